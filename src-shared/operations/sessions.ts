@@ -53,6 +53,13 @@ export type Attachment = z.output<typeof attachment>;
 const origin = z.enum(['human', 'command', 'system']);
 export type Origin = z.output<typeof origin>;
 
+/**
+ * `correction`: what the user typed on refusing a call. `decision`: the agent's questions with the user's answers.
+ * `plan`: one that the agent proposed, unless the user refused it. `compaction`: the agent's summary of the session.
+ */
+const remarkKind = z.enum(['correction', 'decision', 'plan', 'rejected_plan', 'compaction']);
+export type RemarkKind = z.output<typeof remarkKind>;
+
 const batch = z.object({
   id: z.int(),
   prompt_number: z.int(),

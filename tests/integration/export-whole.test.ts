@@ -21,12 +21,13 @@ const CARRIED: Record<string, { same: string; relinked?: string; local?: string 
     same: `session_id prompt_number origin started_at mid_turn turn_id hook_key transcript_key transcript_position
       fingerprint response_source user_prompt response`,
     relinked: 'id',
-    local: 'status',
+    local: 'status rewound',
   },
   activities: {
     same: `session_id call_key tool_name action summary file_path success subagent_id started_at turn_id hook_key
       fingerprint mined result_mined truncated input output output_pruned`,
     relinked: 'id prompt_batch_id',
+    local: 'refused file_paths',
   },
   attachments: { same: 'file_name media_type bytes', relinked: 'id prompt_batch_id' },
   spores: {
@@ -59,7 +60,7 @@ const DERIVED = `search_progress search_queue search_shelves search_documents ba
   canopy_trees canopy_backlog canopy_symbols canopy_imports canopy_import_keys canopy_declarations canopy_descriptions
   distilled_sessions settled_trees anchor_changes insight_trees commits commit_files recent_changes`;
 const LOCAL = `transcripts injections injection_items hints_told task_runs agent_runs run_turns run_writes run_items
-  item_strikes`;
+  item_strikes remarks`;
 
 const STATE_CARRIED = {
   groves: 'name providers',

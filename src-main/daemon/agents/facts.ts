@@ -1,10 +1,10 @@
-import type { Origin } from '../../../src-shared/operations/sessions.ts';
+import type { Origin, RemarkKind } from '../../../src-shared/operations/sessions.ts';
 
 /**
  * What happened in a session, apart from any agent's wire format. Hooks and transcripts both yield facts, and
  * the ids below are what makes the two sightings one row. Text is raw: capture redacts and cuts it.
  */
-export type Fact = PromptFact | CallFact | ResultFact | AnswerFact;
+export type Fact = PromptFact | CallFact | ResultFact | AnswerFact | RemarkFact;
 
 interface Timed {
   /** ISO 8601 in UTC, from the transcript's row. A hook's facts leave it out and take the delivery's time. */
@@ -82,4 +82,13 @@ export interface AnswerFact extends Timed, InTurn {
   text: string;
   /** Transcripts only: the row says that the turn ended here. Until then a stop hook's text is preferred. */
   final?: boolean;
+}
+
+/** Something said in a turn that no call carries, such as a compaction's summary. */
+export interface RemarkFact extends Timed, InTurn {
+  kind: 'remark';
+  /** Stays the same when it is seen again. */
+  key: string;
+  remark: RemarkKind;
+  text: string;
 }

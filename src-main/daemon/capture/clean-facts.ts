@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import type { Agent, CallDescription } from '../agents/agent.ts';
-import type { AnswerFact, CallFact, CallResult, Fact, PromptFact, ResultFact } from '../agents/facts.ts';
+import type { AnswerFact, CallFact, CallResult, Fact, PromptFact, RemarkFact, ResultFact } from '../agents/facts.ts';
 import { mayHoldRecalled, withoutRecalled } from './recalled-block.ts';
 import { redact, redactValue } from './redaction/redact.ts';
 
 /** A fact that is fit to store: free of what Hypha injected, redacted, cut to size, and described. */
-export type CleanFact = CleanPrompt | CleanCall | CleanResultFact | AnswerFact;
+export type CleanFact = CleanPrompt | CleanCall | CleanResultFact | AnswerFact | RemarkFact;
 
 export interface CleanPrompt extends PromptFact {
   fingerprint: string;
@@ -119,6 +119,7 @@ export function cleanFact(agent: Agent, fact: Fact): CleanFact {
     case 'result':
       return { ...fact, result: cleanResult(fact.result) };
     case 'answer':
+    case 'remark':
       return { ...fact, text: cleanMessage(fact.text) };
   }
 }

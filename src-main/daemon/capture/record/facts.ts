@@ -10,6 +10,7 @@ import type { CleanFact } from '../clean-facts.ts';
 import { recordCall, recordResult } from './calls.ts';
 import { recordPrompt, renumber } from './prompts.ts';
 import { batchOf, type Recording } from './recording.ts';
+import { recordRemark } from './remarks.ts';
 
 // A stop hook can fire before the transcript has the answer, so it outranks text from the middle of a turn.
 export const AUTHORITY: Record<ResponseSource, number> = { interim: 0, hook: 1, final: 2 };
@@ -43,5 +44,7 @@ export function recordFact(recording: Recording, fact: CleanFact): boolean {
       return recordResult(recording, fact);
     case 'answer':
       return recordAnswer(recording, fact);
+    case 'remark':
+      return recordRemark(recording, fact);
   }
 }

@@ -11,6 +11,8 @@ import { GROVE_BLOCKS } from './grove-010-blocks.ts';
 import { GROVE_RUNS } from './grove-011-runs.ts';
 import { GROVE_DISTILLING } from './grove-012-distilling.ts';
 import { GROVE_SKILLS } from './grove-013-skills.ts';
+import { GROVE_REMARKS } from './grove-014-remarks.ts';
+import { GROVE_TURNS } from './grove-015-turns.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -44,4 +46,6 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_RUNS,
   GROVE_DISTILLING,
   GROVE_SKILLS,
+  GROVE_REMARKS,
+  GROVE_TURNS,
 ];

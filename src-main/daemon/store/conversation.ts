@@ -1,0 +1,6 @@
+/**
+ * SQL: whether a row of `prompt_batches`, called `batch`, is work that a person asked for and did not take back. A
+ * command counts if the agent acted on it, so `/fix-issue` does and `/clear` does not.
+ */
+export const IS_ASKED_TURN = `(NOT batch.rewound AND batch.user_prompt != '' AND (batch.origin = 'human'
+  OR batch.origin = 'command' AND (batch.response != '' OR EXISTS (SELECT 1 FROM activities WHERE prompt_batch_id = batch.id))))`;
