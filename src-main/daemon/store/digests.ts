@@ -191,30 +191,3 @@ export function editsNaming(db: Db, projectId: string, name: string): FileEdit[]
     { projectId, name },
   );
 }
-
-export function unsiftedSessions(db: Db): string[] {
-  return db.all<{ id: string }>('SELECT id FROM sessions WHERE unsifted = 1').map((row) => row.id);
-}
-
-export function markSifted(db: Db, sessionId: string): void {
-  db.run('UPDATE sessions SET unsifted = 0 WHERE id = ?', sessionId);
-}
-
-/** Commands and edits, in order, from the session's first failed command on. */
-export function workSinceFailure(db: Db, sessionId: string): Call[] {
-  return db.all(
-    `${CALL} FROM activities WHERE session_id = @sessionId AND (action = 'shell' OR ${IS_EDIT})
-       AND started_at >= (SELECT min(started_at) FROM activities INDEXED BY activities_failed
-         WHERE session_id = @sessionId AND action = 'shell' AND success = 0)
-     ORDER BY started_at, id`,
-    { sessionId },
-  );
-}
-
-export function isInFix(db: Db, callId: number): boolean {
-  return db.get('SELECT 1 FROM fix_calls WHERE activity_id = ?', callId) !== undefined;
-}
-
-export function markInFix(db: Db, callId: number): void {
-  db.run('INSERT OR IGNORE INTO fix_calls (activity_id) VALUES (?)', callId);
-}

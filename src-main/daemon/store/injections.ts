@@ -108,15 +108,6 @@ export function recentSpores(db: Db, projectId: string, limit: number): SporeNot
   );
 }
 
-export function hasFixes(db: Db, projectId: string): boolean {
-  return db.get('SELECT 1 FROM spores WHERE project_id = ? AND error_signature IS NOT NULL', projectId) !== undefined;
-}
-
-/** The latest first. */
-export function fixesFor(db: Db, projectId: string, signature: string): SporeNote[] {
-  return db.all(`${SPORE_NOTES} AND error_signature = ? ORDER BY +updated_at DESC`, projectId, signature);
-}
-
 export function finishedThreads(db: Db, place: Workplace, limit: number): ThreadRow[] {
   return db.all(
     `SELECT id, agent, last_event_at FROM sessions

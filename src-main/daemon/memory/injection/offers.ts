@@ -5,22 +5,14 @@ import { AGENTS } from '../../agents/registry.ts';
 import type { CleanCall, CleanFact, CleanPrompt } from '../../capture/clean-facts.ts';
 import type { CleanEvent } from '../../capture/understand.ts';
 import { batchesLike, lastBatch } from '../../store/batches.ts';
-import {
-  fixesFor,
-  hasFixes,
-  type ItemRow,
-  injectionRows,
-  lastTurns,
-  type Occasion,
-  toldItems,
-} from '../../store/injections.ts';
+import { type ItemRow, injectionRows, lastTurns, type Occasion, toldItems } from '../../store/injections.ts';
 import type { SessionRow } from '../../store/sessions.ts';
 import type { Grove } from '../../store/store.ts';
 import { recallable } from '../../watcher/anchors/freshness.ts';
 import type { MemoryContext } from '../context.ts';
 import { recallForPrompt } from '../relevance/recall.ts';
 import type { WordIndex } from '../search/word-index.ts';
-import { errorSignature } from '../spores/error-signature.ts';
+import { fixesForFailure } from '../spores/matching-fixes.ts';
 import { continuingNotes, openingNotes } from './briefing.ts';
 import { hintsFor, markTold } from './hints.ts';
 import { type Note, sporeNote } from './notes.ts';
@@ -75,10 +67,8 @@ export function mayNeedMemory({ type, facts }: CleanEvent): boolean {
 }
 
 function forFailure({ grove, session }: Scene, call: CleanCall): Offer[] {
-  const signature = hasFixes(grove, session.project_id) && errorSignature(call.result?.output ?? '');
-  const [fix] = signature
-    ? recallable(grove, treeAt(grove, session), fixesFor(grove, session.project_id, signature))
-    : [];
+  const fixes = fixesForFailure(grove, session.project_id, call.result?.output ?? '');
+  const [fix] = fixes.length > 0 ? recallable(grove, treeAt(grove, session), fixes) : [];
   // Having passed it in a briefing is no reason to keep it back now that it is needed.
   if (!fix || toldItems(grove, session.id).some((told) => told.kind === 'error' && told.spore_id === fix.id)) return [];
   const note = { ...sporeNote(fix, `${call.name} failed with an error that was fixed before`), label: 'earlier fix' };

@@ -3,7 +3,8 @@ import { errorMessage } from '../../../../src-shared/errors.ts';
 import type { CancelTimer } from '../../../base/clock.ts';
 import { eachGrove } from '../../alerts/each-grove.ts';
 import type { RecurringJob } from '../../power/scheduler.ts';
-import * as digests from '../../store/digests.ts';
+import { sessionHead } from '../../store/digests.ts';
+import * as rows from '../../store/fixes.ts';
 import { sessionRow } from '../../store/sessions.ts';
 import { type StoredSpore, sporeWithText } from '../../store/spores.ts';
 import type { Grove } from '../../store/store.ts';
@@ -29,11 +30,11 @@ const SETTLE_MS = 500;
 
 /** A call is part of one fix at most, so reading a session again adds none. */
 function* newFixes(grove: Grove, sessionId: string): Generator<{ fix: Draft; callIds: number[] }> {
-  const session = digests.sessionHead(grove, sessionId);
+  const session = sessionHead(grove, sessionId);
   if (!session) return;
-  for (const repair of repairsIn(digests.workSinceFailure(grove, sessionId))) {
+  for (const repair of repairsIn(rows.workSinceFailure(grove, sessionId))) {
     const callIds = [repair.pass, ...repair.failures].map(({ id }) => id);
-    const fix = callIds.some((id) => digests.isInFix(grove, id)) ? null : fixOf(grove, session, repair);
+    const fix = callIds.some((id) => rows.isInFix(grove, id)) ? null : fixOf(grove, session, repair);
     if (fix) yield { fix, callIds };
   }
 }
@@ -56,10 +57,10 @@ function keepFixes(grove: Grove, sessionId: string, anchoredByText: Map<string, 
   for (const { fix, callIds } of newFixes(grove, sessionId)) {
     const anchored = anchoredByText.get(fix.content);
     if (!anchored) return kept;
-    for (const id of callIds) digests.markInFix(grove, id);
+    for (const id of callIds) rows.markInFix(grove, id);
     kept.push(keepSpore(grove, { ...fix, ...anchored }));
   }
-  digests.markSifted(grove, sessionId);
+  rows.markSifted(grove, sessionId);
   return kept;
 }
 
@@ -74,7 +75,7 @@ export function createFixFinder(context: MemoryContext): FixFinder {
     if (!project) return;
     const grove = store.grove(project.grove);
     const found = [...newFixes(grove, sessionId)];
-    if (found.length === 0) return digests.markSifted(grove, sessionId);
+    if (found.length === 0) return rows.markSifted(grove, sessionId);
     const tree = { projectId: project.id, worktree: sessionRow(grove, sessionId)?.worktree ?? project.root };
     // Anchors are stored with their fix, so that no crash leaves one that cannot go stale.
     const anchoredByText = new Map<string, Anchored>();
@@ -87,7 +88,7 @@ export function createFixFinder(context: MemoryContext): FixFinder {
 
   async function siftAll(): Promise<void> {
     const problems: string[] = [];
-    for (const sessionId of closed ? [] : eachGrove(context, digests.unsiftedSessions).flat()) {
+    for (const sessionId of closed ? [] : eachGrove(context, rows.unsiftedSessions).flat()) {
       try {
         await siftSession(sessionId);
       } catch (error) {
