@@ -100,7 +100,7 @@ function describe(schema: Schema): string {
   const choices = element(schema).enum;
   const hints = [
     choices && `one of: ${choices.join(', ')}`,
-    ['string', 'number'].includes(typeof schema.default) && `default: ${schema.default}`,
+    ['string', 'number'].includes(typeof schema.default) && schema.default !== '' && `default: ${schema.default}`,
   ].filter(Boolean);
   const text = schema.default === true ? `Turn off: ${schema.description ?? ''}` : (schema.description ?? '');
   return hints.length > 0 ? `${text} (${hints.join('; ')})`.trim() : text;

@@ -7,6 +7,7 @@ import { canopyOperations } from './canopy.ts';
 import { codeToolOperations } from './code-tools.ts';
 import { doctorOperations } from './doctor.ts';
 import { exchangeOperations } from './exchange.ts';
+import { fileHistoryOperations } from './file-history.ts';
 import { groveOperations } from './groves.ts';
 import { importOperations } from './import.ts';
 import { insightOperations } from './insights.ts';
@@ -36,6 +37,7 @@ export const OPERATIONS = {
   ...searchOperations,
   ...sporeOperations,
   ...recallOperations,
+  ...fileHistoryOperations,
   ...importOperations,
   ...exchangeOperations,
   ...projectOperations,

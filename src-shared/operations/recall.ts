@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { agentName } from '../agents.ts';
-import { defineOperation, pageOffset, pageSize, projectScope, timestamp } from './define.ts';
+import { defineOperation, pageSize, projectScope, timestamp } from './define.ts';
 
 export const INJECTION_KINDS = ['briefing', 'prompt', 'error'] as const;
 export type InjectionKind = (typeof INJECTION_KINDS)[number];
@@ -117,35 +117,6 @@ export const recallOperations = {
     mcp: {
       description:
         'Read a few turns of an earlier session: each prompt, its tool calls and its answer. For the next page, pass next_from as from.',
-    },
-  }),
-  file_history: defineOperation({
-    summary: 'List the turns that changed a file, newest first, and the spores about it',
-    access: 'read',
-    callers: ['admin', 'agent'],
-    input: z.strictObject({
-      file: z.string().min(1).describe("The file, from the caller's folder or the project's root"),
-      project: projectScope.project,
-      limit: pageSize(10),
-      offset: pageOffset,
-    }),
-    output: z.object({
-      turns: z.array(
-        z.object({
-          session_id: z.string(),
-          prompt_number: z.int().nullable(),
-          agent: agentName,
-          at: timestamp,
-          prompt: z.string().nullable(),
-        }),
-      ),
-      spores: z.array(z.object({ id: z.int(), type: z.string(), content: z.string(), warning: z.string().nullable() })),
-      more: z.boolean(),
-    }),
-    topics: ['sessions', 'memory'],
-    cli: { command: ['history'], positional: ['file'] },
-    mcp: {
-      description: 'Learn why a file is as it is: the turns that changed it, newest first, and the spores about it.',
     },
   }),
 };

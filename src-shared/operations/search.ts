@@ -2,11 +2,22 @@ import * as z from 'zod';
 import { agentName } from '../agents.ts';
 import { defineOperation, pageOffset, pageSize, projectScope, timestamp } from './define.ts';
 
-export const HIT_KINDS = ['prompt', 'answer', 'tool_call', 'error', 'spore', 'summary'] as const;
+export const HIT_KINDS = [
+  'prompt',
+  'answer',
+  'tool_call',
+  'error',
+  'spore',
+  'summary',
+  'correction',
+  'decision',
+  'plan',
+  'compaction',
+] as const;
 
 const hit = z.object({
   kind: z.enum(HIT_KINDS),
-  /** Of the batch, activity or spore. A summary has the id of its session's first batch. */
+  /** Of the batch, activity, remark or spore. A summary has the id of its session's first batch. */
   id: z.int(),
   /** Null for a spore that came from no session. */
   session_id: z.string().nullable(),
@@ -21,7 +32,7 @@ const hit = z.object({
   /** Where the query's words are in `text`, as start and end. */
   highlights: z.array(z.tuple([z.int(), z.int()])),
   file_path: z.string().nullable(),
-  /** For a spore that needs a check: what has changed. */
+  /** For a spore that needs a check: what has changed. Otherwise, that the user rejected the plan or rewound the turn. */
   warning: z.string().nullable(),
   score: z.number(),
 });
@@ -31,11 +42,11 @@ const day = z.union([z.iso.date(), z.iso.datetime({ offset: true })], { error: '
 
 export const searchOperations = {
   search: defineOperation({
-    summary: 'Search prompts, answers, tool calls, errors, spores and summaries, best first',
+    summary: 'Search prompts, answers, plans, decisions, tool calls, errors and spores, best first',
     access: 'read',
     callers: ['admin', 'agent'],
     input: z.strictObject({
-      query: z.string().describe('Words, a question, a path or an error message'),
+      query: z.string().default('').describe('Words, a "phrase", a path, an error or a commit. Optional with dates'),
       ...projectScope,
       agent: agentName.optional().describe("Only this agent's sessions"),
       kind: z.enum(HIT_KINDS).optional().describe('Only this kind of hit'),

@@ -1,7 +1,7 @@
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
 import type { Hit } from '../../../src-shared/operations/search.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
-import { type Formatters, indent, lines, oneLine, paragraphs } from './layout.ts';
+import { type Formatters, indent, lines, oneLine, paragraphs, table } from './layout.ts';
 
 const KIND_LABELS: Record<Hit['kind'], string> = {
   prompt: 'Prompt',
@@ -10,7 +10,13 @@ const KIND_LABELS: Record<Hit['kind'], string> = {
   error: 'Error',
   spore: 'Spore',
   summary: 'Summary',
+  correction: 'Correction',
+  decision: 'Decision',
+  plan: 'Plan',
+  compaction: 'Compaction summary',
 };
+// A row of a file's history has two such cells.
+const LONGEST_CELL = 60;
 
 export const searchFormatters: Formatters = {
   search: ({ hits, more, notice }, now) =>
@@ -20,6 +26,31 @@ export const searchFormatters: Formatters = {
       more && 'There are more. Raise --limit, or skip these with --offset.',
       notice,
     ]),
+  file_history({ turns, spores, more, notice }, now) {
+    const rows = turns.map(({ at, agent, session_id, prompt_number, prompt, files, warning }) => [
+      timeAgo(at, now),
+      agent,
+      session_id,
+      prompt_number ?? '',
+      oneLine(files.join(', '), LONGEST_CELL),
+      oneLine(lines([warning && `(${warning})`, prompt], ' '), LONGEST_CELL),
+    ]);
+    return paragraphs([
+      rows.length > 0
+        ? table([['WHEN', 'AGENT', 'SESSION', 'TURN', 'FILES', 'PROMPT'], ...rows])
+        : (notice ?? 'No captured turn changed it.'),
+      more && 'There are more. Raise --limit or --offset.',
+      spores.length > 0 &&
+        table([
+          ['SPORE', 'TYPE', 'TEXT'],
+          ...spores.map(({ id, type, content, warning }) => [
+            id,
+            warning ? `${type}, needs a check` : type,
+            oneLine(content, LONGEST_CELL),
+          ]),
+        ]),
+    ]);
+  },
 };
 
 function describeHit(hit: Hit, now: number): string {
@@ -33,7 +64,7 @@ function describeHit(hit: Hit, now: number): string {
   ];
   return lines([
     oneLine(lines([`${what} in ${hit.project_name}`, ...facts], ', ')),
-    hit.warning && indent(oneLine(`Needs a check: ${hit.warning}.`)),
+    hit.warning && indent(oneLine(`${hit.kind === 'spore' ? 'Needs a check' : 'Note'}: ${hit.warning}.`)),
     indent(oneLine(hit.text)),
   ]);
 }

@@ -71,28 +71,4 @@ export const sporeFormatters: Formatters = {
   forget: ({ forgotten }) => `Forgot spore ${forgotten}.`,
   handoff: ({ text, resume_command }) =>
     paragraphs([text, resume_command && `To resume it in its own agent instead: ${resume_command}`]),
-  file_history({ turns, spores, more }, now) {
-    const rows = turns.map(({ at, agent, session_id, prompt_number, prompt }) => [
-      timeAgo(at, now),
-      agent,
-      session_id,
-      prompt_number ?? '',
-      oneLine(prompt ?? '', LONGEST_CELL),
-    ]);
-    return paragraphs([
-      rows.length > 0
-        ? table([['WHEN', 'AGENT', 'SESSION', 'TURN', 'PROMPT'], ...rows])
-        : 'No captured turn changed it.',
-      more && 'There are more. Raise --limit or --offset.',
-      spores.length > 0 &&
-        table([
-          ['SPORE', 'TYPE', 'TEXT'],
-          ...spores.map(({ id, type, content, warning }) => [
-            id,
-            warning ? `${type}, needs a check` : type,
-            oneLine(content, LONGEST_CELL),
-          ]),
-        ]),
-    ]);
-  },
 };

@@ -45,18 +45,11 @@ export interface EditedFiles {
   input: string | null;
 }
 
-export interface FileEdit extends EditedFiles, SessionFolders {
-  session_id: string;
-  prompt_batch_id: number | null;
-  agent: AgentName;
-  at: string;
-}
-
 const TURN = 'SELECT id, prompt_number, origin, started_at AS at, user_prompt AS prompt, response AS answer';
 const CALL = `SELECT id, prompt_batch_id, tool_name, action, iif(${IS_OWN_CALL}, '', summary) AS summary, success,
   started_at AS at`;
-const IS_EDIT = "action = 'edit' AND success IS NOT 0";
-const MULTI_FILE_INPUT = "iif(tool_name LIKE '%patch%' OR tool_name LIKE 'multi_replace%', input, NULL)";
+export const IS_EDIT = "action = 'edit' AND success IS NOT 0";
+export const MULTI_FILE_INPUT = "iif(tool_name LIKE '%patch%' OR tool_name LIKE 'multi_replace%', input, NULL)";
 
 export function sessionHead(db: Db, id: string): SessionHead | undefined {
   return db.get(
@@ -177,17 +170,4 @@ export function passedLater(db: Db, sessionId: string, call: Call): boolean {
   const sql = `SELECT 1 FROM activities WHERE session_id = @sessionId AND success = 1
     AND tool_name = @tool_name AND summary = @summary AND (started_at, id) > (@at, @id)`;
   return db.get(sql, { ...call, sessionId }) !== undefined;
-}
-
-/** A project's edits that mention a file's name, which is the same in every worktree. The latest first. */
-export function editsNaming(db: Db, projectId: string, name: string): FileEdit[] {
-  return db.all(
-    `SELECT session_id, prompt_batch_id, agent, a.started_at AS at, cwd, worktree, root, file_path,
-       ${MULTI_FILE_INPUT} AS input
-     FROM projects p JOIN sessions s ON project_id = p.id
-       CROSS JOIN activities a INDEXED BY activities_edits ON session_id = s.id
-     WHERE p.id = @projectId AND ${IS_EDIT} AND (instr(file_path, @name) OR instr(${MULTI_FILE_INPUT}, @name))
-     ORDER BY a.started_at DESC, a.id DESC`,
-    { projectId, name },
-  );
 }

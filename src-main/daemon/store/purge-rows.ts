@@ -30,7 +30,12 @@ const AMONG = 'IN (SELECT value FROM json_each(?))';
 // Ids, times, states, the folders of projects, and what keeps withheld things out.
 const VITAL_COLUMN =
   /^(id|root|worktree|grove|agent|status|state|kind|type|origin|author|action|source|marker|settings)$|_(id|at)$/;
-const INDEXED_SOURCES: Record<string, string> = { spores: 'spore', prompt_batches: 'batch', activities: 'activity' };
+const INDEXED_SOURCES: Record<string, string> = {
+  spores: 'spore',
+  prompt_batches: 'batch',
+  remarks: 'remark',
+  activities: 'activity',
+};
 
 /** Opens a database of any version as it is, with `purged(text)` as a function of its SQL. */
 export function withDatabase<Result>(file: string, purged: (text: string) => string, work: (db: Db) => Result): Result {

@@ -1,4 +1,4 @@
-import type { Source } from './search-index.ts';
+import { FILES_OF_CALL, type Source } from './search-index.ts';
 
 export interface SearchFilter {
   agent?: string;
@@ -14,13 +14,19 @@ const endsInFile = (column: string): string =>
 const during = (column: string): string =>
   `(@since IS NULL OR ${column} >= @since) AND (@until IS NULL OR ${column} <= @until)`;
 const BY_AGENT = '(SELECT agent FROM sessions WHERE id = session_id) = @agent';
+// Nearly every call has one file, and is spared the JSON.
+const ON_FILE = `iif(file_paths IS NULL, ${endsInFile('file_path')},
+  EXISTS (SELECT 1 FROM ${FILES_OF_CALL} WHERE ${endsInFile('value')}))`;
+const turnOnFile = (batchId: string): string =>
+  `EXISTS (SELECT 1 FROM activities WHERE prompt_batch_id = ${batchId} AND ${ON_FILE})`;
 
 const CONDITIONS: Record<Source, string> = {
   batch: `prompt_batches AS item WHERE ${during('started_at')} AND (@agent IS NULL OR ${BY_AGENT})
-    AND (@file IS NULL OR EXISTS (SELECT 1 FROM activities WHERE prompt_batch_id = item.id AND ${endsInFile('file_path')}))`,
+    AND (@file IS NULL OR ${turnOnFile('item.id')})`,
+  remark: `remarks AS item WHERE ${during('at')} AND (@agent IS NULL OR ${BY_AGENT})
+    AND (@file IS NULL OR ${turnOnFile('item.prompt_batch_id')})`,
   activity: `activities AS item WHERE ${during('started_at')} AND (@agent IS NULL OR ${BY_AGENT})
-    AND (@file IS NULL OR ${endsInFile('file_path')} OR file_path IS NULL AND EXISTS
-      (SELECT 1 FROM activities WHERE prompt_batch_id = item.prompt_batch_id AND ${endsInFile('file_path')}))`,
+    AND (@file IS NULL OR ${ON_FILE} OR file_path IS NULL AND ${turnOnFile('item.prompt_batch_id')})`,
   spore: `spores AS item WHERE ${during('updated_at')}
     AND (@agent IS NULL OR EXISTS (SELECT 1 FROM spore_sources WHERE spore_id = item.id AND ${BY_AGENT}))
     AND (@file IS NULL OR EXISTS (SELECT 1 FROM spore_files WHERE spore_id = item.id AND ${endsInFile('path')}))`,

@@ -2,12 +2,20 @@ import type { Hit } from '../../../src-shared/operations/search.ts';
 import type { Db } from './database.ts';
 import type { Source } from './search-index.ts';
 
-export type HitPlace = Pick<Hit, 'session_id' | 'session_title' | 'prompt_number' | 'agent' | 'at' | 'file_path'>;
+export interface HitPlace
+  extends Pick<Hit, 'session_id' | 'session_title' | 'prompt_number' | 'agent' | 'at' | 'file_path'> {
+  rewound: 0 | 1 | null;
+  /** Of a remark: whether it is a plan that the user refused. */
+  rejected?: 0 | 1;
+}
 
-const SESSION = 'sessions.id AS session_id, title AS session_title, agent, prompt_number';
+const SESSION = 'sessions.id AS session_id, title AS session_title, agent, prompt_number, rewound';
 const PLACES: Record<Source, string> = {
   batch: `SELECT ${SESSION}, item.started_at AS at, NULL AS file_path
     FROM prompt_batches AS item JOIN sessions ON sessions.id = item.session_id`,
+  remark: `SELECT ${SESSION}, at, NULL AS file_path, kind = 'rejected_plan' AS rejected
+    FROM remarks AS item JOIN sessions ON sessions.id = item.session_id
+    LEFT JOIN prompt_batches ON prompt_batches.id = prompt_batch_id`,
   activity: `SELECT ${SESSION}, item.started_at AS at, file_path
     FROM activities AS item JOIN sessions ON sessions.id = item.session_id
     LEFT JOIN prompt_batches ON prompt_batches.id = prompt_batch_id`,

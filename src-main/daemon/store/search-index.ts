@@ -5,7 +5,7 @@ import { IS_OWN_CALL } from './own-calls.ts';
 export type Kind = Hit['kind'];
 
 /** In the order in which they are indexed: what is recalled most comes first. */
-export const SOURCES = ['spore', 'batch', 'activity'] as const;
+export const SOURCES = ['spore', 'batch', 'remark', 'activity'] as const;
 export type Source = (typeof SOURCES)[number];
 
 export const SOURCE_OF: Record<Kind, Source> = {
@@ -15,6 +15,10 @@ export const SOURCE_OF: Record<Kind, Source> = {
   tool_call: 'activity',
   error: 'activity',
   spore: 'spore',
+  correction: 'remark',
+  decision: 'remark',
+  plan: 'remark',
+  compaction: 'remark',
 };
 
 // A document's id is its shelf's times this, plus its number there, so a shelf is one range of ids.
@@ -41,6 +45,8 @@ export interface Slice {
   full: boolean;
 }
 
+/** SQL: a table whose `value` is each file of a row of `activities`. */
+export const FILES_OF_CALL = 'json_each(coalesce(file_paths, json_array(file_path)))';
 const IN_SESSION = 'CROSS JOIN sessions ON sessions.id = item.session_id';
 const READ: Record<Source, string> = {
   spore:
@@ -49,9 +55,14 @@ const READ: Record<Source, string> = {
       iif(summary IS NOT NULL AND item.id = (SELECT min(id) FROM prompt_batches WHERE session_id = item.session_id),
         title || ': ' || summary, NULL) AS summary
     FROM prompt_batches AS item ${IN_SESSION}`,
-  activity: `SELECT item.id, project_id, session_id, iif(success = 0 AND NOT ${IS_OWN_CALL}, output, NULL) AS error,
+  remark: `SELECT item.id, project_id, session_id, iif(kind = 'correction', text, NULL) AS correction,
+      iif(kind = 'decision', text, NULL) AS decision, iif(kind IN ('plan', 'rejected_plan'), text, NULL) AS plan,
+      iif(kind = 'compaction', text, NULL) AS compaction
+    FROM remarks AS item ${IN_SESSION}`,
+  activity: `SELECT item.id, project_id, session_id, iif(success = 0 AND NOT refused AND NOT ${IS_OWN_CALL}, output, NULL) AS error,
       iif(${IS_OWN_CALL}, NULL,
-        concat_ws(' ', tool_name, item.summary, iif(instr(item.summary, file_path), NULL, file_path))) AS tool_call
+        concat_ws(' ', tool_name, item.summary, (SELECT group_concat(value, ' ') FROM ${FILES_OF_CALL}
+          WHERE NOT instr(item.summary, value)))) AS tool_call
     FROM activities AS item ${IN_SESSION}`,
 };
 const AMONG_IDS = 'IN (SELECT value FROM json_each(?))';

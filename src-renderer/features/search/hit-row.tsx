@@ -1,4 +1,16 @@
-import { Bot, CircleAlert, type LucideIcon, MessageSquare, ScrollText, Sprout, Wrench } from 'lucide-react';
+import {
+  Bot,
+  CircleAlert,
+  CircleCheck,
+  ListChecks,
+  type LucideIcon,
+  MessageSquare,
+  ScrollText,
+  Shrink,
+  Sprout,
+  Undo2,
+  Wrench,
+} from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
@@ -14,6 +26,10 @@ export const KINDS: Record<Hit['kind'], { label: string; plural?: string; icon: 
   error: { label: 'Error', icon: CircleAlert },
   spore: { label: 'Spore', icon: Sprout },
   summary: { label: 'Summary', plural: 'Summaries', icon: ScrollText },
+  correction: { label: 'Correction', icon: Undo2 },
+  decision: { label: 'Decision', icon: CircleCheck },
+  plan: { label: 'Plan', icon: ListChecks },
+  compaction: { label: 'Compaction summary', plural: 'Compaction summaries', icon: Shrink },
 };
 
 export const FROM_SEARCH = { back: { href: '/search', label: 'Back to the search' } };
@@ -24,7 +40,8 @@ export function hitHref({ kind, id, session_id, prompt_number }: Hit): string {
   if (kind === 'spore' || session_id === null) return sporeHref(id);
   if (kind === 'summary') return sessionHref(session_id, 'prompt', null);
   if (kind === 'prompt' || kind === 'answer') return sessionHref(session_id, kind, prompt_number);
-  return sessionHref(session_id, 'call', id);
+  if (kind === 'tool_call' || kind === 'error') return sessionHref(session_id, 'call', id);
+  return sessionHref(session_id, 'prompt', prompt_number);
 }
 
 interface Props {
@@ -62,7 +79,7 @@ export function HitRow({ hit, active, showProject, onPress }: Props): ReactNode 
           <span>{label}</span>
           {hit.warning && (
             <Badge tone="warning" title={hit.warning}>
-              Needs a check
+              {hit.kind === 'spore' ? 'Needs a check' : hit.warning}
             </Badge>
           )}
           <RelativeTime time={hit.at} />

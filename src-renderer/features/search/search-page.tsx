@@ -20,8 +20,8 @@ const TYPING_PAUSE_MS = 120;
 export function SearchPage(): ReactNode {
   const { text, filters, limit, active: wanted } = useSearch();
   const [, navigate] = useLocation();
-  const typed = text.trim() !== '';
   const input = { query: text.trim(), ...filterInput(filters), ...useProjectScope(), limit };
+  const typed = Boolean(input.query || input.since || input.until);
   const query = useQuery('search', typed ? input : null, { delayMs: TYPING_PAUSE_MS });
   const hits = query.data?.hits ?? [];
   const active = Math.min(wanted, hits.length - 1);

@@ -5,7 +5,7 @@ import type { Output } from '../../../../src-shared/operations/index.ts';
 import { toIso } from '../../../base/clock.ts';
 import { visibleEntries } from '../../harness/code/entries.ts';
 import { openWorkspace, type Workspace } from '../../harness/code/workspace.ts';
-import { turnsChanging } from '../../memory/digest/reading.ts';
+import { turnsChanging } from '../../memory/search/file-history.ts';
 import { backlogItem, countBacklog } from '../../store/backlog.ts';
 import { malformedManifests, treeRow } from '../../store/canopy.ts';
 import { listEntries, listImporters, readOutline } from '../../store/canopy-reads.ts';
@@ -41,7 +41,7 @@ interface Index {
 const MOST_LISTED = 200;
 
 function sessionsChanging({ grove, project }: Index, path: string): Output<'canopy_file'>['sessions'] {
-  const turns = turnsChanging(grove, project.id, path, MOST_LISTED, () => false);
+  const turns = turnsChanging(grove, project.id, { path, fromRoot: true }, MOST_LISTED, () => false);
   return turns
     .filter((turn, index) => turns.findIndex(({ session_id }) => session_id === turn.session_id) === index)
     .map(({ session_id: id, agent, at }) => ({ id, title: sessionHead(grove, id)?.title ?? null, agent, at }));

@@ -9,6 +9,7 @@ import { codeToolHandlers } from './code-tools.ts';
 import { doctorHandlers } from './doctor.ts';
 import { doctorFixHandlers } from './doctor-fix.ts';
 import { exchangeHandlers } from './exchange.ts';
+import { fileHistoryHandlers } from './file-history.ts';
 import { groveHandlers } from './groves.ts';
 import { importHandlers } from './import.ts';
 import { injectionHandlers } from './injection.ts';
@@ -47,6 +48,7 @@ export function createHandlers(services: Services): Handlers {
     ...sessionHandlers(services),
     ...sporeHandlers(services),
     ...readingHandlers(services),
+    ...fileHistoryHandlers(services),
     ...searchHandlers(services),
     ...injectionHandlers(services),
     ...importHandlers(services),

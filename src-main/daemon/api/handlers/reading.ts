@@ -1,29 +1,18 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { type Digest, digestOf } from '../../memory/digest/digest.ts';
-import { excerpt } from '../../memory/digest/excerpt.ts';
 import { handoffText } from '../../memory/digest/handoff.ts';
-import { readTurns, turnsChanging } from '../../memory/digest/reading.ts';
+import { readTurns } from '../../memory/digest/reading.ts';
 import { resumeCommand } from '../../memory/digest/resume.ts';
 import { askedSessions, type SessionHead, sessionHead, sessionInTurn } from '../../store/digests.ts';
 import type { ProjectRow } from '../../store/projects.ts';
-import { listSpores } from '../../store/spores.ts';
 import type { Grove } from '../../store/store.ts';
-import { recallable } from '../../watcher/anchors/freshness.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
-import { callerTree } from './caller-tree.ts';
-import { projectPaths } from './project-files.ts';
 import { assertVisible, oneProject, readGroves } from './scope.ts';
-
-// A file's history goes into a model's context. Each spore can be read whole by its id.
-const MOST_SPORES = 10;
-const LONGEST_SPORE = 600;
 
 const newestFirst = (a: { at: string }, b: { at: string }): number => b.at.localeCompare(a.at);
 
-export function readingHandlers(
-  services: Services,
-): Handlers<'session_digest' | 'handoff' | 'read_session' | 'file_history'> {
+export function readingHandlers(services: Services): Handlers<'session_digest' | 'handoff' | 'read_session'> {
   const { store, capture, clock } = services;
 
   const isClosedTo = ({ role }: Caller, sessionId: string): boolean =>
@@ -70,33 +59,6 @@ export function readingHandlers(
     read_session({ session_id, from, limit }, caller) {
       const { grove, session } = findSession(session_id, caller);
       return { title: session.title, agent: session.agent, ...readTurns(grove, session_id, from, limit) };
-    },
-    file_history({ file, project: named, limit, offset }, caller) {
-      const project = oneProject(services, named, caller);
-      const tree = callerTree(services, caller, project, named);
-      const end = offset + limit;
-      const isClosed = (sessionId: string): boolean => isClosedTo(caller, sessionId);
-      const histories = [...new Set(projectPaths(services, caller, project, file))].map((path) => ({
-        turns: readGroves(services, project, (grove) =>
-          turnsChanging(grove, project.id, path, end + 1, isClosed),
-        ).flat(),
-        spores: readGroves(services, project, (grove) =>
-          recallable(grove, tree, listSpores(grove, { project_id: project.id, status: 'active', files: [path] }, -1))
-            .take(MOST_SPORES)
-            .toArray(),
-        ).flat(),
-      }));
-      const { turns = [], spores = [] } = histories.find((one) => one.turns.length + one.spores.length > 0) ?? {};
-      return {
-        turns: turns.sort(newestFirst).slice(offset, end),
-        spores: spores.map(({ id, type, content, warning }) => ({
-          id,
-          type,
-          content: excerpt(content, LONGEST_SPORE),
-          warning,
-        })),
-        more: turns.length > end,
-      };
     },
   };
 }

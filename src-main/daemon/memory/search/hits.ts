@@ -1,6 +1,6 @@
 import type { Hit } from '../../../../src-shared/operations/search.ts';
 import { projectById } from '../../store/projects.ts';
-import { hitPlace } from '../../store/search-hits.ts';
+import { type HitPlace, hitPlace } from '../../store/search-hits.ts';
 import { SOURCE_OF, sourceRows } from '../../store/search-index.ts';
 import type { Store } from '../../store/store.ts';
 import { documentText } from './documents.ts';
@@ -9,16 +9,27 @@ import { snippet } from './snippet.ts';
 
 export type Judged = Candidate & Pick<Hit, 'warning'>;
 
+export const REWOUND = 'the user rewound this turn';
+const REJECTED = 'the user rejected this plan';
+
+function warningOf({ kind, warning }: Judged, { rewound, rejected }: Partial<HitPlace>): string | null {
+  if (kind === 'spore') return warning;
+  return [rejected && REJECTED, rewound && REWOUND].filter(Boolean).join(', and ') || null;
+}
+
 /** A candidate whose row has gone since it was ranked gives no hit. */
 export function toHits(store: Store, candidates: Judged[], terms: string[]): Hit[] {
   const wanted = new Set(terms);
-  return candidates.flatMap(({ grove, kind, id, score, warning }) => {
+  return candidates.flatMap((candidate) => {
+    const { grove, kind, id, score } = candidate;
     const db = store.grove(grove);
     const [row] = sourceRows(db, SOURCE_OF[kind], [id]);
     const place = hitPlace(db, SOURCE_OF[kind], id);
     const project = row && projectById(store.state, row.project_id);
     if (!row?.[kind] || !place || !project) return [];
     const shown = snippet(documentText(row, kind), wanted);
-    return { kind, id, ...place, project_id: project.id, project_name: project.name, ...shown, warning, score };
+    const { rewound, rejected, ...where } = place;
+    const warning = warningOf(candidate, { rewound, rejected });
+    return { kind, id, ...where, project_id: project.id, project_name: project.name, ...shown, warning, score };
   });
 }

@@ -13,6 +13,7 @@ import { GROVE_DISTILLING } from './grove-012-distilling.ts';
 import { GROVE_SKILLS } from './grove-013-skills.ts';
 import { GROVE_REMARKS } from './grove-014-remarks.ts';
 import { GROVE_TURNS } from './grove-015-turns.ts';
+import { GROVE_SEARCH_REMARKS } from './grove-016-search-remarks.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -48,4 +49,5 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_SKILLS,
   GROVE_REMARKS,
   GROVE_TURNS,
+  GROVE_SEARCH_REMARKS,
 ];
