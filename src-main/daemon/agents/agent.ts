@@ -100,6 +100,8 @@ export type RowAt = (offset: number) => unknown;
 export interface TranscriptParser {
   /** One JSON line, which starts at byte `offset`. Null for a kind of row that it does not know. Never throws. */
   read(row: unknown, offset: number): Fact[] | null;
+  /** What follows from there being no more rows. More may be written, and read, later. */
+  end?(): Fact[];
   /** What the rows so far say about their session. */
   session(): TranscriptSession;
   /** Small, JSON, and free of captured text, because it is stored unredacted. */

@@ -76,12 +76,16 @@ export interface ResultFact extends Timed {
   result: CallResult;
 }
 
-/** The main agent's latest text in a turn. A later one replaces it. */
+/** The main agent's latest text in a turn. A later one replaces it, unless both ended the turn. */
 export interface AnswerFact extends Timed, InTurn {
   kind: 'answer';
   text: string;
-  /** Transcripts only: the row says that the turn ended here. Until then a stop hook's text is preferred. */
+  /** Transcripts only: the turn ended here. Until then a stop hook's text is preferred. */
   final?: boolean;
+  /** Final only because nothing follows it yet. If the turn goes on, the same text comes again as not final. */
+  presumed?: boolean;
+  /** Stop hooks only: any answer that the turn already has is an earlier ending of the same turn. */
+  further?: boolean;
 }
 
 /** Something said in a turn that no call carries, such as a compaction's summary. */

@@ -8,6 +8,7 @@ export type ResponseSource = 'interim' | 'final' | 'hook';
 export interface BatchIdentity {
   id: number;
   prompt_number: number;
+  status: 'active' | 'completed';
   started_at: string;
   mid_turn: 0 | 1;
   turn_id: string | null;
@@ -26,8 +27,8 @@ export interface PromptContent {
   fingerprint: string;
 }
 
-const SELECT = `SELECT id, prompt_number, started_at, mid_turn, turn_id, hook_key, transcript_key, transcript_position,
-  fingerprint, response_source FROM prompt_batches`;
+const SELECT = `SELECT id, prompt_number, status, started_at, mid_turn, turn_id, hook_key, transcript_key,
+  transcript_position, fingerprint, response_source FROM prompt_batches`;
 
 export function batchByKey(
   db: Db,

@@ -1,7 +1,9 @@
 import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import type { Fact } from '../../../src-main/daemon/agents/facts.ts';
 import { AGENTS } from '../../../src-main/daemon/agents/registry.ts';
 import { CLAUDE_RECORDING, FIXTURES, readToEnd, recordedHooks, writeTranscript } from '../../support/transcripts.ts';
 
@@ -124,7 +126,12 @@ test.each(readdirSync(folder))('%s reads the same a row at a time, with no text 
     expect(JSON.stringify(page.state)).not.toContain(' ');
     return page.facts;
   });
-  expect(unfolded(facts)).toEqual(unfolded(readToEnd(path).facts));
+  // Text is presumed to be the answer while it is the last row, and is said again once it proves not to be.
+  const settled = (all: Fact[]) =>
+    all.filter((fact) => !('presumed' in fact) && !(fact.kind === 'answer' && isRepeat(fact)));
+  const isRepeat = (fact: Fact) =>
+    facts.slice(0, Math.max(0, facts.indexOf(fact))).some((other) => isDeepStrictEqual(other, fact));
+  expect(unfolded(settled(facts))).toEqual(unfolded(settled(readToEnd(path).facts)));
 });
 
 test('no mutated row or state makes the parser throw', async () => {

@@ -13,6 +13,7 @@ const MOST_ROWS = 100;
 export interface MessageJoiner {
   /** Takes a row's text, and gives the message's text so far. */
   add(id: string | undefined, texts: string[], offset: number): string;
+  text(): string;
   reset(): void;
   state(): MessageState;
 }
@@ -44,6 +45,7 @@ export function joinMessages(saved: MessageState, rowAt: RowAt): MessageJoiner {
       }
       return paragraphs(parts);
     },
+    text: () => paragraphs(parts ?? offsets.map(textAt)),
     reset,
     state: () => ({ id, offsets }),
   };

@@ -71,5 +71,7 @@ function failureOf(error: unknown): CallResult {
 
 function answerFacts(payload: Fields): Fact[] {
   const text = stopPayload.parse(payload).last_assistant_message;
-  return text?.trim() && !payload.agent_id ? [{ kind: 'answer', turnId: textOf(payload.prompt_id), text }] : [];
+  if (!text?.trim() || payload.agent_id) return [];
+  const turnId = textOf(payload.prompt_id);
+  return [{ kind: 'answer', turnId, text, ...(payload.stop_hook_active === true && { further: true }) }];
 }

@@ -20,6 +20,10 @@ export function textsOf(blocks: Fields[]): string[] {
   return blocks.flatMap((block) => (block.type === 'text' && textOf(block.text)) || []);
 }
 
+export function isInterruption(blocks: Fields[]): boolean {
+  return textsOf(blocks).some((text) => INTERRUPT_MARKER.test(text));
+}
+
 /** A prompt as the transcript records it, with commands in tags. Null when nobody asked for anything. */
 export function recordedPrompt(content: unknown): Prompt | null {
   const blocks = blocksOf(content);

@@ -1,19 +1,21 @@
 import { basename } from 'node:path';
 import * as z from 'zod';
 import type { RowAt, TranscriptFormat, TranscriptParser } from '../agent.ts';
+import { endingState, followEndings } from '../endings.ts';
 import type { CallFact, Fact, PromptFact, ResultFact } from '../facts.ts';
 import { readableOutput } from '../readable-output.ts';
 import { type Fields, fieldsOf, isFields, textOf, timeOf } from '../values.ts';
 import { companions, folderOf, folders, identify, SUBAGENT_FILE } from './history.ts';
 import { joinMessages, messageState } from './message.ts';
-import { blocksOf, recordedPrompt, textsOf, typedPrompt } from './prompts.ts';
+import { blocksOf, isInterruption, recordedPrompt, textsOf, typedPrompt } from './prompts.ts';
 import { followQueue, queueState } from './queue.ts';
 
 const TURN_ENDINGS = new Set<unknown>(['end_turn', 'stop_sequence', 'refusal']);
+const AFTER_TURN = new Set<unknown>(['stop_hook_summary', 'turn_duration']);
 const BOOKKEEPING_ROWS = new Set<unknown>(
   `agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route api-request-shape
   atis-latch call-started cost-state custom-title file-history-snapshot last-prompt mode permission-mode pr-link
-  progress summary system tag tools-used worktree-state`.split(/\s+/),
+  progress summary tag tools-used worktree-state`.split(/\s+/),
 );
 
 const optionalText = z.string().optional();
@@ -27,6 +29,7 @@ const parserState = z.object({
   sidechainTurnId: optionalText,
   message: messageState.prefault({ offsets: [] }),
   queue: queueState.prefault([]),
+  ending: endingState,
 });
 
 export const transcript: TranscriptFormat = {
@@ -44,6 +47,7 @@ function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptPar
   const { session, turn } = state;
   const queue = followQueue(state.queue, rowAt);
   const message = joinMessages(state.message, rowAt);
+  const endings = followEndings(state.ending, message.text);
   const subagentOfFile = SUBAGENT_FILE.exec(basename(path))?.[1];
 
   function follow(prompt: PromptFact): PromptFact {
@@ -80,6 +84,15 @@ function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptPar
       facts.push({ kind: 'answer', at, ...turn, text, final: TURN_ENDINGS.has(stopReason) });
     }
     return facts.concat(callsOf(blocks, { at, ...turn }));
+  }
+
+  function readMessage(row: Fields, blocks: Fields[], offset: number): Fact[] {
+    const fromUser = row.type === 'user';
+    const cutShort = fromUser ? isInterruption(blocks) : row.isApiErrorMessage === true;
+    const dismissed = cutShort ? endings.dismiss() : [];
+    const facts = endings.follow((fromUser ? readUser : readAssistant)(row, blocks, offset), offset);
+    // Whatever is said to the model next, such as a stop hook's objection, shows that it had finished.
+    return [...dismissed, ...facts, ...(fromUser ? endings.close() : [])];
   }
 
   function readSidechain(row: Fields, blocks: Fields[]): Fact[] {
@@ -125,10 +138,12 @@ function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptPar
         const { content } = fieldsOf(row.message);
         if (typeof content !== 'string' && !Array.isArray(content)) return null;
         if (isSidechain) return readSidechain(row, blocksOf(content));
-        return (row.type === 'user' ? readUser : readAssistant)(row, blocksOf(content), offset);
+        return readMessage(row, blocksOf(content), offset);
       }
       case 'attachment':
-        return isSidechain ? [] : readAttachment(row, offset);
+        return isSidechain ? [] : endings.follow(readAttachment(row, offset), offset);
+      case 'system':
+        return !isSidechain && AFTER_TURN.has(row.subtype) ? endings.close() : [];
       case 'queue-operation':
         queue.apply(row, offset);
         return [];
@@ -139,8 +154,9 @@ function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptPar
 
   return {
     read,
+    end: endings.presume,
     session: () => ({ ...session }),
-    state: () => structuredClone({ ...state, message: message.state(), queue: queue.state() }),
+    state: () => structuredClone({ ...state, message: message.state(), queue: queue.state(), ending: endings.state() }),
   };
 }
 

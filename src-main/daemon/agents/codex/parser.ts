@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { RowAt, TranscriptParser } from '../agent.ts';
+import { endingState, followEndings } from '../endings.ts';
 import type { Fact, InlineAttachment, PromptFact } from '../facts.ts';
 import { type Fields, fieldsOf, textOf, timeOf } from '../values.ts';
 import { type CallContext, openCalls, trackCalls } from './call-tracker.ts';
@@ -22,11 +23,13 @@ const parserState = z.object({
   /** The offset of the message that holds the images of the prompt to come. */
   imageRow: z.int().min(0).optional(),
   calls: openCalls.prefault([]),
+  ending: endingState,
 });
 
 export function createParser(_path: string, saved: unknown, rowAt: RowAt): TranscriptParser {
   const state = parserState.safeParse(saved).data ?? parserState.parse({});
   const calls = trackCalls(state.calls, rowAt);
+  const endings = followEndings(state.ending, (offset) => replyIn(fieldsOf(rowAt(offset))));
 
   function readHeader({ id, cwd, branch, remote, layout, subagentId, startedAt }: Header): Fact[] {
     if (state.layout) state.forked = true;
@@ -101,7 +104,10 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
       case 'task_started':
         return enterTurn(event);
       case 'task_complete':
-        return answer(event.last_agent_message, true);
+        return textOf(event.last_agent_message) ? answer(event.last_agent_message, true) : endings.close();
+      case 'error':
+      case 'turn_aborted':
+        return endings.dismiss();
       case 'user_message':
         return typeof event.message === 'string' ? prompt(event.message, imagesIn(event.images)) : null;
       case 'agent_message':
@@ -126,7 +132,7 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
       case 'turn_context':
         return enterTurn(payload);
       case 'event_msg':
-        return readEvent(payload.type === 'item_completed' ? fieldsOf(payload.item) : payload, payload.turn_id);
+        return readEvent(eventIn(row), payload.turn_id);
       case 'response_item':
         return readModelItem(payload, offset);
       default:
@@ -142,9 +148,26 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
   return {
     read(row, offset) {
       const facts = readRow(fieldsOf(row), offset);
-      return facts && inInheritedTurn() ? [] : facts;
+      if (!facts) return null;
+      if (inInheritedTurn()) return [];
+      const followed = endings.follow(facts, offset);
+      return eventIn(fieldsOf(row)).phase === 'commentary' && facts.length > 0
+        ? [...followed, ...endings.dismiss()]
+        : followed;
     },
+    end: endings.presume,
     session: () => ({ ...state.session }),
-    state: () => structuredClone(state),
+    state: () => structuredClone({ ...state, ending: endings.state() }),
   };
+}
+
+/** What a row reports, without its wrappers. The oldest layout has none. */
+function eventIn(row: Fields): Fields {
+  const payload = fieldsOf(row.payload ?? row);
+  return payload.type === 'item_completed' ? fieldsOf(payload.item) : payload;
+}
+
+function replyIn(row: Fields): string {
+  const { message, content } = eventIn(row);
+  return textOf(message) ?? textIn(content);
 }

@@ -4,6 +4,7 @@ import { listFolder } from '../../../base/files.ts';
 import { userHome } from '../../../base/paths.ts';
 import type { RowAt, TranscriptFormat, TranscriptParser } from '../agent.ts';
 import { blocksOf, textsOf } from '../claude-code/prompts.ts';
+import { endingState, followEndings } from '../endings.ts';
 import type { Fact } from '../facts.ts';
 import { type Fields, fieldsOf, textOf, timeOf } from '../values.ts';
 import { workspaceNamed } from './workspace.ts';
@@ -18,8 +19,7 @@ const HIDDEN_REASONING = /^\[REDACTED\]$/gm;
 
 const parserState = z.object({
   turn: z.object({ promptKey: z.string().optional(), at: z.string().optional() }).prefault({}),
-  /** Of the turn's latest row, while that is text which calls no tool. */
-  answerOffset: z.int().min(0).optional(),
+  ending: endingState,
   conversed: z.boolean().optional(),
 });
 
@@ -81,13 +81,13 @@ function writtenTime(text: string): string | undefined {
 function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptParser {
   const state = parserState.safeParse(saved).data ?? parserState.parse({});
   const subagentId = subagentOf(path);
+  const endings = followEndings(state.ending, (offset) => replyIn(fieldsOf(rowAt(offset))));
 
   function readUser(row: Fields, offset: number): Fact[] {
     const whole = textIn(row);
     const text = queryIn(whole);
     if (text === '') return [];
     const at = writtenTime(whole);
-    state.answerOffset = undefined;
     state.turn = { at, promptKey: subagentId ? undefined : `offset:${offset}` };
     return subagentId ? [] : [{ kind: 'prompt', key: state.turn.promptKey, at, text, origin: 'human' }];
   }
@@ -103,23 +103,20 @@ function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptPar
       });
     if (subagentId) return calls;
     state.conversed = true;
-    state.answerOffset = calls.length === 0 ? offset : undefined;
-    return [...answerIn(row, false), ...calls];
-  }
-
-  function answerIn(row: Fields, final: boolean): Fact[] {
     const text = replyIn(row);
-    return text ? [{ kind: 'answer', ...state.turn, text, final }] : [];
+    return text ? [{ kind: 'answer', ...state.turn, text, final: false }, ...calls] : calls;
   }
 
   return {
     read(row, offset) {
       const fields = fieldsOf(row);
-      if (isMessage(row)) return (fields.role === 'user' ? readUser : readAssistant)(fields, offset);
+      if (isMessage(row))
+        return endings.follow((fields.role === 'user' ? readUser : readAssistant)(fields, offset), offset);
       if (fields.type !== 'turn_ended') return null;
-      return state.answerOffset === undefined ? [] : answerIn(fieldsOf(rowAt(state.answerOffset)), true);
+      return fields.status === 'aborted' || fields.status === 'error' ? endings.dismiss() : endings.close();
     },
+    end: endings.presume,
     session: () => ({ id: sessionOf(path), cwd: cwdOf(path), conversed: state.conversed }),
-    state: () => structuredClone(state),
+    state: () => structuredClone({ ...state, ending: endings.state() }),
   };
 }

@@ -60,5 +60,6 @@ function callFacts(payload: Fields): Fact[] {
 /** All of the turn's text, joined. The transcript narrows it to the last message. */
 function answerFacts(payload: Fields): Fact[] {
   const text = stopPayload.parse(payload).prompt_response;
-  return text?.trim() && text !== NO_REPLY ? [{ kind: 'answer', text }] : [];
+  if (!text?.trim() || text === NO_REPLY) return [];
+  return [{ kind: 'answer', text, ...(payload.stop_hook_active === true && { further: true }) }];
 }

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import * as z from 'zod';
 import type { RowAt, TranscriptParser } from '../agent.ts';
+import { endingState, followEndings } from '../endings.ts';
 import type { Fact } from '../facts.ts';
 import { type Fields, fieldsOf, isFields, textOf } from '../values.ts';
 import { callOf, isoTime, ownText, partsOf, promptOf } from './parts.ts';
@@ -17,8 +18,7 @@ const parserState = z.object({
   turn: z.object({ turnId: optionalText, promptKey: optionalText }).prefault({}),
   /** The reply to a request for compaction is a summary, and no answer. */
   compacting: z.boolean().default(false),
-  /** In a list of parts, only a later row says that a text ended its turn. */
-  textOffset: z.number().optional(),
+  ending: endingState,
 });
 
 /** A list of parts has no session id in it. */
@@ -31,6 +31,10 @@ export function idFromName(path: string): string {
 export function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptParser {
   const state = parserState.safeParse(saved).data ?? parserState.parse({});
   const { session } = state;
+  const endings = followEndings(state.ending, (offset) => {
+    const row = fieldsOf(rowAt(offset));
+    return ownText(partsOf(row.parts)[0] ?? row);
+  });
 
   function readHeading(heading: Fields): Fact[] {
     session.id ??= textOf(heading.id);
@@ -70,28 +74,33 @@ export function createParser(path: string, saved: unknown, rowAt: RowAt): Transc
     session.cwd ??= textOf(part._cwd);
     const message = { time: { created: part._ts }, finish: part.reason };
     if (part._role === 'user') {
-      state.textOffset = undefined;
       // A file follows the text that it came with, and is no prompt of its own.
       return part.type === 'file' ? [] : readUser(message, [part], offset);
     }
-    const { textOffset } = state;
-    if (part.type === 'text') state.textOffset = offset;
-    if (part.type !== 'step-finish' || textOffset === undefined) return readAssistant(message, part);
-    state.textOffset = undefined;
-    return TURN_ENDINGS.has(part.reason) ? readAssistant(message, fieldsOf(rowAt(textOffset))) : [];
+    const facts = readAssistant(message, part);
+    return part.type === 'step-finish' && TURN_ENDINGS.has(part.reason) ? endings.close() : facts;
+  }
+
+  function readRow(row: Fields, offset: number): Fact[] | null {
+    if (row._role === 'user' || row._role === 'assistant') return readListedPart(row, offset);
+    if (isFields(row.session)) return readHeading(row.session);
+    const [message, parts] = [fieldsOf(row.message), partsOf(row.parts)];
+    if (state.subagentId) state.turn = { turnId: textOf(row.turnId) };
+    if (message.role === 'user') return readUser(message, parts, offset);
+    return message.role === 'assistant' ? readAssistant(message, parts[0] ?? {}) : null;
   }
 
   return {
     read(row, offset) {
-      if (!isFields(row)) return null;
-      if (row._role === 'user' || row._role === 'assistant') return readListedPart(row, offset);
-      if (isFields(row.session)) return readHeading(row.session);
-      const [message, parts] = [fieldsOf(row.message), partsOf(row.parts)];
-      if (state.subagentId) state.turn = { turnId: textOf(row.turnId) };
-      if (message.role === 'user') return readUser(message, parts, offset);
-      return message.role === 'assistant' ? readAssistant(message, parts[0] ?? {}) : null;
+      const facts = isFields(row) ? readRow(row, offset) : null;
+      // Subagents' sessions follow their root's last turn.
+      if (!facts || state.subagentId) return facts;
+      const { error, finish } = fieldsOf(fieldsOf(row).message);
+      const followed = endings.follow(facts, offset);
+      return error || finish === 'tool-calls' ? [...followed, ...endings.dismiss()] : followed;
     },
+    end: endings.presume,
     session: () => session,
-    state: () => state,
+    state: () => ({ ...state, ending: endings.state() }),
   };
 }

@@ -99,6 +99,7 @@ function readPage(request: PageRequest, { lines, rowAt, fills, ranges, appended 
     page.more = fills(line);
     if (page.more) break;
   }
+  if (!page.more) facts.push(...(parser.end?.() ?? []));
   return { facts: foldResults(facts), session: parser.session(), state: parser.state(), ...page };
 }
 
