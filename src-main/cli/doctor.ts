@@ -6,6 +6,7 @@ import { callDaemon } from './call.ts';
 import type { SpecialCommands } from './commands.ts';
 import type { CliContext } from './context.ts';
 import { formatDiagnosis, formatRepair } from './format/doctor.ts';
+import { withWholeSessionId } from './session-id.ts';
 
 export const doctorCommands: SpecialCommands = {
   doctor: {
@@ -13,7 +14,11 @@ export const doctorCommands: SpecialCommands = {
     // The engine runs here, and not in the daemon: that may be down, and does not see this shell's variables.
     async run({ input, switches, ...context }) {
       const { diagnose, placeSymptom } = await import('../daemon/diagnose/doctor.ts');
-      const symptom = placeSymptom(context, input, unlessMissing(() => process.cwd()) ?? undefined);
+      const symptom = placeSymptom(
+        context,
+        await withWholeSessionId(context, input),
+        unlessMissing(() => process.cwd()) ?? undefined,
+      );
       const check = (): Promise<Diagnosis> => diagnose(context, symptom);
       if (!switches.fix) {
         const result = await check();

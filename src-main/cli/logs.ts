@@ -5,6 +5,7 @@ import { type LogFilter, matchesFilter, readLogLines } from '../base/log-reader.
 import type { SpecialCommands } from './commands.ts';
 import type { CliContext } from './context.ts';
 import { formatLogLine } from './format/logs.ts';
+import { withWholeSessionId } from './session-id.ts';
 import { print, printJson } from './terminal.ts';
 
 // Often enough to look live. Looking again, unlike a watch, outlives rotation and a folder that is not there yet.
@@ -16,8 +17,9 @@ export const logCommands: SpecialCommands = {
   logs: {
     switches: { follow: 'Go on printing lines as they are written. With --json, one object a line' },
     async run({ input, json, switches, ...context }) {
-      if (switches.follow) return follow(context, input, json ? printJson : (line) => print(formatLogLine(line)));
-      const lines = readLogLines(context.paths, input);
+      const filter = await withWholeSessionId(context, input);
+      if (switches.follow) return follow(context, filter, json ? printJson : (line) => print(formatLogLine(line)));
+      const lines = readLogLines(context.paths, filter);
       return { result: { lines }, text: lines.map(formatLogLine).join('\n') || 'No log lines match.' };
     },
   },

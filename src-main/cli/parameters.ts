@@ -43,7 +43,12 @@ function addArgument(command: Command, key: string, schema: Schema, required: bo
   if (key !== 'query') return { key, label, schema, given: () => command.processedArgs[position] };
   // A search is typed as words, with or without quotes around them.
   command.allowExcessArguments();
-  return { key, label, schema, given: () => command.args.slice(position).join(' ') };
+  return {
+    key,
+    label,
+    schema,
+    given: () => (command.args.length > position ? command.args.slice(position).join(' ') : undefined),
+  };
 }
 
 function addFlag(command: Command, key: string, schema: Schema, required: boolean): Parameter {
@@ -100,7 +105,7 @@ function describe(schema: Schema): string {
   const choices = element(schema).enum;
   const hints = [
     choices && `one of: ${choices.join(', ')}`,
-    ['string', 'number'].includes(typeof schema.default) && schema.default !== '' && `default: ${schema.default}`,
+    ['string', 'number'].includes(typeof schema.default) && `default: ${schema.default}`,
   ].filter(Boolean);
   const text = schema.default === true ? `Turn off: ${schema.description ?? ''}` : (schema.description ?? '');
   return hints.length > 0 ? `${text} (${hints.join('; ')})`.trim() : text;

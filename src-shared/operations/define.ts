@@ -34,6 +34,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   output: Output;
   /** A read is stale when one of these changes; a write announces that they have. */
   topics: readonly Topic[];
+  /** The input key that names sessions, if not `session_id` or `session`. The dispatcher completes the start of an id. */
+  sessionKey?: string;
   /** Never counts as activity, so that a script can watch the daemon fall asleep. */
   passive?: true;
   /** The words of its command, and the input keys that are arguments. Other keys become flags. */

@@ -83,6 +83,7 @@ export const projectOperations = {
     ...projectChange,
     summary: 'Delete sessions. No import brings them back',
     input: z.strictObject({ ids: z.array(z.string().min(1)).min(1).describe("The sessions' ids") }),
+    sessionKey: 'ids',
     output: z.object({ deleted_sessions: z.int() }),
     cli: { command: ['sessions', 'delete'], positional: ['ids'] },
   }),

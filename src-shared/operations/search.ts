@@ -46,7 +46,7 @@ export const searchOperations = {
     access: 'read',
     callers: ['admin', 'agent'],
     input: z.strictObject({
-      query: z.string().default('').describe('Words, a "phrase", a path, an error or a commit. Optional with dates'),
+      query: z.string().optional().describe('Words, a "phrase", a path, an error or a commit. Optional with dates'),
       ...projectScope,
       agent: agentName.optional().describe("Only this agent's sessions"),
       kind: z.enum(HIT_KINDS).optional().describe('Only this kind of hit'),

@@ -106,6 +106,7 @@ export const sessionOperations = {
     access: 'read',
     callers: ['admin'],
     input: z.strictObject({ id: sessionId }),
+    sessionKey: 'id',
     output: z.object({ session, batches: z.array(batch), activities: z.array(activity) }),
     topics: ['sessions'],
     cli: { command: ['sessions', 'show'], positional: ['id'] },

@@ -11,6 +11,7 @@ import {
 import type { Withholding } from '../capture/withholding.ts';
 import type { TaskScope } from '../harness/context.ts';
 import type { Services } from './services.ts';
+import { withWholeSessionIds } from './session-ids.ts';
 import { taskOf, taskProject } from './task-scope.ts';
 
 export interface Caller {
@@ -87,7 +88,8 @@ export function createDispatcher(services: Services, handlers: Handlers): Dispat
 
     const started = clock.now();
     const { withoutPurged } = capture.withholding;
-    const given = isWrittenDown(operation, name) ? withoutPurged(parsed.data) : parsed.data;
+    const named = withWholeSessionIds(services, operation, parsed.data, caller);
+    const given = isWrittenDown(operation, name) ? withoutPurged(named) : named;
     const answer = await handlers[name](given as never, caller);
     // A task reads files, which may still hold a purged string, and its run keeps what it has read.
     const result = caller.role === 'harness' ? withoutPurged(answer) : answer;

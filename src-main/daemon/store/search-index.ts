@@ -25,7 +25,13 @@ export const SOURCE_OF: Record<Kind, Source> = {
 export const SHELF_SIZE = 2 ** 32;
 
 /** A row's text, under the kinds of document that it gives. */
-export type SourceRow = { id: number; project_id: string; session_id: string | null } & {
+export type SourceRow = {
+  id: number;
+  project_id: string;
+  session_id: string | null;
+  /** What a call to `git commit` printed. */
+  commit_output?: string | null;
+} & {
   [K in Kind]?: string | null;
 };
 
@@ -62,7 +68,8 @@ const READ: Record<Source, string> = {
   activity: `SELECT item.id, project_id, session_id, iif(success = 0 AND NOT refused AND NOT ${IS_OWN_CALL}, output, NULL) AS error,
       iif(${IS_OWN_CALL}, NULL,
         concat_ws(' ', tool_name, item.summary, (SELECT group_concat(value, ' ') FROM ${FILES_OF_CALL}
-          WHERE NOT instr(item.summary, value)))) AS tool_call
+          WHERE NOT instr(item.summary, value)))) AS tool_call,
+      iif(action = 'shell' AND input GLOB '*git*commit*', output, NULL) AS commit_output
     FROM activities AS item ${IN_SESSION}`,
 };
 const AMONG_IDS = 'IN (SELECT value FROM json_each(?))';

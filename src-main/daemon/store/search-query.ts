@@ -18,6 +18,10 @@ export interface DocumentQuery {
   projectIds: string[];
   kinds: readonly Kind[];
   terms: string[];
+  /** For each term, others that count for it, though for less. */
+  variants?: string[][];
+  /** Runs of terms that a document must hold, all of them. */
+  phrases?: string[][];
   limit: number;
   /** How many of the newest documents to read for each term and kind. Older ones are found by several terms at once. */
   depth?: number;
@@ -33,6 +37,8 @@ export interface ScoredDocument {
   session_id: string | null;
   /** How often it holds each term. */
   counts: number[];
+  /** For each term, whether the next one stands close to it. */
+  closeToNext: boolean[];
   /** Its length against the average of its kind. */
   relativeLength: number;
   /** BM25. */
@@ -69,17 +75,42 @@ const DEFAULT_DEPTH = 200;
 const SPARE_CANDIDATES = 50;
 // More terms than this are seldom all in one document.
 const LONGEST_CONJUNCTION = 4;
+// A phrase's further terms rule out hardly any more documents.
+const MOST_PHRASE_TERMS = 16;
+// A variant is a guess, so the term as it was typed goes first.
+const VARIANT_COUNT = 0.4;
+// In characters of terms: room for two or three words in between.
+const CLOSE = 16;
 
-/** The ids of the shelf's newest documents that hold all of `terms`. */
-function holding(db: Db, shelf: Shelf, terms: string[], limit: number, filter?: SearchFilter): number[] {
+/** What a document must hold: one term of each group, and every phrase. */
+interface Wanted {
+  groups: string[][];
+  phrases?: string[][];
+}
+
+const spaced = (terms: string[]): string => ` ${terms.join(' ')} `;
+const quoted = (term: string): string => `"${term.replaceAll('"', '""')}"`;
+const formsOf = ({ terms, variants }: DocumentQuery, term: number): string[] => [
+  terms[term] as string,
+  ...(variants?.[term] ?? []),
+];
+
+// The index knows no positions, so a phrase is looked for in the terms that are kept with each document.
+const HOLDS_PHRASES = `NOT EXISTS (SELECT 1 FROM search_documents AS document, json_each(@phrases)
+  WHERE document.id = search_index.rowid AND NOT instr(' ' || document.terms || ' ', value))`;
+
+/** The ids of the shelf's newest documents that hold what is wanted. */
+function holding(db: Db, shelf: Shelf, { groups, phrases }: Wanted, limit: number, filter?: SearchFilter): number[] {
   const sourceId = '(SELECT source_id FROM search_documents WHERE id = search_index.rowid)';
   const first = BigInt(shelf.id * SHELF_SIZE);
   const { ids } = db.get(
     `SELECT json_group_array(id) AS ids FROM (
        SELECT rowid AS id FROM search_index WHERE search_index MATCH +@match AND rowid BETWEEN +@first AND +@last
+       ${phrases ? `AND ${HOLDS_PHRASES}` : ''}
        ${filter ? `AND ${passesFilter(SOURCE_OF[shelf.kind], sourceId)}` : ''} ORDER BY rowid DESC LIMIT +@limit)`,
     {
-      match: terms.map((term) => `"${term.replaceAll('"', '""')}"`).join(' '),
+      match: groups.map((group) => `(${group.map(quoted).join(' OR ')})`).join(' AND '),
+      ...(phrases && { phrases: JSON.stringify(phrases.map(spaced)) }),
       // FTS5 seeks only to bounds that are integers, and a JavaScript number is bound as a real.
       first,
       last: first + BigInt(shelf.issued),
@@ -97,9 +128,10 @@ function estimateFrequency(shelf: Shelf, ids: number[], depth: number): number {
   return Math.max(ids.length, Math.round((ids.length * shelf.documents) / read));
 }
 
-function readPostings(db: Db, shelf: Shelf, { terms, filter }: DocumentQuery, depth: number): Postings[] {
-  const postings = terms.map((text, term) => {
-    const ids = holding(db, shelf, [text], depth, filter);
+function readPostings(db: Db, shelf: Shelf, query: DocumentQuery, depth: number): Postings[] {
+  const { terms, filter } = query;
+  const postings = terms.map((_, term) => {
+    const ids = holding(db, shelf, { groups: [formsOf(query, term)] }, depth, filter);
     return { term, ids, frequency: estimateFrequency(shelf, ids, depth) };
   });
   // What lies beyond the depth is found where the rarest terms meet.
@@ -108,23 +140,30 @@ function readPostings(db: Db, shelf: Shelf, { terms, filter }: DocumentQuery, de
   const together = rarestFirst.filter(isCut).slice(0, LONGEST_CONJUNCTION);
   for (let size = 2; size <= together.length; size++) {
     const some = together.slice(0, size);
-    const ids = holding(
-      db,
-      shelf,
-      some.map(({ term }) => terms[term] as string),
-      SPARE_CANDIDATES,
-      filter,
-    );
+    const ids = holding(db, shelf, { groups: some.map(({ term }) => formsOf(query, term)) }, SPARE_CANDIDATES, filter);
     for (const each of some) each.ids = [...new Set([...each.ids, ...ids])];
     if (ids.length < SPARE_CANDIDATES) break;
   }
   return postings;
 }
 
-function mostPromising(postings: Postings[], weights: number[], limit: number): number[] {
-  const promise = new Map<number, number>();
+/** Undefined for a query with no phrases, which any document may match. */
+function holdingPhrases(
+  db: Db,
+  shelves: Shelf[],
+  { phrases = [], filter }: DocumentQuery,
+  depth: number,
+): number[] | undefined {
+  if (phrases.length === 0) return undefined;
+  const groups = [...new Set(phrases.flat())].slice(0, MOST_PHRASE_TERMS).map((term) => [term]);
+  return shelves.flatMap((shelf) => holding(db, shelf, { groups, phrases }, depth, filter));
+}
+
+function mostPromising(postings: Postings[], weights: number[], limit: number, among?: number[]): number[] {
+  const promise = new Map<number, number>(among?.map((id) => [id, 0]));
   for (const { term, ids } of postings) {
-    for (const id of ids) promise.set(id, (promise.get(id) ?? 0) + (weights[term] as number));
+    for (const id of ids)
+      if (!among || promise.has(id)) promise.set(id, (promise.get(id) ?? 0) + (weights[term] as number));
   }
   return [...promise]
     .sort((a, b) => b[1] - a[1])
@@ -132,11 +171,39 @@ function mostPromising(postings: Postings[], weights: number[], limit: number): 
     .map(([id]) => id);
 }
 
-function occurrences(padded: string, term: string): number {
+function placesOf(padded: string, term: string): number[] {
   const needle = ` ${term} `;
-  let count = 0;
-  for (let at = padded.indexOf(needle); at >= 0; at = padded.indexOf(needle, at + 1)) count++;
-  return count;
+  const places: number[] = [];
+  for (let at = padded.indexOf(needle); at >= 0; at = padded.indexOf(needle, at + 1)) places.push(at);
+  return places;
+}
+
+/** Whether one of `others` starts at most `reach` after one of `places`. Both are in order. */
+function isFollowed(places: number[], others: number[], reach: number): boolean {
+  let next = 0;
+  return places.some((place) => {
+    while ((others[next] ?? Infinity) < place) next++;
+    return (others[next] ?? Infinity) <= place + reach;
+  });
+}
+
+function examine(padded: string, { terms, variants }: DocumentQuery): Pick<ScoredDocument, 'counts' | 'closeToNext'> {
+  const found = terms.map((term) => ({ places: placesOf(padded, term), reach: term.length + CLOSE }));
+  return {
+    counts: found.map(({ places }, term) =>
+      (variants?.[term] ?? []).reduce(
+        (count, other) => count + VARIANT_COUNT * placesOf(padded, other).length,
+        places.length,
+      ),
+    ),
+    closeToNext: found.map((one, term) => {
+      const next = found[term + 1];
+      return (
+        next !== undefined &&
+        (isFollowed(one.places, next.places, one.reach) || isFollowed(next.places, one.places, next.reach))
+      );
+    }),
+  };
 }
 
 function averageLengths(shelves: Shelf[]): Map<Kind, number> {
@@ -168,13 +235,24 @@ export function findDocuments(db: Db, query: DocumentQuery): Found {
     .all<{ shelf: number; id: number; session_id: string | null; length: number; padded: string }>(
       `SELECT id >> 32 AS shelf, source_id AS id, session_id, length, ' ' || terms || ' ' AS padded
        FROM search_documents WHERE search_documents.id IN (SELECT value FROM json_each(?))`,
-      JSON.stringify(mostPromising(postings, weights, limit + SPARE_CANDIDATES)),
+      JSON.stringify(
+        mostPromising(postings, weights, limit + SPARE_CANDIDATES, holdingPhrases(db, shelves, query, shelfDepth)),
+      ),
     )
     .map(({ shelf, id, session_id, length, padded }) => {
       const { kind, project_id } = shelvesById.get(shelf) as Shelf;
-      const counts = terms.map((term) => occurrences(padded, term));
+      const { counts, closeToNext } = examine(padded, query);
       const relativeLength = length / (averages.get(kind) as number);
-      return { kind, id, project_id, session_id, counts, relativeLength, score: bm25(counts, weights, relativeLength) };
+      return {
+        kind,
+        id,
+        project_id,
+        session_id,
+        counts,
+        closeToNext,
+        relativeLength,
+        score: bm25(counts, weights, relativeLength),
+      };
     });
   return { documents: documents.sort((a, b) => b.score - a.score || b.id - a.id).slice(0, limit), frequencies, total };
 }

@@ -76,7 +76,7 @@ function outOfReach(own: ProjectRow): HyphaError {
 }
 
 /** Whether the caller may see what a project holds. */
-function isVisible(services: Services, caller: Caller, projectId: string): boolean {
+export function isVisible(services: Services, caller: Caller, projectId: string): boolean {
   if (caller.role === 'admin') return true;
   if (caller.role === 'harness') return taskProject(services, caller).id === projectId;
   return reaches(services, callerProject(services, caller), projectById(services.store.state, projectId));

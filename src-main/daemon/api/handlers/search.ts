@@ -1,17 +1,13 @@
 import { isAbsolute, normalize, relative } from 'node:path';
+import { HyphaError } from '../../../../src-shared/errors.ts';
 import { HIT_KINDS, type searchOperations } from '../../../../src-shared/operations/search.ts';
-import { toIso } from '../../../base/clock.ts';
 import { findCheckout, realPath } from '../../capture/projects/checkout.ts';
+import { periodOf } from '../../memory/search/query.ts';
 import { listProjects } from '../../store/projects.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { callerTree } from './caller-tree.ts';
 import { callerPath, scopedProject } from './scope.ts';
-
-/** A date with no time is a day of the user's own. */
-function instant(date: string | undefined, time: string): string | undefined {
-  return date && toIso(Date.parse(date.includes('T') ? date : `${date}T${time}`));
-}
 
 /** A path that leads into a project is named from its root, so that it matches in every worktree. */
 function pathEnding(services: Services, caller: Caller, file: string): string {
@@ -25,6 +21,9 @@ function pathEnding(services: Services, caller: Caller, file: string): string {
 export function searchHandlers(services: Services): Handlers<keyof typeof searchOperations> {
   return {
     search({ query, kind, agent, file, since, until, limit, offset, ...named }, caller) {
+      if (query === undefined && !since && !until) {
+        throw new HyphaError('invalid_input', 'Give a query to search for, or dates as "since" and "until".');
+      }
       const scope = scopedProject(services, named, caller);
       const projects = listProjects(services.store.state).filter(
         ({ id, grove }) => !scope || (scope.id === undefined ? grove === scope.grove : id === scope.id),
@@ -32,11 +31,10 @@ export function searchHandlers(services: Services): Handlers<keyof typeof search
       const filter = {
         agent,
         file: file && pathEnding(services, caller, file),
-        since: instant(since, '00:00:00'),
-        until: instant(until, '23:59:59.999'),
+        ...periodOf(since, until),
       };
       return services.memory.search({
-        query,
+        query: query ?? '',
         projects,
         treeOf: (project) => callerTree(services, caller, project, named.project),
         kinds: kind ? [kind] : HIT_KINDS,

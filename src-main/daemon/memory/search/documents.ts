@@ -2,11 +2,25 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Kind, SourceRow } from '../../store/search-index.ts';
 
 // About ten thousand words. More is a pasted log, and would hold up hooks while it is indexed.
-const LONGEST_TEXT = 64_000;
+const LONGEST_START = 64_000;
+// The question about a pasted log often follows it.
+const LONGEST_END = 16_000;
 // A message with a few lines of its trace.
 const LONGEST_ERROR = 1500;
 const TELLING_LINE =
   /error|fail|exception|fatal|panic|cannot|can't|denied|refused|not found|no such|expected|timed? ?out|[✗✕×]/i;
+const HASH = /\b[\da-f]{7,64}\b/g;
+// A commit is often followed by a short log.
+const MOST_HASHES = 10;
+
+function bothEnds(text: string): string {
+  if (text.length <= LONGEST_START + LONGEST_END) return text;
+  return `${text.slice(0, LONGEST_START)}\n…\n${text.slice(-LONGEST_END)}`;
+}
+
+function hashesIn(output: string): string[] {
+  return [...new Set(stripVTControlCharacters(bothEnds(output)).match(HASH))].slice(0, MOST_HASHES);
+}
 
 /** Of long output: the lines that name a failure, then the end, where most tools sum up. */
 function tellingPart(output: string): string {
@@ -20,5 +34,8 @@ function tellingPart(output: string): string {
 /** What is indexed of a row as one kind of document, and what snippets are cut from. */
 export function documentText(row: SourceRow, kind: Kind): string {
   const text = row[kind] ?? '';
-  return kind === 'error' && text ? tellingPart(text) : text.slice(0, LONGEST_TEXT);
+  if (kind === 'error') return tellingPart(text);
+  return kind === 'tool_call' && row.commit_output
+    ? [bothEnds(text), ...hashesIn(row.commit_output)].join(' ')
+    : bothEnds(text);
 }

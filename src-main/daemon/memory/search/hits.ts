@@ -3,9 +3,10 @@ import { projectById } from '../../store/projects.ts';
 import { type HitPlace, hitPlace } from '../../store/search-hits.ts';
 import { SOURCE_OF, sourceRows } from '../../store/search-index.ts';
 import type { Store } from '../../store/store.ts';
+import { plainText } from '../digest/prose.ts';
 import { documentText } from './documents.ts';
 import type { Candidate } from './ranking.ts';
-import { snippet } from './snippet.ts';
+import { type Sought, snippet } from './snippet.ts';
 
 export type Judged = Candidate & Pick<Hit, 'warning'>;
 
@@ -18,8 +19,7 @@ function warningOf({ kind, warning }: Judged, { rewound, rejected }: Partial<Hit
 }
 
 /** A candidate whose row has gone since it was ranked gives no hit. */
-export function toHits(store: Store, candidates: Judged[], terms: string[]): Hit[] {
-  const wanted = new Set(terms);
+export function toHits(store: Store, candidates: Judged[], sought: Sought): Hit[] {
   return candidates.flatMap((candidate) => {
     const { grove, kind, id, score } = candidate;
     const db = store.grove(grove);
@@ -27,7 +27,9 @@ export function toHits(store: Store, candidates: Judged[], terms: string[]): Hit
     const place = hitPlace(db, SOURCE_OF[kind], id);
     const project = row && projectById(store.state, row.project_id);
     if (!row?.[kind] || !place || !project) return [];
-    const shown = snippet(documentText(row, kind), wanted);
+    const text = documentText(row, kind);
+    // A command and its output are not Markdown.
+    const shown = snippet(SOURCE_OF[kind] === 'activity' ? text : plainText(text), sought);
     const { rewound, rejected, ...where } = place;
     const warning = warningOf(candidate, { rewound, rejected });
     return { kind, id, ...where, project_id: project.id, project_name: project.name, ...shown, warning, score };

@@ -1,20 +1,25 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import type { Output } from '../../../../src-shared/operations/index.ts';
 import { SECOND } from '../../../base/clock.ts';
+import type { Db } from '../../store/database.ts';
 import { grovesBeingLeft } from '../../store/journal.ts';
 import type { ProjectRow } from '../../store/projects.ts';
 import type { SearchFilter } from '../../store/search-filter.ts';
 import { sessionLengths } from '../../store/search-hits.ts';
 import type { Kind } from '../../store/search-index.ts';
+import { latestDocuments, latestFirst } from '../../store/search-period.ts';
 import { findDocuments } from '../../store/search-query.ts';
+import { type Vocabulary, vocabularyOf } from '../../store/search-terms.ts';
 import { sporeProject } from '../../store/spores.ts';
 import { judge } from '../../watcher/anchors/freshness.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { MemoryContext } from '../context.ts';
 import { fuse, type RankByMeaning } from '../semantic/semantic.ts';
 import { type Judged, toHits } from './hits.ts';
+import { narrowedToDates, parseQuery, type Query } from './query.ts';
 import { type Candidate, type GroveMatches, rankMatches } from './ranking.ts';
-import { queryTerms, termsOf } from './terms.ts';
+import type { Sought } from './snippet.ts';
+import { variantsOf } from './variants.ts';
 import type { WordIndex } from './word-index.ts';
 
 interface SearchRequest {
@@ -39,16 +44,55 @@ type Reach = Map<string, string[]>;
 // The same for every page, so that pages neither overlap nor skip, and enough to judge sessions by.
 const RANKED_IN_GROVE = 1000;
 const DEPTH = 2000;
-// A pasted trace is known by its first lines, and each term is a query.
-const MOST_TERMS = 32;
 // After a large import, an answer that says it is partial is better than none.
 const LONGEST_WAIT_MS = 2 * SECOND;
 const BEHIND = 'The index is still catching up, so some matches may be missing.';
+// What a day was about. Its answers and calls are many, and are listed when their kind is asked for.
+const OUTLINE_KINDS: readonly Kind[] = ['prompt', 'correction', 'decision', 'plan', 'summary', 'spore'];
 
-/** Stop words count when there is nothing else. */
-function searchTerms(query: string): string[] {
-  const telling = queryTerms(query);
-  return (telling.length > 0 ? telling : [...new Set(termsOf(query))]).slice(0, MOST_TERMS);
+/** Reads from each grove of a search. A grove that fails spoils no other, and is named in the search's notice. */
+type EachGrove = <Result>(read: (db: Db, projectIds: string[], grove: string) => Result[]) => Result[];
+
+interface Ranking {
+  candidates: Candidate[];
+  sought: Sought;
+}
+
+const rankedLimit = ({ offset, limit }: SearchRequest): number => Math.max(RANKED_IN_GROVE, offset + limit + 1);
+
+function listPeriod(request: SearchRequest, filter: SearchFilter, eachGrove: EachGrove): Ranking {
+  const kinds = request.kinds.length > 1 ? OUTLINE_KINDS : request.kinds;
+  const limit = rankedLimit(request);
+  const documents = eachGrove((db, projectIds, grove) =>
+    latestDocuments(db, { projectIds, kinds, filter, limit }).map((document) => ({ ...document, grove, score: 0 })),
+  );
+  return { candidates: documents.sort(latestFirst), sought: { terms: new Set(), phrases: [] } };
+}
+
+function rankByWords(request: SearchRequest, query: Query, eachGrove: EachGrove): Ranking {
+  const { kinds, filter } = request;
+  const limit = rankedLimit(request);
+  const vocabulary: Vocabulary = {
+    known: (terms, documents) => eachGrove((db, projectIds) => vocabularyOf(db, projectIds).known(terms, documents)),
+    completions: (start) => eachGrove((db, projectIds) => vocabularyOf(db, projectIds).completions(start)),
+  };
+  const terms = query.words.map(({ term }) => term);
+  const variants = variantsOf(query.words, vocabulary);
+
+  function rank(phrases: string[][]): Ranking {
+    const asked = { kinds, terms, variants, phrases, filter, limit, depth: Math.max(DEPTH, limit) };
+    const matches = eachGrove((db, projectIds, grove): GroveMatches[] => {
+      const found = findDocuments(db, { ...asked, projectIds });
+      const sessionIds = new Set(found.documents.flatMap(({ session_id }) => session_id ?? []));
+      return [{ ...found, grove, sessionLengths: sessionLengths(db, [...sessionIds]) }];
+    });
+    return { candidates: rankMatches(matches), sought: { terms: new Set([...terms, ...variants.flat()]), phrases } };
+  }
+
+  const ranking = rank(query.phrases);
+  // A pasted error quotes its own values, and the same error with other values is still worth finding.
+  const mayDropQuotes = query.phrases.length > 0 && query.hasUnquotedWords;
+  return ranking.candidates.length === 0 && mayDropQuotes ? rank([]) : ranking;
 }
 
 export function createSearch(context: MemoryContext, index: WordIndex, rankByMeaning: RankByMeaning): Search {
@@ -70,23 +114,20 @@ export function createSearch(context: MemoryContext, index: WordIndex, rankByMea
     return Promise.race([index.catchUp(), timeUp.promise]).finally(cancel);
   }
 
-  /** A grove that fails spoils no other, and is named in `notices`. */
-  function rankByWords(request: SearchRequest, terms: string[], notices: Set<string>): Candidate[] {
-    const { kinds, filter } = request;
-    const limit = Math.max(RANKED_IN_GROVE, request.offset + request.limit + 1);
-    const matches = [...reachOf(request)].flatMap(([grove, projectIds]): GroveMatches[] => {
-      try {
-        if (!index.refresh(grove)) notices.add(BEHIND);
-        const db = store.grove(grove);
-        const found = findDocuments(db, { projectIds, kinds, terms, filter, limit, depth: Math.max(DEPTH, limit) });
-        const sessionIds = new Set(found.documents.flatMap(({ session_id }) => session_id ?? []));
-        return [{ ...found, grove, sessionLengths: sessionLengths(db, [...sessionIds]) }];
-      } catch (error) {
-        notices.add(`The "${grove}" grove was not searched. ${errorMessage(error)}`);
-        return [];
-      }
-    });
-    return rankMatches(matches);
+  function openGroves(request: SearchRequest, notices: Set<string>): EachGrove {
+    const reach = reachOf(request);
+    const eachGrove: EachGrove = (read) =>
+      [...reach].flatMap(([grove, projectIds]) => {
+        try {
+          return read(store.grove(grove), projectIds, grove);
+        } catch (error) {
+          notices.add(`The "${grove}" grove was not searched. ${errorMessage(error)}`);
+          reach.delete(grove);
+          return [];
+        }
+      });
+    if (eachGrove((_db, _projectIds, grove) => [index.refresh(grove)]).includes(false)) notices.add(BEHIND);
+    return eachGrove;
   }
 
   /** A rule may exclude just the folder in which a session began. */
@@ -113,19 +154,29 @@ export function createSearch(context: MemoryContext, index: WordIndex, rankByMea
   }
 
   return async (request) => {
-    const terms = searchTerms(request.query);
-    if (terms.length === 0) return { hits: [], more: false, semantic: false, notice: null };
+    const { filter } = request;
+    const dates = narrowedToDates(request.query, filter);
+    // A date on which nothing happened may be the name of something, such as a version.
+    const query = parseQuery(dates ? `"${request.query}"` : request.query);
+    const hasWords = query.words.length > 0;
+    const period = hasWords ? dates : (filter?.since ?? filter?.until) && filter;
+    if (!hasWords && !period) return { hits: [], more: false, semantic: false, notice: null };
     const notices = new Set<string>();
+    const isLiteral = request.wordsOnly || !query.hasUnquotedWords;
     const [byMeaning] = await Promise.all([
-      request.wordsOnly ? null : rankByMeaning({ ...request, reach: reachOf(request) }, notices),
+      isLiteral ? null : rankByMeaning({ ...request, reach: reachOf(request) }, notices),
       waitForIndex(),
     ]);
-    const byWords = rankByWords(request, terms, notices);
-    const found = withoutExcluded(byMeaning ? fuse(byWords, byMeaning) : byWords);
+    const eachGrove = openGroves(request, notices);
+    const listed = period && listPeriod(request, period, eachGrove);
+    const { candidates: byWords, sought } =
+      listed && (listed.candidates.length > 0 || !hasWords) ? listed : rankByWords(request, query, eachGrove);
+    const isFused = byMeaning !== null && sought.phrases.length === 0;
+    const found = withoutExcluded(isFused ? fuse(byWords, byMeaning) : byWords);
     const candidates = request.gate ? found.filter(request.gate()) : found;
     const end = request.offset + request.limit;
     const ranked = [...withoutGone(candidates, request).take(end + 1)];
-    const hits = toHits(store, ranked.slice(request.offset, end), terms);
-    return { hits, more: ranked.length > end, semantic: byMeaning !== null, notice: [...notices].join(' ') || null };
+    const hits = toHits(store, ranked.slice(request.offset, end), sought);
+    return { hits, more: ranked.length > end, semantic: isFused, notice: [...notices].join(' ') || null };
   };
 }

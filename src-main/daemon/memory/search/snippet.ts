@@ -1,6 +1,12 @@
 import type { Hit } from '../../../../src-shared/operations/search.ts';
 import { visitTerms } from './terms.ts';
 
+/** What a search looked for: terms, and the simple terms of each phrase. */
+export interface Sought {
+  terms: ReadonlySet<string>;
+  phrases: string[][];
+}
+
 interface Occurrence {
   term: string;
   start: number;
@@ -12,6 +18,15 @@ const LENGTH = 240;
 const LEAD = 50;
 // How far an edge moves so as not to cut a word.
 const LONGEST_WORD = 20;
+
+/** Each place where the phrase stands, as one occurrence. */
+function placesOfPhrase(phrase: string[], simple: Occurrence[]): Occurrence[] {
+  return simple.flatMap(({ start }, first) => {
+    const last = simple[first + phrase.length - 1];
+    const isHere = last && phrase.every((term, offset) => simple[first + offset]?.term === term);
+    return isHere ? { term: phrase.join(' '), start, end: last.end } : [];
+  });
+}
 
 /** The start of the first stretch that holds the most distinct terms. */
 function richestStart(found: Occurrence[]): number {
@@ -43,14 +58,18 @@ function merged(found: Occurrence[], shift: number): Hit['highlights'] {
 }
 
 /** One line from around the best match, or from the start if there is none. */
-export function snippet(source: string, terms: ReadonlySet<string>): Pick<Hit, 'text' | 'highlights'> {
+export function snippet(source: string, { terms, phrases }: Sought): Pick<Hit, 'text' | 'highlights'> {
   const text = source.replace(/\s+/g, ' ').trim();
-  const found: Occurrence[] = [];
-  visitTerms(text, (term, start, end) => {
-    if (terms.has(term)) found.push({ term, start, end });
+  const [words, simple]: [Occurrence[], Occurrence[]] = [[], []];
+  const inPhrases = new Set(phrases.flat());
+  visitTerms(text, (term, start, end, isCompound) => {
+    if (terms.has(term) && !inPhrases.has(term)) words.push({ term, start, end });
+    if (phrases.length > 0 && !isCompound) simple.push({ term, start, end });
   });
-  found.sort((a, b) => a.start - b.start);
-  const wanted = Math.max(0, Math.min(richestStart(found) - LEAD, text.length - LENGTH));
+  const quoted = phrases.flatMap((phrase) => placesOfPhrase(phrase, simple));
+  const found = [...words, ...quoted].sort((a, b) => a.start - b.start);
+  const best = quoted[0]?.start ?? richestStart(found);
+  const wanted = Math.max(0, Math.min(best - LEAD, text.length - LENGTH));
   const [from, to] = [edge(text, wanted), edge(text, wanted + LENGTH)];
   const [before, after] = [from > 0 ? '…' : '', to < text.length ? '…' : ''];
   const shown = found

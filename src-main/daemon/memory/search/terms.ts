@@ -1,7 +1,7 @@
 import { stem } from 'porter2';
 
-/** `start` and `end` are the place in the text that the term came from. */
-type Visit = (term: string, start: number, end: number) => void;
+/** `start` and `end` are the place in the text that the term came from. A compound joins the terms just before it. */
+type Visit = (term: string, start: number, end: number, isCompound: boolean) => void;
 
 // Scripts in which spaces do not mark off words.
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ーｰﾞﾟ`;
@@ -10,12 +10,13 @@ const RUN = new RegExp(String.raw`([${UNSPACED}][${UNSPACED}\u3099\u309a]*)|${LE
 const PART = /\p{Lu}{2,}s(?!\p{Ll})|(?:\p{Lu}\p{M}*)+(?![\p{Ll}\p{M}])\p{N}*|\p{Lu}?[^\p{Lu}_-]+/gu;
 const CHARACTER = /.[\p{M}ﾞﾟ]*/gu;
 const PLAIN_WORD = /^[A-Z]?[a-z0-9]*$/;
+export const HEX_NUMBER = /^[a-f]*\d[\da-f]*$/;
 const HAN = /\p{sc=Han}/u;
-const UNSPACED_CHARACTER = new RegExp(`[${UNSPACED}]`, 'v');
+export const UNSPACED_CHARACTER = new RegExp(`[${UNSPACED}]`, 'v');
 // Letters whose accent Unicode does not take apart.
 const PLAIN_LETTERS: Record<string, string> = { ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i', ς: 'σ' };
 // Room for a SHA-256. Anything longer is data, and is found by its start.
-const LONGEST_TERM = 64;
+export const LONGEST_TERM = 64;
 
 const STOP_WORDS = new Set(
   `a about also am an and any are as at be been being but by can could d did didn do does doesn don for from had has
@@ -24,7 +25,8 @@ const STOP_WORDS = new Set(
    why will with would you your`.split(/\s+/),
 );
 
-function fold(word: string): string {
+/** Lower case, with no accents or punctuation. */
+export function fold(word: string): string {
   return word
     .normalize('NFKD')
     .toLowerCase()
@@ -32,9 +34,14 @@ function fold(word: string): string {
     .replace(/[ßæœøłđıς]/g, (letter) => PLAIN_LETTERS[letter] ?? letter);
 }
 
-function visitFolded(folded: string, start: number, end: number, visit: Visit): void {
-  if (folded.length > LONGEST_TERM) visit(folded.slice(0, LONGEST_TERM).toWellFormed(), start, end);
-  else if (folded) visit(stem(folded), start, end);
+/** A hash has no word forms: the stemmer would take a final `e` or `ed` for an ending. */
+export function termOf(folded: string): string {
+  if (folded.length > LONGEST_TERM) return folded.slice(0, LONGEST_TERM).toWellFormed();
+  return HEX_NUMBER.test(folded) ? folded : stem(folded);
+}
+
+function visitFolded(folded: string, start: number, end: number, visit: Visit, isCompound = false): void {
+  if (folded) visit(termOf(folded), start, end, isCompound);
 }
 
 /** `getUser`, `get_user` and `get-user` all give `get`, `user` and `getuser`. */
@@ -54,7 +61,7 @@ function visitWord(word: string, at: number, visit: Visit): void {
     whole += folded;
     visitFolded(folded, at + start, at + offset, visit);
   }
-  if (parts.length > 1) visitFolded(whole, at, end, visit);
+  if (parts.length > 1) visitFolded(whole, at, end, visit, true);
 }
 
 /** Each character, and each pair of neighbours. */
@@ -63,8 +70,8 @@ function visitUnspaced(run: string, at: number, visit: Visit): void {
   for (const { 0: character, index } of run.matchAll(CHARACTER)) {
     const term = character.normalize('NFKC').replace(/[^\p{L}\p{N}\p{M}]/gu, '');
     const [start, end] = [at + index, at + index + character.length];
-    if (term) visit(term, start, end);
-    if (term && previous.term) visit(previous.term + term, previous.start, end);
+    if (term) visit(term, start, end, false);
+    if (term && previous.term) visit(previous.term + term, previous.start, end, true);
     previous = { term, start };
   }
 }
@@ -84,8 +91,15 @@ export function termsOf(text: string): string[] {
   return terms;
 }
 
+/** The terms that follow one another in the text, which is how a phrase is found, apart from the compounds. */
+export function splitTerms(text: string): { simple: string[]; compounds: string[] } {
+  const [simple, compounds]: [string[], string[]] = [[], []];
+  visitTerms(text, (term, _start, _end, isCompound) => (isCompound ? compounds : simple).push(term));
+  return { simple, compounds };
+}
+
 /** Stop words say little, and so does one character of an unspaced word: its pairs stand for it. */
-function saysLittle(text: string, start: number, end: number): boolean {
+export function saysLittle(text: string, start: number, end: number): boolean {
   const word = text.slice(start, end);
   if (word.match(CHARACTER)?.length !== 1 || !UNSPACED_CHARACTER.test(word)) return STOP_WORDS.has(word.toLowerCase());
   return !HAN.test(word) || HAN.test(text.charAt(start - 1) + text.charAt(end));

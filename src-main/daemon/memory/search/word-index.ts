@@ -14,7 +14,7 @@ import {
 } from '../../store/search-index.ts';
 import type { MemoryContext } from '../context.ts';
 import { documentText } from './documents.ts';
-import { termsOf } from './terms.ts';
+import { splitTerms } from './terms.ts';
 
 /** Keeps the word index up with what is stored. store/search-query.ts says how to read it. */
 export interface WordIndex {
@@ -44,7 +44,9 @@ function indexSlice(db: Db, slice: Slice, mostTerms: number): boolean {
     if (termCount >= mostTerms) break;
     rowCount++;
     for (const kind of HIT_KINDS) {
-      const terms = row[kind] ? termsOf(documentText(row, kind)) : [];
+      if (!row[kind]) continue;
+      const { simple, compounds } = splitTerms(documentText(row, kind));
+      const terms = simple.concat(compounds);
       if (terms.length > 0) documents.push({ row, kind, terms });
       termCount += terms.length;
     }

@@ -14,6 +14,7 @@ import { GROVE_SKILLS } from './grove-013-skills.ts';
 import { GROVE_REMARKS } from './grove-014-remarks.ts';
 import { GROVE_TURNS } from './grove-015-turns.ts';
 import { GROVE_SEARCH_REMARKS } from './grove-016-search-remarks.ts';
+import { GROVE_PHRASES } from './grove-017-phrases.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -50,4 +51,5 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_REMARKS,
   GROVE_TURNS,
   GROVE_SEARCH_REMARKS,
+  GROVE_PHRASES,
 ];
