@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import { agentName } from '../agents.ts';
-import { defineOperation, pageSize, projectScope, timestamp } from './define.ts';
+import { defineOperation, projectScope, timestamp } from './define.ts';
 
 export const INJECTION_KINDS = ['briefing', 'prompt', 'error'] as const;
 export type InjectionKind = (typeof INJECTION_KINDS)[number];
@@ -87,36 +86,6 @@ export const recallOperations = {
     mcp: {
       description:
         'Carry on the work of another session, by any agent: its goal, its last turns word for word, the files that it changed and its last failure.',
-    },
-  }),
-  read_session: defineOperation({
-    summary: "Read a few of a session's turns",
-    access: 'read',
-    callers: ['admin', 'agent'],
-    input: z.strictObject({
-      session_id: z.string().min(1).describe("The session's id"),
-      from: z.int().min(1).default(1).describe('The first prompt number to read'),
-      limit: pageSize(5),
-    }),
-    output: z.object({
-      title: z.string().nullable(),
-      agent: agentName,
-      turns: z.array(
-        z.object({
-          prompt_number: z.int(),
-          at: timestamp,
-          prompt: z.string().nullable(),
-          answer: z.string().nullable(),
-          calls: z.array(z.string()),
-        }),
-      ),
-      /** The `from` of the next page. */
-      next: z.int().nullable(),
-    }),
-    topics: ['sessions'],
-    mcp: {
-      description:
-        'Read a few turns of an earlier session: each prompt, its tool calls and its answer. For the next page, pass next_from as from.',
     },
   }),
 };

@@ -111,6 +111,36 @@ export const sessionOperations = {
     topics: ['sessions'],
     cli: { command: ['sessions', 'show'], positional: ['id'] },
   }),
+  read_session: defineOperation({
+    summary: "Read a few of a session's turns",
+    access: 'read',
+    callers: ['admin', 'agent'],
+    input: z.strictObject({
+      session_id: sessionId,
+      from: z.int().min(1).default(1).describe('The first prompt number to read'),
+      limit: pageSize(5),
+    }),
+    output: z.object({
+      title: z.string().nullable(),
+      agent: agentName,
+      turns: z.array(
+        z.object({
+          prompt_number: z.int(),
+          at: timestamp,
+          prompt: z.string().nullable(),
+          answer: z.string().nullable(),
+          calls: z.array(z.string()),
+        }),
+      ),
+      /** The `from` of the next page. */
+      next: z.int().nullable(),
+    }),
+    topics: ['sessions'],
+    mcp: {
+      description:
+        'Read a few turns of an earlier session: each prompt, its tool calls and its answer. For the next page, pass next_from as from.',
+    },
+  }),
   activity: defineOperation({
     summary: "Show one tool call's input, output and diff",
     access: 'read',

@@ -60,7 +60,7 @@ const DERIVED = `search_progress search_queue search_shelves search_documents ba
   canopy_trees canopy_backlog canopy_symbols canopy_imports canopy_import_keys canopy_declarations canopy_descriptions
   distilled_sessions settled_trees anchor_changes insight_trees commits commit_files recent_changes`;
 const LOCAL = `transcripts injections injection_items hints_told task_runs agent_runs run_turns run_writes run_items
-  item_strikes remarks`;
+  item_strikes remarks call_backlog`;
 
 const STATE_CARRIED = {
   groves: 'name providers',

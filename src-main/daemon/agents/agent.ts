@@ -20,6 +20,8 @@ export interface Agent {
   describeCall(name: string, input: unknown): CallDescription;
   /** The change that a call makes, as lines that start with "+", "-", " " or "@@". Never throws. */
   diffOf(name: string, input: unknown): string | null;
+  /** Whether a call was stopped, and what was said through it. Never throws. */
+  outcomeOf(call: StoredCall): CallOutcome;
   injection: InjectionFormat;
   /** The program and arguments that carry a session on, for a client that has them. */
   resumeCommand?(sessionId: string): string[];
@@ -57,6 +59,28 @@ export interface CallDescription {
   /** The command, path or pattern that tells this call from others of its tool. */
   summary: string;
   filePath?: string;
+  /** Set only when the call touches several files: all of them, `filePath` first. */
+  filePaths?: string[];
+}
+
+/** A call as it is kept: redacted, and cut to size. */
+export interface StoredCall {
+  name: string;
+  input: unknown;
+  /** Empty while there is no result. */
+  output: string;
+  success: boolean | null;
+}
+
+export interface CallOutcome {
+  /** The user, a rule or a sandbox stopped the call. */
+  refused?: boolean;
+  /** What the user typed on refusing it, with none of the client's words. */
+  correction?: string;
+  /** The agent's questions with the user's answers. */
+  decision?: string;
+  /** The plan that the call put to the user. */
+  plan?: string;
 }
 
 export interface TranscriptFormat {

@@ -1,3 +1,4 @@
+import type { AgentName } from '../../../src-shared/agents.ts';
 import type { Action } from '../../../src-shared/operations/sessions.ts';
 import type { Db } from './database.ts';
 import type { Grove } from './store.ts';
@@ -14,6 +15,8 @@ export interface CallContent {
   action: Action;
   summary: string;
   file_path: string | null;
+  /** JSON. */
+  file_paths: string | null;
   subagent_id: string | null;
   started_at: string;
   turn_id: string | null;
@@ -59,16 +62,19 @@ export function insertActivity(
   grove: Grove,
   sessionId: string,
   row: CallContent & ResultContent & { mined: 0 | 1; hook_key: string | null; fingerprint: string | null },
-): void {
+): number {
+  const id = grove.nextId();
   grove.run(
     `INSERT INTO activities (id, session_id, prompt_batch_id, tool_name, action, summary, file_path, success,
-       subagent_id, started_at, turn_id, call_key, hook_key, fingerprint, mined, result_mined, truncated, input, output)
+       subagent_id, started_at, turn_id, call_key, hook_key, fingerprint, mined, result_mined, truncated, input, output,
+       file_paths)
      VALUES (?, ?, @prompt_batch_id, @tool_name, @action, @summary, @file_path, @success, @subagent_id, @started_at,
-       @turn_id, @call_key, @hook_key, @fingerprint, @mined, @result_mined, @truncated, @input, @output)`,
-    grove.nextId(),
+       @turn_id, @call_key, @hook_key, @fingerprint, @mined, @result_mined, @truncated, @input, @output, @file_paths)`,
+    id,
     sessionId,
     row,
   );
+  return id;
 }
 
 /** The transcript's account of a call replaces the hook's. A batch that was only guessed gives way to a turn's id. */
@@ -76,7 +82,7 @@ export function setMinedCall(db: Db, id: number, call: CallContent): void {
   db.run(
     `UPDATE activities SET prompt_batch_id = coalesce(@prompt_batch_id,
          iif(turn_id IS NULL AND @turn_id IS NOT NULL, NULL, prompt_batch_id)),
-       tool_name = @tool_name, action = @action, summary = @summary, file_path = @file_path,
+       tool_name = @tool_name, action = @action, summary = @summary, file_path = @file_path, file_paths = @file_paths,
        subagent_id = @subagent_id, started_at = @started_at, turn_id = coalesce(@turn_id, turn_id),
        call_key = @call_key, input = @input, truncated = max(truncated, @truncated),
        fingerprint = iif(mined, fingerprint, NULL), mined = 1
@@ -135,4 +141,50 @@ export function reclaimActivities(db: Db, sessionId: string, batchId: number, st
        AND turn_id IS NULL AND (NOT mined OR subagent_id IS NOT NULL)`,
     { sessionId, batchId, startedAt },
   );
+}
+
+export interface CallRow
+  extends Pick<CallContent, 'prompt_batch_id' | 'tool_name' | 'started_at' | 'call_key' | 'file_path' | 'file_paths'> {
+  id: number;
+  session_id: string;
+  success: 0 | 1 | null;
+  refused: 0 | 1;
+  output_pruned: 0 | 1;
+  input: string | null;
+  output: string | null;
+}
+
+export function callRow(db: Db, id: number): CallRow {
+  const sql = `SELECT id, session_id, prompt_batch_id, tool_name, started_at, call_key, file_path, file_paths, success,
+    refused, output_pruned, input, output FROM activities WHERE id = ?`;
+  return db.get(sql, id) as CallRow;
+}
+
+/** A call that was stopped has not succeeded, whatever its client says. */
+export function setRefused(db: Db, id: number, refused: 0 | 1): void {
+  db.run('UPDATE activities SET refused = @refused, success = iif(@refused, 0, success) WHERE id = @id', {
+    id,
+    refused,
+  });
+}
+
+export function setFiles(db: Db, id: number, files: Pick<CallContent, 'file_path' | 'file_paths'>): void {
+  db.run('UPDATE activities SET file_path = @file_path, file_paths = @file_paths WHERE id = ?', id, files);
+}
+
+/** Takes up to `limit` calls of one session off `call_backlog`. Undefined once that is empty. */
+export function takeBacklogCalls(db: Db, limit: number): { agent: AgentName; ids: number[] } | undefined {
+  const next = db.get<{ session_id: string; after_key: string; agent: AgentName }>(
+    'SELECT session_id, after_key, agent FROM call_backlog CROSS JOIN sessions ON id = session_id LIMIT 1',
+  );
+  if (!next) return undefined;
+  const calls = db.all<{ id: number; call_key: string }>(
+    `SELECT id, call_key FROM activities WHERE session_id = @session_id AND call_key > @after_key
+     ORDER BY call_key LIMIT @limit`,
+    { ...next, limit },
+  );
+  const last = calls[limit - 1];
+  if (last) db.run('UPDATE call_backlog SET after_key = ? WHERE session_id = ?', last.call_key, next.session_id);
+  else db.run('DELETE FROM call_backlog WHERE session_id = ?', next.session_id);
+  return { agent: next.agent, ids: calls.map(({ id }) => id) };
 }

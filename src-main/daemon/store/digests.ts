@@ -36,21 +36,20 @@ export interface Call {
   action: string;
   summary: string;
   success: 0 | 1 | null;
+  refused: 0 | 1;
   at: string;
 }
 
 export interface EditedFiles {
   file_path: string | null;
-  /** Only of a tool that can change several files at once. */
-  input: string | null;
+  /** JSON. Set only for a call that touches several files. */
+  file_paths: string | null;
 }
 
 const TURN = 'SELECT id, prompt_number, origin, started_at AS at, user_prompt AS prompt, response AS answer';
 const CALL = `SELECT id, prompt_batch_id, tool_name, action, iif(${IS_OWN_CALL}, '', summary) AS summary, success,
-  started_at AS at`;
+  refused, started_at AS at`;
 export const IS_EDIT = "action = 'edit' AND success IS NOT 0";
-export const MULTI_FILE_INPUT = "iif(tool_name LIKE '%patch%' OR tool_name LIKE 'multi_replace%', input, NULL)";
-
 export function sessionHead(db: Db, id: string): SessionHead | undefined {
   return db.get(
     `SELECT s.id, project_id, agent, title, summary, branch, last_event_at, cwd, worktree, root
@@ -136,15 +135,18 @@ export function turnIdAt(db: Db, sessionId: string, promptNumber: number): numbe
   return db.get<{ id: number }>(sql, sessionId, promptNumber)?.id;
 }
 
-export function callText(db: Db, id: number): Record<'file_path' | 'input' | 'output', string | null> {
-  const row = db.get<ReturnType<typeof callText>>('SELECT file_path, input, output FROM activities WHERE id = ?', id);
-  return row ?? { file_path: null, input: null, output: null };
+export function callText(db: Db, id: number): Record<'file_path' | 'file_paths' | 'input' | 'output', string | null> {
+  const row = db.get<ReturnType<typeof callText>>(
+    'SELECT file_path, file_paths, input, output FROM activities WHERE id = ?',
+    id,
+  );
+  return row ?? { file_path: null, file_paths: null, input: null, output: null };
 }
 
 /** The latest first. */
 export function editsOfSession(db: Db, sessionId: string): EditedFiles[] {
   return db.all(
-    `SELECT file_path, ${MULTI_FILE_INPUT} AS input FROM activities INDEXED BY activities_edits
+    `SELECT file_path, file_paths FROM activities INDEXED BY activities_edits
      WHERE session_id = ? AND ${IS_EDIT} ORDER BY started_at DESC, id DESC`,
     sessionId,
   );

@@ -1,10 +1,8 @@
 import type { AgentName } from '../../../src-shared/agents.ts';
 import type { Db } from './database.ts';
-import { type EditedFiles, IS_EDIT, MULTI_FILE_INPUT, type SessionFolders } from './digests.ts';
+import { type EditedFiles, IS_EDIT, type SessionFolders } from './digests.ts';
 
 export interface FileEdit extends EditedFiles, SessionFolders {
-  /** JSON, for a call that touches several files. */
-  file_paths: string | null;
   session_id: string;
   prompt_batch_id: number | null;
   agent: AgentName;
@@ -20,12 +18,11 @@ export interface EditingTurn {
 /** A project's edits that mention the name of a file or folder, which is the same in every worktree. The latest first. */
 export function editsNaming(db: Db, projectId: string, name: string): FileEdit[] {
   return db.all(
-    `SELECT session_id, prompt_batch_id, agent, a.started_at AS at, cwd, worktree, root, file_path, file_paths,
-       ${MULTI_FILE_INPUT} AS input
+    `SELECT session_id, prompt_batch_id, agent, a.started_at AS at, cwd, worktree, root, file_path, file_paths
      FROM projects p JOIN sessions s ON project_id = p.id
        CROSS JOIN activities a INDEXED BY activities_edits ON session_id = s.id
      WHERE p.id = @projectId AND ${IS_EDIT} AND NOT refused
-       AND instr(concat_ws(' ', cwd, file_path, file_paths, ${MULTI_FILE_INPUT}), @name)
+       AND instr(concat_ws(' ', cwd, file_path, file_paths), @name)
      ORDER BY a.started_at DESC, a.id DESC`,
     { projectId, name },
   );

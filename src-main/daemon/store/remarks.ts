@@ -26,3 +26,21 @@ export function sessionRemarks(db: Db, sessionId: string): RemarkRow[] {
     'SELECT id, prompt_batch_id, activity_id, kind, at, text FROM remarks WHERE session_id = ? ORDER BY at, id';
   return db.all(sql, sessionId);
 }
+
+export function remarksOfCall(db: Db, callId: number): (Pick<RemarkRow, 'id' | 'kind' | 'text'> & { key: string })[] {
+  return db.all('SELECT id, kind, key, text FROM remarks WHERE activity_id = ? ORDER BY id', callId);
+}
+
+export function deleteRemark(db: Db, id: number): void {
+  db.run('DELETE FROM remarks WHERE id = ?', id);
+}
+
+/** A plan that was stopped with no word stands, until the session puts another in its place. */
+export function rejectReplacedPlans(db: Db, sessionId: string): void {
+  db.run(
+    `UPDATE remarks SET kind = 'rejected_plan' WHERE session_id = @sessionId AND kind = 'plan'
+       AND (SELECT refused FROM activities WHERE id = activity_id)
+       AND at < (SELECT max(at) FROM remarks WHERE session_id = @sessionId AND kind IN ('plan', 'rejected_plan'))`,
+    { sessionId },
+  );
+}

@@ -98,6 +98,7 @@ export function openStore(paths: Paths, clock: Clock): Store {
     for (const table of [
       'prompt_batches',
       'activities',
+      'remarks',
       'attachments',
       'spores',
       'spore_sources',

@@ -1,6 +1,7 @@
 import type { Agent } from '../agent.ts';
 import { hookSpecificOutput } from '../injection-format.ts';
 import { installer } from './installer.ts';
+import { outcomeOf } from './outcomes.ts';
 import { readHook } from './payloads.ts';
 import { describeCall, diffOf } from './tools.ts';
 import { transcript } from './transcript.ts';
@@ -11,6 +12,7 @@ export const claudeCode: Agent = {
   readHook,
   describeCall,
   diffOf,
+  outcomeOf,
   injection: {
     events: ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'PostToolUseFailure'],
     briefsAt: 'start',

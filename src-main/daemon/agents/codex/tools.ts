@@ -1,6 +1,6 @@
 import type { Action } from '../../../../src-shared/operations/sessions.ts';
 import type { CallDescription } from '../agent.ts';
-import { diffOfPatch, filesOfPatch } from '../patch.ts';
+import { describePatch, diffOfPatch } from '../patch.ts';
 import { fieldsOf, textOf } from '../values.ts';
 
 const ACTIONS = new Map<string, Action>([
@@ -20,10 +20,7 @@ const ACTIONS = new Map<string, Action>([
 const SUMMARY_KEYS = ['command', 'pattern', 'query', 'url', 'path', 'file_path', 'task_name', 'message', 'script'];
 
 export function describeCall(name: string, input: unknown): CallDescription {
-  if (name === 'apply_patch') {
-    const files = filesOfPatch(patchIn(input));
-    return { action: 'edit', summary: files.join(', '), filePath: files[0] };
-  }
+  if (name === 'apply_patch') return describePatch(patchIn(input));
   const fields = fieldsOf(input);
   const action = ACTIONS.get(name) ?? (name.startsWith('mcp__') ? 'mcp' : 'other');
   const candidates = [...SUMMARY_KEYS.map((key) => fields[key]), ...(action === 'mcp' ? Object.values(fields) : [])];

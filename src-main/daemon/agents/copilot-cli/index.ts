@@ -1,6 +1,7 @@
 import type { Agent } from '../agent.ts';
 import { transcript } from './history.ts';
 import { installer } from './installer.ts';
+import { outcomeOf } from './outcomes.ts';
 import { claims, readHook } from './payloads.ts';
 import { describeCall, diffOf } from './tools.ts';
 
@@ -11,6 +12,7 @@ export const copilotCli: Agent = {
   readHook,
   describeCall,
   diffOf,
+  outcomeOf,
   injection: {
     events: ['sessionStart', 'userPromptSubmitted', 'postToolUse', 'postToolUseFailure'],
     briefsAt: 'start',

@@ -3,7 +3,7 @@ import type { Action } from '../../../../src-shared/operations/sessions.ts';
 import type { CallDescription } from '../agent.ts';
 import { diffTexts } from '../diff.ts';
 import type { CallResult } from '../facts.ts';
-import { diffOfPatch, filesOfPatch } from '../patch.ts';
+import { describePatch, diffOfPatch } from '../patch.ts';
 import { fieldsOf, isFields, textOf } from '../values.ts';
 
 const ACTIONS = new Map<string, Action>([
@@ -28,10 +28,7 @@ const EXIT_CODE = /<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>$/;
 const CLOSING_LINE_LENGTH = 200;
 
 export function describeCall(name: string, input: unknown): CallDescription {
-  if (name === 'apply_patch') {
-    const files = filesOfPatch(patchOf(input));
-    return { action: 'edit', summary: files.join(', '), filePath: files[0] };
-  }
+  if (name === 'apply_patch') return describePatch(patchOf(input));
   const fields = fieldsOf(input);
   // An MCP tool is `<server>-<tool>`, and no built-in one has a hyphen.
   const action = ACTIONS.get(name) ?? (name.includes('-') ? 'mcp' : 'other');

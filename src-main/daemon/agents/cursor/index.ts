@@ -1,7 +1,7 @@
 import type { Agent } from '../agent.ts';
 import { installer } from './installer.ts';
 import { claims, readHook } from './payloads.ts';
-import { describeCall, diffOf } from './tools.ts';
+import { describeCall, diffOf, outcomeOf } from './tools.ts';
 import { transcript } from './transcript.ts';
 
 export const cursor: Agent = {
@@ -11,6 +11,7 @@ export const cursor: Agent = {
   readHook,
   describeCall,
   diffOf,
+  outcomeOf,
   // Cursor documents no context for a prompt, nor for postToolUseFailure.
   injection: {
     events: ['sessionStart', 'postToolUse'],

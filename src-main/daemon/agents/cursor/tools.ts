@@ -1,6 +1,7 @@
 import type { Action } from '../../../../src-shared/operations/sessions.ts';
-import type { CallDescription } from '../agent.ts';
+import type { CallDescription, CallOutcome, StoredCall } from '../agent.ts';
 import { diffTexts } from '../diff.ts';
+import { refusalIn } from '../outcomes.ts';
 import { fieldsOf, textOf } from '../values.ts';
 
 const ACTIONS = new Map<string, Action>([
@@ -19,6 +20,8 @@ const ACTIONS = new Map<string, Action>([
 
 const SUMMARY_KEYS = ['command', 'pattern', 'glob_pattern', 'url', 'query', 'search_term', 'toolName', 'description'];
 
+const REFUSAL = /^(?:Rejected\b|User (?:rejected|skipped|cancelled|aborted)|[^\n]*\bblocked by (?:a )?hook)/;
+
 export function describeCall(name: string, input: unknown): CallDescription {
   const fields = fieldsOf(input);
   const action = ACTIONS.get(name) ?? (name.startsWith('MCP:') ? 'mcp' : 'other');
@@ -32,4 +35,9 @@ export function diffOf(name: string, input: unknown): string | null {
   const { old_string: before, new_string: replacement, contents, content } = fieldsOf(input);
   const after = replacement ?? contents ?? content;
   return (typeof after === 'string' && diffTexts(textOf(before) ?? '', after)) || null;
+}
+
+export function outcomeOf(call: StoredCall): CallOutcome {
+  const plan = call.name === 'CreatePlan' ? textOf(fieldsOf(call.input).plan) : undefined;
+  return { ...refusalIn(call, REFUSAL), plan };
 }

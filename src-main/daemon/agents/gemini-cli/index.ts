@@ -2,6 +2,7 @@ import type { Agent } from '../agent.ts';
 import { hookSpecificOutput } from '../injection-format.ts';
 import { transcript } from './history.ts';
 import { installer } from './installer.ts';
+import { outcomeOf } from './outcomes.ts';
 import { claims, readHook } from './payloads.ts';
 import { describeCall, diffOf } from './tools.ts';
 
@@ -12,6 +13,7 @@ export const geminiCli: Agent = {
   readHook,
   describeCall,
   diffOf,
+  outcomeOf,
   // Context from SessionStart joins the user's message, and a resume then drops that whole message.
   injection: { events: ['BeforeAgent', 'AfterTool'], briefsAt: 'prompt', reply: hookSpecificOutput },
   resumeCommand: (id) => ['gemini', '--resume', id],

@@ -1,7 +1,8 @@
 import type { Action } from '../../../../src-shared/operations/sessions.ts';
 import type { CallDescription } from '../agent.ts';
 import { diffTexts } from '../diff.ts';
-import { fieldsOf, textOf } from '../values.ts';
+import { touching } from '../patch.ts';
+import { type Fields, fieldsOf, listOf, textOf } from '../values.ts';
 
 const ACTIONS = new Map<string, Action>([
   ['read_file', 'read'],
@@ -28,7 +29,13 @@ export function describeCall(name: string, input: unknown): CallDescription {
   const action = ACTIONS.get(name) ?? (name.startsWith('mcp_') ? 'mcp' : 'other');
   const filePath = textOf(fields.file_path) ?? textOf(fields.absolute_path);
   const keys = action === 'mcp' ? [...SUMMARY_KEYS, ...Object.keys(fields).sort()] : SUMMARY_KEYS;
-  return { action, summary: filePath ?? keys.map((key) => wordsOf(fields[key])).find(Boolean) ?? '', filePath };
+  const summary = filePath ?? keys.map((key) => wordsOf(fields[key])).find(Boolean) ?? '';
+  return { action, summary, ...(name === 'read_many_files' ? touching(filesNamed(fields)) : { filePath }) };
+}
+
+/** The tool also takes globs and folders, which name no one file. */
+function filesNamed({ include, paths }: Fields): string[] {
+  return [...listOf(paths), ...listOf(include)].flatMap((path) => textOf(path)?.match(/^[^*?{]*[^*?{/]$/) ?? []);
 }
 
 function wordsOf(value: unknown): string {

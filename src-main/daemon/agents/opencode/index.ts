@@ -1,7 +1,7 @@
 import type { Agent } from '../agent.ts';
 import { installer } from './installer.ts';
 import { readHook } from './payloads.ts';
-import { describeCall, diffOf } from './tools.ts';
+import { describeCall, diffOf, outcomeOf } from './tools.ts';
 import { transcript } from './transcript.ts';
 
 export const opencode: Agent = {
@@ -10,6 +10,7 @@ export const opencode: Agent = {
   readHook,
   describeCall,
   diffOf,
+  outcomeOf,
   // Hypha's plugin reads the reply, and adds its text to the message or to the tool's output.
   injection: {
     events: ['chat.message', 'tool.execute.after'],

@@ -1,7 +1,8 @@
 import type { Action } from '../../../../src-shared/operations/sessions.ts';
-import type { CallDescription } from '../agent.ts';
+import type { CallDescription, CallOutcome, StoredCall } from '../agent.ts';
 import { diffTexts } from '../diff.ts';
-import { diffOfPatch, filesOfPatch } from '../patch.ts';
+import { decisionOf, questionsIn, quotedAnswer, refusalIn } from '../outcomes.ts';
+import { diffOfPatch, filesOfPatch, touching } from '../patch.ts';
 import { type Fields, fieldsOf, textOf } from '../values.ts';
 
 const ACTIONS = new Map<string, Action>([
@@ -26,13 +27,16 @@ const ACTIONS = new Map<string, Action>([
 /** The inputs that tell calls of one tool apart, the most telling first. */
 const SUMMARY_KEYS = ['command', 'pattern', 'url', 'query', 'name', 'description', 'path'];
 
+const REFUSAL =
+  /^(?:Error: )?(?:The user rejected permission to use this specific tool call(?: with the following feedback: (?<said>.*))?|The user has specified a rule which prevents|The user dismissed this question|Tool execution aborted)/s;
+
 export function describeCall(name: string, input: unknown): CallDescription {
   const fields = fieldsOf(input);
   // An MCP tool is named `<server>_<tool>`, with no other mark.
   const action = ACTIONS.get(name) ?? (name.includes('_') ? 'mcp' : 'other');
-  const filePath = textOf(fields.filePath) ?? filesOfPatch(textOf(fields.patchText) ?? '')[0];
+  const files = touching([textOf(fields.filePath) ?? filesOfPatch(textOf(fields.patchText) ?? '')].flat());
   const candidates = [...SUMMARY_KEYS.map((key) => fields[key]), ...(action === 'mcp' ? Object.values(fields) : [])];
-  return { action, summary: filePath ?? textOf(candidates.find(textOf)) ?? '', filePath };
+  return { action, summary: files.filePath ?? textOf(candidates.find(textOf)) ?? '', ...files };
 }
 
 export function diffOf(name: string, input: unknown): string | null {
@@ -57,4 +61,13 @@ function diffOfEdits(edits: Fields[]): string | null {
     typeof before === 'string' && typeof after === 'string' ? diffTexts(before, after) : '',
   );
   return diffs.filter(Boolean).join('\n') || null;
+}
+
+export function outcomeOf(call: StoredCall): CallOutcome {
+  if (call.name !== 'question' || !call.success) return refusalIn(call, REFUSAL);
+  const questions = questionsIn(call.input);
+  const answersTo = (asked: Fields): string[] => [
+    quotedAnswer(call.output, questions, asked).replace(/^Unanswered"$|"$/, ''),
+  ];
+  return { decision: decisionOf(questions, answersTo) };
 }

@@ -2,7 +2,7 @@ import type { Agent } from '../agent.ts';
 import { hookSpecificOutput } from '../injection-format.ts';
 import { installer } from './installer.ts';
 import { claims, readHook } from './payloads.ts';
-import { describeCall, diffOf } from './tools.ts';
+import { describeCall, diffOf, outcomeOf } from './tools.ts';
 import { transcript } from './transcript.ts';
 
 export const vscode: Agent = {
@@ -12,6 +12,7 @@ export const vscode: Agent = {
   readHook,
   describeCall,
   diffOf,
+  outcomeOf,
   // VS Code documents no context for a prompt, and does not say when a tool has failed.
   injection: { events: ['SessionStart', 'PostToolUse'], briefsAt: 'start', reply: hookSpecificOutput },
   transcript,

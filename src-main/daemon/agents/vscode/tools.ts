@@ -1,7 +1,9 @@
 import type { Action } from '../../../../src-shared/operations/sessions.ts';
-import type { CallDescription } from '../agent.ts';
+import type { CallDescription, CallOutcome, StoredCall } from '../agent.ts';
 import { diffTexts } from '../diff.ts';
-import { type Fields, fieldsOf, textOf } from '../values.ts';
+import { decisionOf, questionsIn } from '../outcomes.ts';
+import { diffOfPatch, filesOfPatch, touching } from '../patch.ts';
+import { type Fields, fieldsOf, listOf, parseOrKeep, textOf } from '../values.ts';
 
 // The documentation gives some tools two names.
 const TOOLS: [Action, string][] = [
@@ -16,14 +18,22 @@ const ACTIONS = new Map(TOOLS.flatMap(([action, names]) => names.split(' ').map(
 
 const SUMMARY_KEYS = ['command', 'query', 'path', 'description', 'explanation'];
 
+// The client calls these a success.
+const REFUSAL = /^(?:The user chose to skip the tool call|The user cancelled the tool call|Tool execution denied)/;
+const ASKS_USER = /^(?:vscode_askQuestions|ask_questions)$/;
+
 export function describeCall(name: string, input: unknown): CallDescription {
   const fields = fieldsOf(input);
   const action = ACTIONS.get(name) ?? (name.startsWith('mcp_') ? 'mcp' : 'other');
-  const filePath = textOf(editsIn(fields)[0]?.filePath ?? (Array.isArray(fields.files) && fields.files[0]));
-  return { action, summary: filePath ?? textOf(SUMMARY_KEYS.map((key) => fields[key]).find(textOf)) ?? '', filePath };
+  const named = [...editsIn(fields).map((edit) => edit.filePath), ...listOf(fields.files)].flatMap(
+    (path) => textOf(path) ?? [],
+  );
+  const summary = named[0] ?? textOf(SUMMARY_KEYS.map((key) => fields[key]).find(textOf)) ?? '';
+  return { action, summary, ...touching(name === 'apply_patch' ? filesOfPatch(patchIn(input)) : named) };
 }
 
 export function diffOf(name: string, input: unknown): string | null {
+  if (name === 'apply_patch') return diffOfPatch(patchIn(input));
   if (ACTIONS.get(name) !== 'edit') return null;
   const diffs = editsIn(fieldsOf(input)).map(({ oldString: before, newString, content }) => {
     const after = newString ?? content;
@@ -34,4 +44,19 @@ export function diffOf(name: string, input: unknown): string | null {
 
 function editsIn(input: Fields): Fields[] {
   return Array.isArray(input.replacements) ? input.replacements.map(fieldsOf) : [input];
+}
+
+function patchIn(input: unknown): string {
+  return textOf(fieldsOf(input).input) ?? '';
+}
+
+export function outcomeOf({ name, input, output }: StoredCall): CallOutcome {
+  if (REFUSAL.test(output)) return { refused: true };
+  if (!ASKS_USER.test(name)) return {};
+  const answers = fieldsOf(fieldsOf(parseOrKeep(output)).answers);
+  const answersTo = ({ header }: Fields): unknown[] => {
+    const { selected, freeText } = fieldsOf(answers[textOf(header) ?? '']);
+    return [...listOf(selected), freeText];
+  };
+  return { decision: decisionOf(questionsIn(input), answersTo) };
 }

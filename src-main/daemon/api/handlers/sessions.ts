@@ -12,7 +12,7 @@ import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { callerPath, readGroves, scopedProject } from './scope.ts';
 
-export function sessionHandlers(services: Services): Handlers<keyof typeof sessionOperations> {
+export function sessionHandlers(services: Services): Handlers<Exclude<keyof typeof sessionOperations, 'read_session'>> {
   const { store, capture } = services;
 
   function findSession(id: string): { grove: Grove; session: Session } {

@@ -1,5 +1,6 @@
 import * as activities from '../../store/activities.ts';
 import type { CleanCall, CleanResult, CleanResultFact } from '../clean-facts.ts';
+import { interpretCall } from './interpret-call.ts';
 import { batchOf, type Recording } from './recording.ts';
 
 const bit = (value: unknown): 0 | 1 => (value ? 1 : 0);
@@ -28,6 +29,7 @@ export function recordCall(recording: Recording, call: CleanCall): boolean {
     action: call.action,
     summary: call.summary,
     file_path: call.filePath ?? null,
+    file_paths: call.filePaths ? JSON.stringify(call.filePaths) : null,
     subagent_id: call.subagentId ?? null,
     started_at: call.at ?? recording.at,
     turn_id: call.turnId ?? null,
@@ -41,7 +43,7 @@ export function recordCall(recording: Recording, call: CleanCall): boolean {
     !same && (mined || pairsByLikeness) && activities.firstUnpaired(grove, sessionId, call.fingerprint, bit(!mined));
   const row = same || twin;
   if (!row) {
-    activities.insertActivity(grove, sessionId, {
+    const id = activities.insertActivity(grove, sessionId, {
       ...resultContent(recording, call.result),
       ...content,
       mined,
@@ -49,6 +51,7 @@ export function recordCall(recording: Recording, call: CleanCall): boolean {
       // Even where ids are shared, an older client's hook may come later without one.
       fingerprint: pairsByLikeness || mined ? call.fingerprint : null,
     });
+    interpretCall(grove, recording.agent, id);
     return true;
   }
 
@@ -56,11 +59,14 @@ export function recordCall(recording: Recording, call: CleanCall): boolean {
   else if (twin) activities.pairWithHook(grove, row.id, key);
   const saveResult = mined || !row.result_mined ? activities.setResult : activities.fillResult;
   if (call.result) saveResult(grove, row.id, resultContent(recording, call.result));
+  interpretCall(grove, recording.agent, row.id);
   return row.mined !== mined;
 }
 
 export function recordResult(recording: Recording, { key, result }: CleanResultFact): boolean {
   const row = activities.activityByKey(recording.grove, recording.sessionId, 'call_key', key);
-  if (row) activities.setResult(recording.grove, row.id, resultContent(recording, result));
-  return row !== undefined;
+  if (!row) return false;
+  activities.setResult(recording.grove, row.id, resultContent(recording, result));
+  interpretCall(recording.grove, recording.agent, row.id);
+  return true;
 }

@@ -1,10 +1,6 @@
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { filesOfPatch } from '../../agents/patch.ts';
-import { fieldsOf, listOf, textOf } from '../../agents/values.ts';
 import { findCheckout, realPath } from '../../capture/projects/checkout.ts';
 import type { EditedFiles, SessionFolders } from '../../store/digests.ts';
-
-const MOVED_TO = /^\*\*\* Move to: (.+)$/gm;
 
 function isWithin(base: string, folder: string): boolean {
   const path = relative(base, folder);
@@ -35,18 +31,7 @@ export function pathNamer(folders: SessionFolders): (path: string) => string {
 }
 
 /** Every file that one call changed, as the agent spelled them. */
-export function pathsOfEdit({ file_path, input }: EditedFiles): string[] {
-  const value: unknown = JSON.parse(input ?? 'null');
-  const fields = fieldsOf(value);
-  // A file that is being written may itself quote a patch.
-  const patch = [value, ...Object.values(fields)]
-    .map(textOf)
-    .find((text) => text && filesOfPatch(text)[0] === file_path);
-  const paths = [
-    file_path,
-    ...filesOfPatch(patch ?? ''),
-    ...Array.from(patch?.matchAll(MOVED_TO) ?? [], ([, path]) => path?.trim()),
-    ...listOf(fields.replacements).map((replacement) => textOf(fieldsOf(replacement).filePath)),
-  ];
-  return [...new Set(paths.filter((path): path is string => Boolean(path)))];
+export function pathsOfEdit({ file_path, file_paths }: EditedFiles): string[] {
+  if (file_paths) return JSON.parse(file_paths);
+  return file_path ? [file_path] : [];
 }

@@ -41,7 +41,7 @@ export function hintsFor(context: MemoryContext, grove: Grove, sessionId: string
     const name = basename(other);
     return edited.some((spelling) => spelling.endsWith(name) && nameOf(spelling) === other);
   };
-  const spellings = pathsOfEdit({ file_path: edit.filePath ?? null, input: edit.input });
+  const spellings = edit.filePaths ?? (edit.filePath ? [edit.filePath] : []);
   return [...new Set(spellings.slice(0, MOST_FILES_OF_AN_EDIT).map(nameOf))].flatMap((path) => {
     const told = hintsTold(grove, sessionId, path);
     const untold = kinds.filter((kind) => !told.includes(kind));

@@ -44,7 +44,7 @@ export function turnsChanging(
     if ((!known && turns.size === limit) || isClosed(session_id)) continue;
     const nameOf = namers.get(session_id) ?? pathNamer(edit);
     namers.set(session_id, nameOf);
-    const spelled: string[] = edit.file_paths ? JSON.parse(edit.file_paths) : pathsOfEdit(edit);
+    const spelled = pathsOfEdit(edit);
     const files = spelled.map(nameOf).filter((file) => covers(target, file));
     if (known) known.files.push(...files);
     if (known || files.length === 0) continue;

@@ -1,0 +1,43 @@
+import type { RemarkKind } from '../../../../src-shared/operations/sessions.ts';
+import type { Agent, CallOutcome } from '../../agents/agent.ts';
+import { parseOrKeep } from '../../agents/values.ts';
+import { type CallRow, callRow, setFiles, setRefused } from '../../store/activities.ts';
+import * as remarks from '../../store/remarks.ts';
+import type { Grove } from '../../store/store.ts';
+
+/**
+ * Brings a call's files, its refusal and its remarks into line with its row. The row is redacted and holds the best
+ * that any source has told, so neither the order of arrival nor the transcript matters.
+ */
+export function interpretCall(grove: Grove, agent: Agent, id: number): void {
+  const call = callRow(grove, id);
+  const input = parseOrKeep(call.input);
+  if (call.file_paths === null) {
+    const { filePath, filePaths } = agent.describeCall(call.tool_name, input);
+    if (filePath && (filePaths || !call.file_path)) {
+      setFiles(grove, id, { file_path: filePath, file_paths: filePaths ? JSON.stringify(filePaths) : null });
+    }
+  }
+
+  // What was read from an output outlives it.
+  if (call.output_pruned && (call.refused || remarks.remarksOfCall(grove, id).length > 0)) return;
+  const success = call.success === null ? null : call.success === 1;
+  const outcome = agent.outcomeOf({ name: call.tool_name, input, output: call.output ?? '', success });
+  if (outcome.refused || call.refused) setRefused(grove, id, outcome.refused ? 1 : 0);
+  saveRemarks(grove, call, outcome);
+}
+
+function saveRemarks(grove: Grove, call: CallRow, outcome: CallOutcome): void {
+  // Clients also report a refusal when the user takes the plan to a fresh session, so only words reject it.
+  const planKind: RemarkKind = outcome.correction ? 'rejected_plan' : 'plan';
+  const said = (['plan', 'decision', 'correction'] as const).flatMap((part) => {
+    const text = outcome[part]?.trim();
+    return text ? { key: `${call.call_key}:${part}`, kind: part === 'plan' ? planKind : part, text } : [];
+  });
+  for (const { id, key } of remarks.remarksOfCall(grove, call.id)) {
+    if (!said.some((remark) => remark.key === key)) remarks.deleteRemark(grove, id);
+  }
+  const place = { prompt_batch_id: call.prompt_batch_id, activity_id: call.id, at: call.started_at };
+  for (const remark of said) remarks.saveRemark(grove, call.session_id, { ...place, ...remark });
+  if (outcome.plan) remarks.rejectReplacedPlans(grove, call.session_id);
+}
