@@ -100,23 +100,23 @@ describe('enormous lines', () => {
   });
 
   test('an enormous prompt is cut and marked, even one that looks like base64', () => {
-    expect(texts(readToEnd(writeTranscript(row('x'.repeat(5_000_000)))))[0].slice(-30)).toBe(
-      'xxxx\n[cut: 3500000 more bytes]',
+    const [text] = texts(readToEnd(writeTranscript(row('x'.repeat(5_000_000)))));
+    expect(text.replace(/x+/g, (run) => run.length)).toBe(
+      '1500000\n[truncated by Hypha: 3000006 characters cut]\n499994',
     );
   });
 
   test('a cut never splits a character or an escape', () => {
     const unit = String.raw`\\\\u\"語😀\ud83d\ude00\n`;
     for (let shift = 0; shift < Buffer.byteLength(unit); shift++) {
-      const line = `"${'x'.repeat(1_499_900 + shift)}${unit.repeat(10)}"`;
+      const line = `"${'x'.repeat(1_499_900 + shift)}${unit.repeat(100)}${'x'.repeat(499_900 + shift)}"`;
       const shortener = shortenLine(0, new Map());
       shortener.push(Buffer.from(line));
-      const [head, mark] = JSON.parse(shortener.finish()).split('\n[cut: ');
-      expect([JSON.parse(line).startsWith(head), head.isWellFormed(), mark.endsWith('bytes]')]).toEqual([
-        true,
-        true,
-        true,
-      ]);
+      const [head, tail] = JSON.parse(shortener.finish()).split(/\n\[truncated by Hypha: \d+ characters cut\]\n/);
+      const whole = JSON.parse(line);
+      expect([whole.startsWith(head), whole.endsWith(tail), head.isWellFormed(), tail.isWellFormed()]).not.toContain(
+        false,
+      );
     }
   });
 

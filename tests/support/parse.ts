@@ -24,6 +24,6 @@ export function parseRowByRow(agent, path) {
     facts.push(...found);
     parser = transcript.parser(path, JSON.parse(JSON.stringify(parser.state())), (index) => rows[index]);
   }
-  const said = facts.flatMap((fact) => fact.text ?? []);
+  const said = facts.flatMap((fact) => (fact.kind !== 'remark' && fact.text) || []);
   return { facts, said, session: parser.session(), ofKind: (kind) => facts.filter((fact) => fact.kind === kind) };
 }

@@ -4,7 +4,7 @@ import type { Origin, RemarkKind } from '../../../src-shared/operations/sessions
  * What happened in a session, apart from any agent's wire format. Hooks and transcripts both yield facts, and
  * the ids below are what makes the two sightings one row. Text is raw: capture redacts and cuts it.
  */
-export type Fact = PromptFact | CallFact | ResultFact | AnswerFact | RemarkFact;
+export type Fact = PromptFact | CallFact | ResultFact | AnswerFact | RemarkFact | RewindFact | TitleFact;
 
 interface Timed {
   /** ISO 8601 in UTC, from the transcript's row. A hook's facts leave it out and take the delivery's time. */
@@ -32,6 +32,13 @@ export interface PromptFact extends Timed {
   typedAt?: string;
   /** Typed while the turn before was still running. */
   midTurn?: boolean;
+  /**
+   * For a transcript from which a rewind erases turns: the `key` of the prompt before this one, or null for the first.
+   * Stored turns between the two were taken back.
+   */
+  follows?: string | null;
+  /** For a transcript that says of each turn whether it stands, and may change its mind. */
+  rewound?: boolean;
   attachments?: InlineAttachment[];
 }
 
@@ -94,5 +101,20 @@ export interface RemarkFact extends Timed, InTurn {
   /** Stays the same when it is seen again. */
   key: string;
   remark: RemarkKind;
+  text: string;
+}
+
+/** Of the session as a whole, so it has no time, turn or key. */
+type Unplaced = Partial<Record<'at' | 'key' | keyof InTurn, undefined>>;
+
+/** The user took turns back. */
+export interface RewindFact extends Unplaced {
+  kind: 'rewind';
+  promptKeys: string[];
+}
+
+/** What the agent, or the user through it, calls the session. A later one replaces it. */
+export interface TitleFact extends Unplaced {
+  kind: 'title';
   text: string;
 }

@@ -8,3 +8,13 @@ export function typedText(text: string): Pick<PromptFact, 'text' | 'origin'> {
   const [, name, args = ''] = SLASH_COMMAND.exec(text) ?? [];
   return name ? { text: `${name} ${args}`.trim(), origin: 'command' } : { text, origin: 'human' };
 }
+
+/** The tags and openings with which clients speak in the user's place. Hooks give no other sign of it. */
+const MACHINE_TAG =
+  /^\s*<(?:[a-z]+[-_]notification|(?:teammate|agent|cross-session)-message|user-prompt-submit-hook|hook_prompt|scheduled-task|tick|heartbeat|goal_context|codex_internal_context|turn_aborted)[\s>]/;
+const MACHINE_OPENING =
+  /^\s*(?:Another Claude session sent a message|Operation stopped by hook:|\w+ hook feedback:\n|Unknown (?:slash command|skill): \S+\s*$|Caveat: The messages below were generated|This session is being continued from a previous conversation|\[SYSTEM NOTIFICATION)/;
+
+export function isMachineText(text: string): boolean {
+  return MACHINE_TAG.test(text) || MACHINE_OPENING.test(text);
+}

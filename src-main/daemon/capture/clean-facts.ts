@@ -1,11 +1,12 @@
 import { hash } from 'node:crypto';
 import type { Agent, CallDescription } from '../agents/agent.ts';
-import type { AnswerFact, CallFact, CallResult, Fact, PromptFact, RemarkFact, ResultFact } from '../agents/facts.ts';
+import type { CallFact, CallResult, Fact, PromptFact, ResultFact } from '../agents/facts.ts';
+import { isMachineText } from '../agents/typed-text.ts';
 import { mayHoldRecalled, withoutRecalled } from './recalled-block.ts';
 import { redact, redactValue } from './redaction/redact.ts';
 
 /** A fact that is fit to store: free of what Hypha injected, redacted, cut to size, and described. */
-export type CleanFact = CleanPrompt | CleanCall | CleanResultFact | AnswerFact | RemarkFact;
+export type CleanFact = CleanPrompt | CleanCall | CleanResultFact | Exclude<Fact, PromptFact | CallFact | ResultFact>;
 
 export interface CleanPrompt extends PromptFact {
   fingerprint: string;
@@ -38,11 +39,17 @@ interface Cut {
   truncated: boolean;
 }
 
+const CUT_MARK = /\n\[truncated by Hypha: (\d+) characters cut\]\n/;
+
+export const cutMark = (characters: number): string => `\n[truncated by Hypha: ${characters} characters cut]\n`;
+
 /** Keeps the start and the end, where a failure is usually reported. */
 function cut(text: string, limit: number): Cut {
   if (text.length <= limit) return { text, truncated: false };
   const head = Math.floor(limit * 0.75);
-  const mark = `\n[truncated by Hypha: ${text.length - limit} characters cut]\n`;
+  // The middle may hold the mark of an earlier cut, made as a long line was read.
+  const [earlier = '', count = 0] = CUT_MARK.exec(text.slice(head, head - limit)) ?? [];
+  const mark = cutMark(text.length - limit - earlier.length + Number(count));
   return { text: (text.slice(0, head) + mark + text.slice(head - limit)).toWellFormed(), truncated: true };
 }
 
@@ -112,7 +119,8 @@ export function cleanFact(agent: Agent, fact: Fact): CleanFact {
   switch (fact.kind) {
     case 'prompt': {
       const text = cleanMessage(fact.text);
-      return { ...fact, text, fingerprint: fingerprintOf(text) };
+      const origin = isMachineText(text) ? 'system' : fact.origin;
+      return { ...fact, text, origin, fingerprint: fingerprintOf(text) };
     }
     case 'call':
       return cleanCall(agent, fact);
@@ -120,6 +128,9 @@ export function cleanFact(agent: Agent, fact: Fact): CleanFact {
       return { ...fact, result: cleanResult(fact.result) };
     case 'answer':
     case 'remark':
+    case 'title':
       return { ...fact, text: cleanMessage(fact.text) };
+    case 'rewind':
+      return fact;
   }
 }

@@ -101,6 +101,70 @@ export function setPrompt(db: Db, id: number, content: PromptContent): void {
   );
 }
 
+/** False when the prompt was stored just so. */
+export function correctPrompt(db: Db, id: number, content: Omit<PromptContent, 'started_at' | 'mid_turn'>): boolean {
+  const sql = `UPDATE prompt_batches SET user_prompt = @user_prompt, origin = @origin, fingerprint = @fingerprint
+    WHERE id = @id AND (user_prompt, origin) IS NOT (@user_prompt, @origin)`;
+  return db.run(sql, { id, ...content }) > 0;
+}
+
+/** The first words of each prompt that is filed as a person's. */
+export function humanOpenings(db: Db, sessionId: string): { id: number; text: string }[] {
+  return db.all(
+    `SELECT id, substr(user_prompt, 1, 200) AS text FROM prompt_batches
+     WHERE session_id = ? AND origin = 'human' AND user_prompt IS NOT NULL`,
+    sessionId,
+  );
+}
+
+export function setOrigin(db: Db, id: number, origin: Origin): void {
+  db.run('UPDATE prompt_batches SET origin = ? WHERE id = ?', origin, id);
+}
+
+/** False when it was already so, or the session has no such prompt. */
+export function setRewound(db: Db, sessionId: string, key: string, rewound: boolean): boolean {
+  const sql = `UPDATE prompt_batches SET rewound = @mark
+    WHERE session_id = @sessionId AND transcript_key = @key AND rewound != @mark`;
+  return db.run(sql, { sessionId, key, mark: Number(rewound) }) > 0;
+}
+
+/** Marks the mined turns that come after `position` and began before `at`. */
+export function rewindBetween(db: Db, sessionId: string, position: number, at: string): void {
+  db.run(
+    'UPDATE prompt_batches SET rewound = 1 WHERE session_id = ? AND transcript_position > ? AND started_at < ?',
+    sessionId,
+    position,
+    at,
+  );
+}
+
+/** The mined turn before the one at `position`. */
+export function batchBefore(db: Db, sessionId: string, position: number | null): BatchIdentity | undefined {
+  return db.get(`${SELECT} WHERE session_id = ? AND transcript_position = ? - 1`, sessionId, position);
+}
+
+/** Ranks a session's final answers as a hook's, so that reading its transcript again replaces them and adds to none. */
+export function reopenAnswers(db: Db, sessionId: string): void {
+  db.run(
+    "UPDATE prompt_batches SET response_source = 'hook' WHERE session_id = ? AND response_source = 'final'",
+    sessionId,
+  );
+}
+
+/**
+ * With no transcript to ask, takes the text of a finished turn for its answer, unless the turn shows signs of having
+ * been cut short: its last call did not succeed, or the text announces something. Writing `response` has it indexed again.
+ */
+export function settleInterimAnswers(db: Db, sessionId: string): void {
+  db.run(
+    `UPDATE prompt_batches AS batch SET response_source = 'final', response = response
+     WHERE session_id = ? AND status = 'completed' AND response_source = 'interim' AND response NOT LIKE '%:'
+       AND coalesce((SELECT success IS 1 FROM activities WHERE prompt_batch_id = batch.id AND subagent_id IS NULL
+                     ORDER BY started_at DESC, id DESC LIMIT 1), 1)`,
+    sessionId,
+  );
+}
+
 export function setBatchKeys(db: Db, batch: BatchIdentity): void {
   db.run(
     `UPDATE prompt_batches SET turn_id = @turn_id, hook_key = @hook_key, transcript_key = @transcript_key,

@@ -9,7 +9,8 @@ export interface OpencodeSession {
 
 /** `data` and `parts` are JSON, as OpenCode stored it. */
 export type OpencodeRecord =
-  { session: OpencodeSession & { tokens_output?: number } } | { id: string; data: string; parts: string[] };
+  | { session: OpencodeSession & { tokens_output?: number; title?: string; revert?: string | null } }
+  | { id: string; data: string; parts: string[] };
 
 // Only a checkpoint or a recovery keeps a reader out, and both are brief.
 const BUSY_TIMEOUT_MS = 2000;

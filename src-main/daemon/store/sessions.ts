@@ -1,5 +1,6 @@
 import type { AgentName } from '../../../src-shared/agents.ts';
-import type { Session } from '../../../src-shared/operations/sessions.ts';
+import type { Origin, Session } from '../../../src-shared/operations/sessions.ts';
+import { IS_ASKED_TURN } from './conversation.ts';
 import type { Db } from './database.ts';
 
 /** How much of which buffer is in the database. */
@@ -172,12 +173,46 @@ export function firstPrompt(db: Db, sessionId: string): string | undefined {
   return first('human') ?? first('command');
 }
 
-/** A title that came with a summary stays. */
-export function setTitle(db: Db, id: string, title: string): void {
-  db.run('UPDATE sessions SET title = @title WHERE id = @id AND title IS NOT @title AND summary IS NULL', {
-    id,
-    title,
-  });
+/** The first words of the first turns that a person asked for. A shell command that they ran themselves is none. */
+export function askedOpenings(db: Db, sessionId: string): { origin: Origin; text: string }[] {
+  return db.all(
+    `SELECT origin, substr(user_prompt, 1, 400) AS text FROM prompt_batches AS batch
+     WHERE session_id = ? AND ${IS_ASKED_TURN} AND NOT (origin = 'command' AND user_prompt LIKE '!%')
+     ORDER BY prompt_number LIMIT 10`,
+    sessionId,
+  );
+}
+
+/** The first words of the first plan that the agent put forward in a turn that stands. */
+export function planOpening(db: Db, sessionId: string): string | undefined {
+  return db.get<{ text: string }>(
+    `SELECT substr(text, 1, 400) AS text FROM remarks WHERE session_id = ? AND kind = 'plan'
+       AND NOT EXISTS (SELECT 1 FROM prompt_batches WHERE id = prompt_batch_id AND rewound)
+     ORDER BY at LIMIT 1`,
+    sessionId,
+  )?.text;
+}
+
+/** Gives way to any title that the session has been given. */
+export function setDerivedTitle(db: Db, id: string, title: string | null): void {
+  const sql =
+    'UPDATE sessions SET title = @title WHERE id = @id AND title IS NOT @title AND summary IS NULL AND NOT named';
+  db.run(sql, { id, title });
+}
+
+/** A title that came with a summary stays. False when nothing changed. */
+export function setTitle(db: Db, id: string, title: string): boolean {
+  const sql =
+    'UPDATE sessions SET title = @title, named = 1 WHERE id = @id AND title IS NOT @title AND summary IS NULL';
+  return db.run(sql, { id, title }) > 0;
+}
+
+export function nextUnmended(db: Db): Pick<SessionRow, 'id' | 'transcript_path'> | undefined {
+  return db.get('SELECT id, transcript_path FROM sessions INDEXED BY sessions_to_mend WHERE unmended LIMIT 1');
+}
+
+export function markMended(db: Db, id: string): void {
+  db.run('UPDATE sessions SET unmended = 0 WHERE id = ?', id);
 }
 
 export function setSummary(db: Db, id: string, title: string, summary: string): void {

@@ -16,6 +16,8 @@ export interface TranscriptCursor {
   prompts: number;
   damaged_lines: number;
   unknown_rows: number;
+  /** Something in the file has been kept out. */
+  partly_withheld: 0 | 1;
 }
 
 export function transcriptCursor(db: Db, sessionId: string, path: string): TranscriptCursor | undefined {
@@ -25,9 +27,10 @@ export function transcriptCursor(db: Db, sessionId: string, path: string): Trans
 export function saveTranscriptCursor(db: Db, cursor: TranscriptCursor): void {
   db.run(
     `INSERT OR REPLACE INTO transcripts
-       (session_id, path, offset, parser_state, signature, inode, version, prompts, damaged_lines, unknown_rows)
+       (session_id, path, offset, parser_state, signature, inode, version, prompts, damaged_lines, unknown_rows,
+        partly_withheld)
      VALUES (@session_id, @path, @offset, @parser_state, @signature, @inode, @version, @prompts, @damaged_lines,
-       @unknown_rows)`,
+       @unknown_rows, @partly_withheld)`,
     cursor,
   );
 }

@@ -24,7 +24,12 @@ test('a recorded session gives what its hooks gave, under the same ids', () => {
   const identities = (facts) =>
     facts.map((fact) => [fact.kind, fact.turnId, fact.text ?? fact.key, fact.subagentId, fact.result?.success]).sort();
 
-  expect(identities(mined.filter((fact) => fact.text !== '/compact'))).toEqual(identities(hooked));
+  expect(identities(mined.filter((fact) => fact.text !== '/compact' && fact.kind !== 'remark'))).toEqual(
+    identities(hooked),
+  );
+  expect(mined.filter((fact) => fact.kind === 'remark')).toMatchObject([
+    { text: expect.stringMatching(/^Summary so far.*passes\.$/) },
+  ]);
   expect(files.map((file) => file.unknownRows + file.damagedLines)).toEqual([0, 0]);
   expect(files[1].session.id).toBe(files[0].session.id);
 });
@@ -48,8 +53,11 @@ test('text blocks that share a message id make one answer', () => {
   expect(factsOf('split-message', 'answer').at(-1)).toMatchObject({ text: 'First half.\n\nSecond half.', final: true });
 });
 
-test.each(['not-prompts', 'summary-only'])('%s holds known rows and no facts', (name) => {
-  expect(read(name)).toMatchObject({ facts: [], unknownRows: 0 });
+test.each([
+  ['not-prompts', [{ remark: 'compaction' }]],
+  ['summary-only', []],
+])('%s holds known rows and no turn', (name, facts) => {
+  expect(read(name)).toMatchObject({ facts, unknownRows: 0 });
 });
 
 test('commands are spelled as they were typed, and notifications come from the system', () => {

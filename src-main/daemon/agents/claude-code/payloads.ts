@@ -73,5 +73,6 @@ function answerFacts(payload: Fields): Fact[] {
   const text = stopPayload.parse(payload).last_assistant_message;
   if (!text?.trim() || payload.agent_id) return [];
   const turnId = textOf(payload.prompt_id);
-  return [{ kind: 'answer', turnId, text, ...(payload.stop_hook_active === true && { further: true }) }];
+  const further = turnId !== undefined || payload.stop_hook_active === true;
+  return [{ kind: 'answer', turnId, text, further }];
 }

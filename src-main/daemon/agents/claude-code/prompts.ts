@@ -9,6 +9,11 @@ const CONTEXT_BLOCK = /^\s*<(ide_[a-z_]+|system-reminder)>.*?<\/\1>\s*/s;
 const INTERRUPT_MARKER = /^\[Request interrupted by user[^\]]*\]\s*$/;
 const LEADING_TAG = /^\s*<([a-z-]+)>/;
 const OUTPUT_TAG = /^(local-command-|bash-std)/;
+const SUMMARY_PREFACE = /^This session is being continued from[^\n]*\n+/;
+/** The model's notes to itself, which it then repeats in the summary. */
+const SUMMARY_ANALYSIS = /^(?:Analysis:\n.*?\n)?Summary:\n/s;
+const SUMMARY_CLOSING =
+  /\n+(?:If you need specific details from before compaction|Please continue the conversation from where|Continue the conversation from where|Recent messages are preserved verbatim)[^\n]*(?:\n+[^\n]+){0,3}\s*$/;
 
 /** A message's content is a string or a list of blocks. */
 export function blocksOf(content: unknown): Fields[] {
@@ -18,6 +23,12 @@ export function blocksOf(content: unknown): Fields[] {
 
 export function textsOf(blocks: Fields[]): string[] {
   return blocks.flatMap((block) => (block.type === 'text' && textOf(block.text)) || []);
+}
+
+/** A compaction's summary, without the instructions to the model around it. */
+export function summaryIn(blocks: Fields[]): string {
+  const text = withoutContext(withoutContext(textsOf(blocks).join('\n')).replace(SUMMARY_PREFACE, ''));
+  return text.replace(SUMMARY_ANALYSIS, '').replace(SUMMARY_CLOSING, '').trim();
 }
 
 export function isInterruption(blocks: Fields[]): boolean {

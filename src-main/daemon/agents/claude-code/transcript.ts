@@ -7,8 +7,10 @@ import { readableOutput } from '../readable-output.ts';
 import { type Fields, fieldsOf, isFields, textOf, timeOf } from '../values.ts';
 import { companions, folderOf, folders, identify, SUBAGENT_FILE } from './history.ts';
 import { joinMessages, messageState } from './message.ts';
-import { blocksOf, isInterruption, recordedPrompt, textsOf, typedPrompt } from './prompts.ts';
+import { blocksOf, isInterruption, recordedPrompt, summaryIn, textsOf, typedPrompt } from './prompts.ts';
 import { followQueue, queueState } from './queue.ts';
+import { followTitles, titlesState } from './titles.ts';
+import { followTree, treeState } from './tree.ts';
 
 const TURN_ENDINGS = new Set<unknown>(['end_turn', 'stop_sequence', 'refusal']);
 const AFTER_TURN = new Set<unknown>(['stop_hook_summary', 'turn_duration']);
@@ -30,10 +32,12 @@ const parserState = z.object({
   message: messageState.prefault({ offsets: [] }),
   queue: queueState.prefault([]),
   ending: endingState,
+  tree: treeState.prefault({}),
+  titles: titlesState.prefault({}),
 });
 
 export const transcript: TranscriptFormat = {
-  version: 1,
+  version: 2,
   folders,
   folderOf,
   identify,
@@ -48,6 +52,8 @@ function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptPar
   const queue = followQueue(state.queue, rowAt);
   const message = joinMessages(state.message, rowAt);
   const endings = followEndings(state.ending, message.text);
+  const tree = followTree(state.tree);
+  const titles = followTitles(state.titles, tree, rowAt);
   const subagentOfFile = SUBAGENT_FILE.exec(basename(path))?.[1];
 
   function follow(prompt: PromptFact): PromptFact {
@@ -63,6 +69,11 @@ function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptPar
     const generated = row.isCompactSummary === true || (row.isMeta === true && !fromSystem);
     const prompt = results.length > 0 || generated ? null : recordedPrompt(blocks);
     if (generated) state.selfStarted = true;
+    const summary = row.isCompactSummary === true && summaryIn(blocks);
+    if (summary) {
+      const key = `compaction:${identityOf(row, offset).key}`;
+      return [{ kind: 'remark', remark: 'compaction', key, at, ...turn, text: summary }];
+    }
     if (!prompt) {
       turn.turnId = textOf(row.promptId) ?? turn.turnId;
       return results;
@@ -131,7 +142,15 @@ function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptPar
     if (row.gitBranch !== 'HEAD') session.branch ??= textOf(row.gitBranch);
     const isSidechain = row.isSidechain === true || subagentOfFile !== undefined;
     if (!isSidechain && !state.selfStarted && isModelReply(row)) session.conversed = true;
+    const facts = readByType(row, offset, isSidechain);
+    if (isSidechain) return facts;
+    titles.add(row, offset);
+    const promptKeys = facts?.flatMap((fact) => (fact.kind === 'prompt' && fact.key) || []) ?? [];
+    const rewinds = tree.add(row, promptKeys);
+    return facts && [...facts, ...rewinds];
+  }
 
+  function readByType(row: Fields, offset: number, isSidechain: boolean): Fact[] | null {
     switch (row.type) {
       case 'user':
       case 'assistant': {
@@ -154,7 +173,7 @@ function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptPar
 
   return {
     read,
-    end: endings.presume,
+    end: () => [...endings.presume(), ...titles.best()],
     session: () => ({ ...session }),
     state: () => structuredClone({ ...state, message: message.state(), queue: queue.state(), ending: endings.state() }),
   };

@@ -5,7 +5,11 @@ import type { Fact, InlineAttachment, PromptFact } from '../facts.ts';
 import { type Fields, fieldsOf, textOf, timeOf } from '../values.ts';
 import { type CallContext, openCalls, trackCalls } from './call-tracker.ts';
 import { cwdIn, imagesIn, isInjected, requestIn, shellEscapeIn, textIn } from './prompts.ts';
+import { reviewText, summaryIn, withoutPlanTags } from './replies.ts';
 import { BOOKKEEPING, COMPLETIONS, type Header, headerOf, OUTPUTS, REQUESTS } from './rows.ts';
+
+// Nobody rolls back further, and the saved state stays small.
+const RECENT_TURNS = 100;
 
 const text = z.string().optional();
 const parserState = z.object({
@@ -24,6 +28,12 @@ const parserState = z.object({
   imageRow: z.int().min(0).optional(),
   calls: openCalls.prefault([]),
   ending: endingState,
+  /** The keys of the prompts that stand, by turn. */
+  turns: z.array(z.array(z.string())).default([]),
+  /** The turn's prompt has had no final answer yet. */
+  unanswered: z.boolean().optional(),
+  /** The offset of the row that began a review, while the review has no prompt. */
+  reviewRow: z.int().min(0).optional(),
 });
 
 export function createParser(_path: string, saved: unknown, rowAt: RowAt): TranscriptParser {
@@ -66,14 +76,54 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
     if (state.subagentId || (message.trim() === '' && attachments.length === 0)) return [];
 
     const midTurn = turn.id !== undefined && turn.promptKey !== undefined;
-    const fact: PromptFact = { ...identity(), turnId: turn.id, text: requestIn(message), origin: 'human', midTurn };
-    turn.promptKey = fact.key;
-    return [attachments.length > 0 ? { ...fact, attachments } : fact];
+    // What the reviewer is told is Codex's wording of the command.
+    const origin = state.reviewRow === undefined ? 'human' : 'command';
+    const fact: PromptFact = { ...identity(), turnId: turn.id, text: requestIn(message), origin, midTurn };
+    return begin(attachments.length > 0 ? { ...fact, attachments } : fact);
+  }
+
+  function begin(fact: PromptFact): Fact[] {
+    const keys = [...((fact.midTurn && state.turns.pop()) || []), fact.key ?? ''];
+    state.turns = [...state.turns, keys].slice(-RECENT_TURNS);
+    state.turn.promptKey = fact.key;
+    state.unanswered = true;
+    state.reviewRow = undefined;
+    return [fact];
+  }
+
+  function rollBack(count: unknown): Fact[] {
+    if (typeof count !== 'number' || count < 1 || state.subagentId) return [];
+    return [{ kind: 'rewind', promptKeys: state.turns.splice(-count).flat() }];
+  }
+
+  /** Some versions record nothing that was typed to start a review. */
+  function reviewPrompt(offset: number): Fact[] {
+    const row = fieldsOf(rowAt(offset));
+    const typed = `/review ${textOf(eventIn(row).user_facing_hint) ?? ''}`.trim();
+    const at = timeOf(row.timestamp) ?? state.at;
+    const key = `review:${state.turn.id ?? at}`;
+    const turnId = state.turn.promptKey ? undefined : state.turn.id;
+    return begin({ kind: 'prompt', key, at, turnId, text: typed, origin: 'command' });
+  }
+
+  function endReview({ review_output: output }: Fields): Fact[] {
+    const asked = state.reviewRow === undefined || state.subagentId ? [] : reviewPrompt(state.reviewRow);
+    return [...asked, ...answer(reviewText(output), true)];
+  }
+
+  function compaction(compacted: Fields, offset: number): Fact[] {
+    const summary = state.subagentId ? '' : summaryIn(compacted);
+    // Codex gives a manual compaction a turn of its own, with no prompt.
+    const place = { at: state.at, promptKey: state.turns.at(-1)?.at(-1) };
+    return summary
+      ? [{ kind: 'remark', remark: 'compaction', key: `compaction:${state.at ?? offset}`, ...place, text: summary }]
+      : [];
   }
 
   function answer(message: unknown, final: boolean): Fact[] {
-    const reply = textOf(message);
-    return reply?.trim() && !state.subagentId ? [{ kind: 'answer', ...context(), text: reply, final }] : [];
+    const reply = withoutPlanTags(textOf(message) ?? '');
+    if (final) state.unanswered = false;
+    return reply.trim() && !state.subagentId ? [{ kind: 'answer', ...context(), text: reply, final }] : [];
   }
 
   /** Only the oldest layout is read from here. Later ones repeat what people and the model said as events. */
@@ -99,15 +149,32 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
     return BOOKKEEPING.has(item.type) ? [] : null;
   }
 
-  function readEvent(event: Fields, turnId: unknown): Fact[] | null {
+  function readEvent(event: Fields, turnId: unknown, offset: number): Fact[] | null {
     switch (event.type) {
       case 'task_started':
         return enterTurn(event);
       case 'task_complete':
+        state.unanswered = false;
         return textOf(event.last_agent_message) ? answer(event.last_agent_message, true) : endings.close();
       case 'error':
       case 'turn_aborted':
+        state.unanswered = false;
         return endings.dismiss();
+      case 'Plan':
+        return answer(event.text, true);
+      case 'entered_review_mode':
+      case 'EnteredReviewMode':
+        if (!state.unanswered || !state.turn.id || !state.turn.promptKey) state.reviewRow = offset;
+        return [];
+      case 'exited_review_mode':
+      case 'ExitedReviewMode':
+        return endReview(event);
+      case 'thread_rolled_back':
+        return rollBack(event.num_turns);
+      case 'thread_name_updated':
+        return typeof event.thread_name === 'string' && !state.subagentId
+          ? [{ kind: 'title', text: event.thread_name }]
+          : [];
       case 'user_message':
         return typeof event.message === 'string' ? prompt(event.message, imagesIn(event.images)) : null;
       case 'agent_message':
@@ -132,7 +199,9 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
       case 'turn_context':
         return enterTurn(payload);
       case 'event_msg':
-        return readEvent(eventIn(row), payload.turn_id);
+        return readEvent(eventIn(row), payload.turn_id, offset);
+      case 'compacted':
+        return compaction(payload, offset);
       case 'response_item':
         return readModelItem(payload, offset);
       default:
@@ -169,5 +238,5 @@ function eventIn(row: Fields): Fields {
 
 function replyIn(row: Fields): string {
   const { message, content } = eventIn(row);
-  return textOf(message) ?? textIn(content);
+  return withoutPlanTags(textOf(message) ?? textIn(content));
 }

@@ -4,6 +4,7 @@ import { type EventTable, readByTable } from '../event-table.ts';
 import type { Fact } from '../facts.ts';
 import { type Fields, textOf } from '../values.ts';
 import { requestIn } from './prompts.ts';
+import { withoutPlanTags } from './replies.ts';
 import { outputText, reportedResult } from './results.ts';
 
 const promptPayload = z.object({ prompt: z.string() });
@@ -73,5 +74,6 @@ function answerFacts(payload: Fields): Fact[] {
   const text = stopPayload.parse(payload).last_assistant_message;
   if (!text?.trim() || payload.agent_id) return [];
   const turnId = textOf(payload.turn_id);
-  return [{ kind: 'answer', turnId, text, ...(payload.stop_hook_active === true && { further: true }) }];
+  const further = turnId !== undefined || payload.stop_hook_active === true;
+  return [{ kind: 'answer', turnId, text: withoutPlanTags(text), further }];
 }

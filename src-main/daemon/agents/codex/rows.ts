@@ -15,10 +15,9 @@ export const COMPLETIONS = kinds(
 );
 /** Rows, events and items that repeat others, or tell nothing of the conversation. */
 export const BOOKKEEPING = kinds(
-  `ContextCompaction Plan Reasoning additional_tools agent_message agent_reasoning agent_reasoning_raw_content compacted
-  compaction context_compacted entered_review_mode exited_review_mode ghost_snapshot
-  inter_agent_communication_metadata reasoning thread_name_updated thread_rolled_back thread_settings_applied
-  token_count token_usage_record undo_completed world_state`,
+  `ContextCompaction Reasoning additional_tools agent_message agent_reasoning agent_reasoning_raw_content compaction
+  context_compacted ghost_snapshot inter_agent_communication_metadata reasoning thread_settings_applied token_count
+  token_usage_record undo_completed world_state`,
 );
 
 export interface Header extends Omit<FoundSession, 'id'> {

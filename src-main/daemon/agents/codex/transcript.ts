@@ -13,7 +13,7 @@ const HISTORY_FOLDER = /^(.*[/\\](?:archived_)?sessions)[/\\](?:\d{4}[/\\]\d\d[/
 const HEAD_ROWS = 10;
 
 export const transcript: TranscriptFormat = {
-  version: 1,
+  version: 2,
   folders: (env) => ['sessions', 'archived_sessions'].flatMap((name) => historyFolders(installer, env, name)),
   folderOf,
   identify: (path, head) => identify(path, isCompressed(path) ? compressedHead(path) : head),

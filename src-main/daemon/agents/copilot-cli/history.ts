@@ -15,7 +15,7 @@ const SIDE_FILE =
   /[/\\]session-state[/\\][^/\\]+[/\\](workspace\.yaml$|plan\.md$|session\.db|vscode\.|inuse\.|(checkpoints|files|research|rewind-[\w-]+)[/\\])/;
 
 export const transcript: TranscriptFormat = {
-  version: 1,
+  version: 2,
   folders: (env) => historyFolders(installer, env, HISTORY),
   folderOf: (path) => [dirname(path), dirname(dirname(path))].find((folder) => basename(folder) === HISTORY) ?? null,
   identify,

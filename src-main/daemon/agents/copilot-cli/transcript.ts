@@ -74,10 +74,19 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
     const attachments = Array.isArray(data.attachments) ? data.attachments.map(fieldsOf).flatMap(attachmentsOf) : [];
     const prompt = promptOf(data.content);
     if (prompt.text === '' && attachments.length === 0) return [];
+    const follows = state.promptKey ?? null;
     state.promptKey = key;
     const midTurn = data.delivery === 'steering';
     return [
-      { kind: 'prompt', key, at, ...prompt, ...(midTurn && { midTurn }), ...(attachments[0] && { attachments }) },
+      {
+        kind: 'prompt',
+        key,
+        at,
+        follows,
+        ...prompt,
+        ...(midTurn && { midTurn }),
+        ...(attachments[0] && { attachments }),
+      },
     ];
   }
 
@@ -93,6 +102,11 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
     return answer(event, content, !Array.isArray(toolRequests) || toolRequests.length === 0);
   }
 
+  function readCompaction({ key, at, subagentId, data }: SessionEvent): Fact[] {
+    const text = !subagentId && data.success !== false && textOf(data.summaryContent);
+    return text ? [{ kind: 'remark', remark: 'compaction', key, at, promptKey: state.promptKey, text }] : [];
+  }
+
   function readCall({ key, at, subagentId, data }: SessionEvent): Fact[] {
     const call = { key: textOf(data.toolCallId) ?? key, name: textOf(data.toolName) ?? 'unknown' };
     return [{ kind: 'call', ...call, at, promptKey: state.promptKey, subagentId, input: inputOf(data.arguments) }];
@@ -102,6 +116,11 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
     ['session.start', readStart],
     ['session.resume', ({ data }) => readContext(fieldsOf(data.context))],
     ['session.binary_asset', readAsset],
+    ['session.compaction_complete', readCompaction],
+    [
+      'session.title_changed',
+      ({ data }) => (typeof data.title === 'string' ? [{ kind: 'title', text: data.title }] : []),
+    ],
     // Autopilot ends with a tool call, whose summary is what the user is shown.
     ['session.task_complete', (event) => answer(event, event.data.summary, true)],
     ['user.message', readPrompt],

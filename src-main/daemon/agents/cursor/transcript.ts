@@ -24,7 +24,7 @@ const parserState = z.object({
 });
 
 export const transcript: TranscriptFormat = {
-  version: 1,
+  version: 2,
   folders: (env) => [join(userHome(env), '.cursor', 'projects')],
   folderOf: (path) => LAYOUT.exec(path)?.groups?.history ?? null,
   identify(path, head) {

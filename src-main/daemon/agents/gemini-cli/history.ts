@@ -15,7 +15,7 @@ const SIDE_FILE =
   /[/\\]\.gemini[/\\]tmp[/\\](bin[/\\]|[^/\\]+[/\\](\.project_root$|logs\.json$|shell_history$|checkpoint|tool-outputs[/\\]|logs[/\\]|memory[/\\]))/;
 
 export const transcript: TranscriptFormat = {
-  version: 1,
+  version: 2,
   folders: (env) => historyFolders(installer, env, 'tmp'),
   folderOf(path) {
     const project = projectFolderOf(path);

@@ -9,6 +9,9 @@ import { partsOf, promptOf, textIn } from './parts.ts';
 const NOTICES = new Set<unknown>(['info', 'warning', 'error']);
 const FINISHED = new Set<unknown>(['success', 'error', 'cancelled']);
 const WORKSPACE = /^<session_context>.*?\*\*Workspace Directories:\*\*\n +- ([^\n]+)/s;
+// Nobody rewinds further, and the saved state stays small.
+const RECENT_PROMPTS = 100;
+const SNAPSHOT_TAG = /^.*<state_snapshot>|<\/state_snapshot>.*$/gs;
 
 const optionalText = z.string().optional();
 const parserState = z.object({
@@ -22,9 +25,13 @@ const parserState = z.object({
   phase: z.enum(['live', 'reopened', 'copying']).default('live'),
   /** The offset of the first user message after reopening, until the next row tells which it is. */
   held: z.int().min(0).optional(),
+  /** The keys of the prompts that stand. */
+  keys: z.array(z.string()).default([]),
+  /** The offset of the latest row that gives the session a summary. */
+  summaryRow: z.int().min(0).optional(),
 });
 
-/** The file is a log of edits. What was said stays said, so rewinds, removals and snapshots yield no facts. */
+/** The file is a log of edits. What was said stays said, so removals and snapshots yield no facts. */
 export function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptParser {
   const state = parserState.safeParse(saved).data ?? parserState.parse({});
   const { session } = state;
@@ -43,6 +50,27 @@ export function createParser(path: string, saved: unknown, rowAt: RowAt): Transc
     return facts;
   }
 
+  function rewindTo(id: unknown): Fact[] {
+    const first = state.keys.indexOf(textOf(id) ?? '');
+    return first === -1 ? [] : [{ kind: 'rewind', promptKeys: state.keys.splice(first) }];
+  }
+
+  function compaction(offset: number): Fact[] {
+    const message = fieldsOf(rowAt(offset));
+    const whole = textIn(partsOf(message.content));
+    const text = whole.replace(SNAPSHOT_TAG, '').trim();
+    if (!text || state.subagentId || WORKSPACE.test(whole)) return [];
+    const key = `compaction:${textOf(message.id) ?? offset}`;
+    return [
+      { kind: 'remark', remark: 'compaction', key, at: timeOf(message.timestamp), promptKey: state.prompt?.key, text },
+    ];
+  }
+
+  function title(): Fact[] {
+    const text = state.summaryRow !== undefined && !state.subagentId && summaryIn(fieldsOf(rowAt(state.summaryRow)));
+    return text ? [{ kind: 'title', text }] : [];
+  }
+
   function release(): Fact[] {
     const { held } = state;
     state.held = undefined;
@@ -59,6 +87,7 @@ export function createParser(path: string, saved: unknown, rowAt: RowAt): Transc
     const prompt = state.subagentId ? null : promptOf(message.content ?? message.parts);
     if (!prompt) return [];
     state.prompt = { key: textOf(message.id) ?? `offset:${offset}`, at: timeOf(message.timestamp) };
+    state.keys = [...state.keys, state.prompt.key].slice(-RECENT_PROMPTS);
     return [{ kind: 'prompt', ...state.prompt, ...prompt }];
   }
 
@@ -86,9 +115,11 @@ export function createParser(path: string, saved: unknown, rowAt: RowAt): Transc
     }
     if (state.phase === 'live') return fromUser ? readUser(message, offset) : readReply(message, offset);
     const first = fromUser && state.phase === 'reopened' && state.held === undefined;
+    // The run begins with the summary, in the user's name, and the model's thanks for it.
+    const summary = state.held === undefined || fromUser ? [] : compaction(state.held);
     state.held = first ? offset : undefined;
     if (!first) state.phase = 'copying';
-    return [];
+    return summary;
   }
 
   function read(row: unknown, offset: number): Fact[] | null {
@@ -96,12 +127,17 @@ export function createParser(path: string, saved: unknown, rowAt: RowAt): Transc
     if (row.type === 'user' || row.type === 'gemini' || row.type === 'model') {
       return (row.content ?? row.parts ?? row.toolCalls) === undefined ? null : readMessage(row, offset);
     }
-    if (row.$set || row.$patch || row.$rewindTo) return readEdit(fieldsOf(row.$set));
+    if (summaryIn(row)) state.summaryRow = offset;
+    if (row.$set || row.$patch || row.$rewindTo) return [...readEdit(fieldsOf(row.$set)), ...rewindTo(row.$rewindTo)];
     if (NOTICES.has(row.type)) return [];
     return isHeader(row) ? readHeader(row) : null;
   }
 
-  return { read, session: () => ({ ...session }), state: () => structuredClone(state) };
+  return { read, end: title, session: () => ({ ...session }), state: () => structuredClone(state) };
+}
+
+function summaryIn(row: Fields): string | undefined {
+  return textOf(fieldsOf(row.$set ?? row).summary);
 }
 
 export function isHeader(row: Fields): boolean {

@@ -16,10 +16,19 @@ export function* databaseRows(path: string, sessionId: string): Generator<Row> {
   let subagentId: string | undefined;
   for (const record of opencodeRecords(path, sessionId)) {
     if ('session' in record) {
-      const { id, directory, tokens_output = 0 } = record.session;
+      const { id, directory, tokens_output = 0, title, revert } = record.session;
       subagentId = id === sessionId ? undefined : id;
       // Spent tokens show a conversation even if its messages have moved to another table.
-      yield { session: { id: sessionId, subagentId, cwd: directory, conversed: tokens_output > 0 } };
+      yield {
+        session: {
+          id: sessionId,
+          subagentId,
+          cwd: directory,
+          conversed: tokens_output > 0,
+          title,
+          revert: parseFields(revert ?? '{}'),
+        },
+      };
     } else {
       const [message, parts] = [{ ...parseFields(record.data), id: record.id }, record.parts.map(parseFields)];
       if (!subagentId) turns.push(...turnsBegunBy(message, parts));

@@ -36,7 +36,8 @@ export function documentSession(path: string): FoundSession {
 export function* documentRows(path: string): Generator<Row> {
   const file = openSession(path);
   const id = rootOf(path, file);
-  yield { session: { id, subagentId: id === file.id ? undefined : file.id, cwd: textOf(file.info.directory) } };
+  const { directory, title, revert } = file.info;
+  yield { session: { id, subagentId: id === file.id ? undefined : file.id, cwd: textOf(directory), title, revert } };
   const turns = id === file.id ? [] : turnsIn(beside(path, id));
   for (const { info, parts } of file.messages) yield* messageRows(fieldsOf(info), partsOf(parts), turns);
 }

@@ -10,6 +10,7 @@ const KNOWN_PARTS = new Set<unknown>(
   'agent compaction file patch reasoning retry snapshot step-finish step-start subtask text tool'.split(' '),
 );
 const TURN_ENDINGS = new Set<unknown>(['stop', 'length', 'content-filter']);
+const UNTITLED = /^(New|Child) session - \d{4}-/;
 
 const optionalText = z.string().optional();
 const parserState = z.object({
@@ -19,6 +20,10 @@ const parserState = z.object({
   /** The reply to a request for compaction is a summary, and no answer. */
   compacting: z.boolean().default(false),
   ending: endingState,
+  /** The offset of the root session's heading. */
+  headingRow: z.int().min(0).optional(),
+  /** The id of the first message that the user has undone. Ids sort by time. */
+  undoneFrom: optionalText,
 });
 
 /** A list of parts has no session id in it. */
@@ -36,12 +41,20 @@ export function createParser(path: string, saved: unknown, rowAt: RowAt): Transc
     return ownText(partsOf(row.parts)[0] ?? row);
   });
 
-  function readHeading(heading: Fields): Fact[] {
+  function readHeading(heading: Fields, offset: number): Fact[] {
     session.id ??= textOf(heading.id);
     session.cwd ??= textOf(heading.cwd);
     if (heading.conversed === true) session.conversed = true;
     state.subagentId = textOf(heading.subagentId);
+    if (state.subagentId) return [];
+    state.headingRow = offset;
+    state.undoneFrom = textOf(fieldsOf(heading.revert).messageID);
     return [];
+  }
+
+  function title(): Fact[] {
+    const text = state.headingRow !== undefined && textOf(fieldsOf(fieldsOf(rowAt(state.headingRow)).session).title);
+    return text && !UNTITLED.test(text) ? [{ kind: 'title', text }] : [];
   }
 
   function readUser(message: Fields, parts: Fields[], offset: number): Fact[] | null {
@@ -50,8 +63,10 @@ export function createParser(path: string, saved: unknown, rowAt: RowAt): Transc
     if (!prompt) return parts.every((part) => KNOWN_PARTS.has(part.type)) ? [] : null;
     const turnId = textOf(message.id);
     const key = turnId ?? `row-${offset}`;
+    const follows = state.turn.promptKey ?? null;
+    const rewound = turnId !== undefined && state.undoneFrom !== undefined && turnId >= state.undoneFrom;
     state.turn = { turnId, promptKey: key };
-    return [{ ...prompt, key, turnId, at: isoTime(fieldsOf(message.time).created) }];
+    return [{ ...prompt, key, turnId, follows, rewound, at: isoTime(fieldsOf(message.time).created) }];
   }
 
   function readAssistant(message: Fields, part: Fields): Fact[] | null {
@@ -65,8 +80,11 @@ export function createParser(path: string, saved: unknown, rowAt: RowAt): Transc
       return call && [{ ...call, ...turn, subagentId, at, resultAt: isoTime(time.end) }];
     }
     const isSummary = message.id ? message.summary === true : state.compacting;
-    const text = subagentId || isSummary ? undefined : ownText(part);
-    return text ? [{ kind: 'answer', ...turn, at, text, final: TURN_ENDINGS.has(message.finish) }] : [];
+    const text = subagentId ? undefined : ownText(part);
+    if (!text) return [];
+    if (isSummary)
+      return [{ kind: 'remark', remark: 'compaction', key: `compaction:${textOf(part.id) ?? at}`, ...turn, at, text }];
+    return [{ kind: 'answer', ...turn, at, text, final: TURN_ENDINGS.has(message.finish) }];
   }
 
   function readListedPart(part: Fields, offset: number): Fact[] | null {
@@ -83,7 +101,7 @@ export function createParser(path: string, saved: unknown, rowAt: RowAt): Transc
 
   function readRow(row: Fields, offset: number): Fact[] | null {
     if (row._role === 'user' || row._role === 'assistant') return readListedPart(row, offset);
-    if (isFields(row.session)) return readHeading(row.session);
+    if (isFields(row.session)) return readHeading(row.session, offset);
     const [message, parts] = [fieldsOf(row.message), partsOf(row.parts)];
     if (state.subagentId) state.turn = { turnId: textOf(row.turnId) };
     if (message.role === 'user') return readUser(message, parts, offset);
@@ -99,7 +117,7 @@ export function createParser(path: string, saved: unknown, rowAt: RowAt): Transc
       const followed = endings.follow(facts, offset);
       return error || finish === 'tool-calls' ? [...followed, ...endings.dismiss()] : followed;
     },
-    end: endings.presume,
+    end: () => [...endings.presume(), ...title()],
     session: () => session,
     state: () => ({ ...state, ending: endings.state() }),
   };

@@ -10,6 +10,9 @@ interface Heading {
   subagentId?: string;
   cwd?: string;
   conversed?: boolean;
+  title?: unknown;
+  /** Names the first message that the user has undone. The next prompt erases it and all after it. */
+  revert?: unknown;
 }
 
 interface MessageRow {

@@ -18,7 +18,7 @@ const BOOKKEEPING =
   /[/\\]opencode[/\\]((mcp-)?auth\.json$|[^/\\]+\.db-(wal|shm)$|(bin|log|repos|snapshot|tool-output|worktree)[/\\]|storage[/\\](?!session[/\\]))/;
 
 export const transcript: TranscriptFormat = {
-  version: 1,
+  version: 2,
   folders: (env) => [...new Set([dataHome(env), dataHome({ ...env, XDG_DATA_HOME: '' })])],
   folderOf: (path) => (basename(dirname(path)) === 'opencode' ? dirname(path) : null),
   identify,

@@ -19,7 +19,7 @@ const parserState = z.object({
 });
 
 export const transcript: TranscriptFormat = {
-  version: 1,
+  version: 2,
   folders: (env) => dataFolders(env).map((folder) => join(folder, 'User', 'workspaceStorage')),
   folderOf: (path) => LAYOUT.exec(path)?.groups?.history ?? null,
   identify(path, head) {

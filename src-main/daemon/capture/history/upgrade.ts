@@ -1,12 +1,39 @@
 import { existsSync } from 'node:fs';
+import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { AGENT_NAMES } from '../../../../src-shared/agents.ts';
 import { AGENTS } from '../../agents/registry.ts';
+import { isMachineText } from '../../agents/typed-text.ts';
 import { eachGrove } from '../../alerts/each-grove.ts';
+import { humanOpenings, setOrigin, settleInterimAnswers } from '../../store/batches.ts';
 import { promptlessTranscripts } from '../../store/history.ts';
+import { markMended, nextUnmended } from '../../store/sessions.ts';
+import type { Grove } from '../../store/store.ts';
 import { transcriptsOlderThan } from '../../store/transcripts.ts';
 import type { CaptureContext } from '../context.ts';
+import { retitle } from '../record/titles.ts';
 import type { Miner } from '../transcript/miner.ts';
 import type { MiningParts } from '../transcript/page-writer.ts';
+
+/** Corrects one session of an older release as far as its rows allow. False when none is left. */
+function mendNext(grove: Grove): boolean {
+  const session = nextUnmended(grove);
+  if (!session) return false;
+  const { id: sessionId, transcript_path: path } = session;
+  grove.transaction(() => {
+    for (const { id, text } of humanOpenings(grove, sessionId)) if (isMachineText(text)) setOrigin(grove, id, 'system');
+    if (!path || !existsSync(path)) settleInterimAnswers(grove, sessionId);
+    retitle({ grove, sessionId });
+    markMended(grove, sessionId);
+  });
+  return true;
+}
+
+async function mendStored(context: CaptureContext): Promise<void> {
+  while (!context.jobs.closed() && eachGrove(context, mendNext).includes(true)) {
+    context.events.changed('sessions');
+    await yieldToEvents();
+  }
+}
 
 /** Reads again what an older parser has read. It goes through the miner, so what was withheld stays so. */
 export async function rereadAfterUpgrade(
@@ -15,6 +42,7 @@ export async function rereadAfterUpgrade(
   miner: Miner,
 ): Promise<void> {
   const { store, jobs } = context;
+  await mendStored(context);
   for (const agent of AGENT_NAMES) {
     const { version } = AGENTS[agent].transcript;
     for (const { session_id: sessionId, path, version: readBy } of promptlessTranscripts(store.state, agent)) {

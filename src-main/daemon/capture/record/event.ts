@@ -5,6 +5,7 @@ import type { Grove } from '../../store/store.ts';
 import type { BufferedEvent } from '../buffer.ts';
 import { branchOf } from '../projects/checkout.ts';
 import { recordFact } from './facts.ts';
+import { retitle } from './titles.ts';
 
 /** Names the fact at `index` of an event, should it have no id of its own. */
 export function deliveryIdOf(eventId: string, index: number): string {
@@ -22,6 +23,8 @@ export function recordEvent(grove: Grove, session: SessionRow, event: BufferedEv
     return recordFact({ grove, sessionId, agent, source: 'hook', deliveryId, at }, fact);
   });
 
+  // Only its end shows that a command did work.
+  if (type === 'prompt' || type === 'stop') retitle({ grove, sessionId });
   if (type === 'stop') finishTurn(grove, session, at);
   if (type === 'end') endSession(grove, sessionId, at);
   return facts.length === 0 || added.length > 0;

@@ -1,10 +1,11 @@
-import type { ResponseSource } from '../../store/batches.ts';
+import { type ResponseSource, setRewound } from '../../store/batches.ts';
 import type { CleanFact } from '../clean-facts.ts';
 import { recordAnswer } from './answers.ts';
 import { recordCall, recordResult } from './calls.ts';
 import { recordPrompt } from './prompts.ts';
 import type { Recording } from './recording.ts';
 import { recordRemark } from './remarks.ts';
+import { recordTitle } from './titles.ts';
 
 // A stop hook can fire before the transcript has the answer, so it outranks text from the middle of a turn.
 export const AUTHORITY: Record<ResponseSource, number> = { interim: 0, hook: 1, final: 2 };
@@ -22,5 +23,9 @@ export function recordFact(recording: Recording, fact: CleanFact): boolean {
       return recordAnswer(recording, fact);
     case 'remark':
       return recordRemark(recording, fact);
+    case 'rewind':
+      return fact.promptKeys.filter((key) => setRewound(recording.grove, recording.sessionId, key, true)).length > 0;
+    case 'title':
+      return recordTitle(recording, fact.text);
   }
 }

@@ -1,12 +1,8 @@
 import { adoptActivities, reclaimActivities } from '../../store/activities.ts';
 import type { BatchIdentity } from '../../store/batches.ts';
 import * as batches from '../../store/batches.ts';
-import { firstPrompt, setTitle } from '../../store/sessions.ts';
 import type { CleanPrompt } from '../clean-facts.ts';
 import type { Recording } from './recording.ts';
-
-// One line in a list of sessions.
-const LONGEST_TITLE = 80;
 
 export function keyOfPrompt(prompt: CleanPrompt, deliveryId: string): string {
   return prompt.key ?? (prompt.turnId ? `${prompt.turnId}:${prompt.fingerprint}` : deliveryId);
@@ -17,13 +13,16 @@ export function recordPrompt(recording: Recording, prompt: CleanPrompt): boolean
   const { grove, sessionId, source } = recording;
   const column = source === 'hook' ? 'hook_key' : 'transcript_key';
   const key = keyOfPrompt(prompt, recording.deliveryId);
-  if (batches.batchByKey(grove, sessionId, column, key)) return false;
+  const known = batches.batchByKey(grove, sessionId, column, key);
+  if (known) return source === 'transcript' && correctPrompt(recording, known, prompt, key);
 
   const last = batches.lastBatch(grove, sessionId);
   const previous = source === 'transcript' ? batches.lastMinedBatch(grove, sessionId) : undefined;
   const twin = findTwin(recording, prompt, column);
   // A row with no time has only its file's, and the hook's is nearer the truth.
   const at = prompt.at ?? (twin?.hook_key ? twin.started_at : recording.at);
+  if (previous && prompt.follows !== undefined && prompt.follows !== previous.transcript_key)
+    rewindErased(recording, prompt.follows, at);
   const batch = twin ?? batches.appendBatch(grove, sessionId, at, null);
   const turnId = (source === 'hook' ? (prompt.turnId ?? batch.turn_id) : (batch.turn_id ?? prompt.turnId)) ?? null;
   const position = source === 'hook' ? batch.transcript_position : (previous?.transcript_position ?? 0) + 1;
@@ -34,6 +33,7 @@ export function recordPrompt(recording: Recording, prompt: CleanPrompt): boolean
     const midTurn = prompt.midTurn ? 1 : 0;
     batches.setPrompt(grove, batch.id, { user_prompt: text, origin, started_at: at, mid_turn: midTurn, fingerprint });
   }
+  if (prompt.rewound) batches.setRewound(grove, sessionId, key, true);
   if (turnId) adoptActivities(grove, sessionId, turnId, batch.id);
   if (prompt.midTurn && previous) carryAnswerOver(recording, previous, batch);
 
@@ -43,8 +43,23 @@ export function recordPrompt(recording: Recording, prompt: CleanPrompt): boolean
   if (!inOrder || absorbed) renumber(recording);
   reclaimActivities(grove, sessionId, batch.id, at);
   batches.completeAllButLastBatch(grove, sessionId);
-  retitle(recording);
   return true;
+}
+
+/** A transcript that is read again, perhaps by a better parser, corrects what it gave before. */
+function correctPrompt(recording: Recording, batch: BatchIdentity, prompt: CleanPrompt, key: string): boolean {
+  const { grove, sessionId } = recording;
+  const { text, origin, fingerprint, midTurn, rewound } = prompt;
+  const previous = midTurn && batches.batchBefore(grove, sessionId, batch.transcript_position);
+  if (previous && previous.response_source === 'interim') batches.setResponse(grove, previous.id, null, null);
+  const marked = rewound !== undefined && batches.setRewound(grove, sessionId, key, rewound);
+  return batches.correctPrompt(grove, batch.id, { user_prompt: text, origin, fingerprint }) || marked;
+}
+
+/** Marks the turns that the transcript once had between the prompt `keptKey` and a new one. */
+function rewindErased({ grove, sessionId }: Recording, keptKey: string | null, at: string): void {
+  const position = keptKey ? batches.batchByKey(grove, sessionId, 'transcript_key', keptKey)?.transcript_position : 0;
+  if (typeof position === 'number') batches.rewindBetween(grove, sessionId, position, at);
 }
 
 function isAfter(at: string, batch: BatchIdentity): boolean {
@@ -110,11 +125,4 @@ export function renumber({ grove, sessionId }: Pick<Recording, 'grove' | 'sessio
   [...ordered, ...unmined].forEach((batch, index) => {
     if (batch.prompt_number !== index + 1) batches.setPromptNumber(grove, batch.id, index + 1);
   });
-}
-
-export function retitle({ grove, sessionId }: Pick<Recording, 'grove' | 'sessionId'>): void {
-  const words = firstPrompt(grove, sessionId)?.replace(/\s+/g, ' ').trim();
-  if (!words) return;
-  const title = words.length > LONGEST_TITLE ? `${words.slice(0, LONGEST_TITLE - 1).trimEnd()}…` : words;
-  setTitle(grove, sessionId, title.toWellFormed());
 }

@@ -1,16 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import type { ByteRange } from '../../agents/facts.ts';
+import { cutMark } from '../clean-facts.ts';
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 
 // Room for a 250 kB prompt even when every character is written as an escape.
 const STRING_BYTES = 1_500_000;
-// Once a line has kept this much, its later strings keep only a beginning, so that many long ones still fit.
+// The end of a string is kept too, this much of it for each byte of its start: a question often follows a pasted log.
+const TAIL_SHARE = 1 / 3;
+// Once a line has kept this much, its later strings keep only a little, so that many long ones still fit.
 const GENEROUS_BYTES = 8_000_000;
 const SHORT_STRING_BYTES = 4096;
 // A line that is still longer than this is given up.
 const LINE_BYTES = 16_000_000;
+
+/** Where a JSON string can be taken up: at an escape that is not half of a pair, or at a character clear of any. */
+const RESUMABLE = /(?<=[^\\])\\(?!u[dD][c-fC-F])|(?<=[^\\]{6})[^\x80-\xbf]/;
+// How far to look for a space to resume at, since half a secret matches no pattern.
+const LONGEST_WORD = 512;
 
 const ENCODED_KEY = /"(?:data|base64|blob|image_url)"\s*:\s*"$/;
 const DATA_URL_PREFIX = /^data:[\w.+/-]+;base64,/;
@@ -36,10 +44,20 @@ export function shortenLine(lineStart: number, ranges: Map<string, ByteRange>): 
   let open: { start: number; keptStart: number; limit: number } | null = null;
   /** Whether the string so far ends in a backslash that escapes the next byte. */
   let escaping = false;
+  /** The latest bytes of the open string that were past its limit. */
+  const tail = Buffer.allocUnsafe(2 * STRING_BYTES * TAIL_SHARE);
+  let tailLength = 0;
 
   function keep(bytes: Buffer): void {
     overflowed ||= length + bytes.length > kept.length;
     length += bytes.copy(kept, length);
+  }
+
+  function keepInTail(bytes: Buffer): void {
+    const half = tail.length / 2;
+    const latest = bytes.subarray(-half);
+    if (tailLength + latest.length > tail.length) tailLength = tail.copy(tail, 0, tailLength - half, tailLength);
+    tailLength += latest.copy(tail, tailLength);
   }
 
   function closeString({ start, keptStart, limit }: NonNullable<typeof open>): void {
@@ -50,15 +68,22 @@ export function shortenLine(lineStart: number, ranges: Map<string, ByteRange>): 
       ranges.set(placeholder, { start: start + prefix, end: position });
       length = keptStart + prefix;
       keep(Buffer.from(placeholder));
-    } else if (bytes > limit) {
+    } else if (bytes <= limit * (1 + TAIL_SHARE)) {
+      keep(tail.subarray(0, tailLength));
+    } else {
+      const ending = resumable(tail.subarray(tailLength - Math.floor(limit * TAIL_SHARE), tailLength));
       length = keptStart + wholeCharacters(kept.subarray(keptStart, length));
-      keep(Buffer.from(`\\n[cut: ${bytes - (length - keptStart)} more bytes]`));
+      keep(Buffer.from(JSON.stringify(cutMark(bytes - (length - keptStart) - ending.length)).slice(1, -1)));
+      keep(ending);
     }
+    tailLength = 0;
   }
 
   /** Takes the bytes up to the next quote, or to the end of the piece. */
   function takeRun(run: Buffer): void {
-    keep(open ? run.subarray(0, Math.max(0, open.limit - (position - open.start))) : run);
+    const room = open ? Math.max(0, open.limit - (position - open.start)) : run.length;
+    keep(run.subarray(0, room));
+    if (room < run.length) keepInTail(run.subarray(room));
     const backslashes = trailingBackslashes(run, run.length);
     escaping = (backslashes % 2 === 1) !== (backslashes === run.length && escaping);
     position += run.length;
@@ -104,6 +129,13 @@ function wholeCharacters(text: Buffer): number {
   const split = /(?:[\xc0-\xff][\x80-\xbf]*|(?:\\u[dD][89abAB]\w\w)?(?:\\(?:u\w{0,3})?)?)$/.exec(tail)?.[0] ?? '';
   const end = text.length - split.length;
   return end - (trailingBackslashes(text, end) % 2);
+}
+
+/** The end of a cut JSON string, without the word, escape or UTF-8 sequence that the cut may have split. */
+function resumable(ending: Buffer): Buffer {
+  const space = ending.subarray(0, LONGEST_WORD).indexOf(' ');
+  const start = space === -1 ? ending.toString('latin1').search(RESUMABLE) : space;
+  return ending.subarray(start === -1 ? ending.length : start);
 }
 
 function trailingBackslashes(bytes: Buffer, end: number): number {

@@ -2,15 +2,16 @@ import { toIso } from '../../../base/clock.ts';
 import { errorCode } from '../../../base/files.ts';
 import type { TranscriptSession } from '../../agents/agent.ts';
 import { AGENTS } from '../../agents/registry.ts';
-import { type AttachmentFile, addAttachment, batchByKey } from '../../store/batches.ts';
+import { type AttachmentFile, addAttachment, batchByKey, reopenAnswers } from '../../store/batches.ts';
 import { listPurgedStrings } from '../../store/purges.ts';
 import * as sessions from '../../store/sessions.ts';
 import type { Grove } from '../../store/store.ts';
-import { isHeldByAnother, saveTranscriptCursor } from '../../store/transcripts.ts';
+import { isHeldByAnother, saveTranscriptCursor, transcriptCursor } from '../../store/transcripts.ts';
 import type { CleanFact } from '../clean-facts.ts';
 import type { CaptureContext } from '../context.ts';
 import type { Projects } from '../projects/projects.ts';
 import { recordFact } from '../record/facts.ts';
+import { retitle } from '../record/titles.ts';
 import type { Registry } from '../registry.ts';
 import type { Withholding } from '../withholding.ts';
 import type { ForkGuard } from './forks.ts';
@@ -39,7 +40,13 @@ type Attachments = Map<string, AttachmentFile[]>;
 
 /** Facts that follow a prompt are skipped without it, and would leave an empty session. */
 function standsAlone(fact: CleanFact): boolean {
-  return fact.kind !== 'result' && !('promptKey' in fact && fact.promptKey);
+  if (fact.kind === 'result' || fact.kind === 'rewind' || fact.kind === 'title') return false;
+  return !('promptKey' in fact && fact.promptKey);
+}
+
+/** The agent's account of the session so far, which may repeat a turn that is kept out. */
+function sumsUp(fact: CleanFact): boolean {
+  return fact.kind === 'title' || (fact.kind === 'remark' && fact.remark === 'compaction');
 }
 
 /** A prompt that a fork has copied stays with the first session to hold it. */
@@ -49,6 +56,8 @@ function isCopy(grove: Grove, sessionId: string, fact: CleanFact): boolean {
 
 export function createPageWriter({ store, jobs }: CaptureContext, parts: MiningParts): PageWriter {
   const { projects, registry, withholding, forks, reports } = parts;
+  /** Known here as well as by the cursor, which is not saved until the session has something to store. */
+  const partlyWithheld = new WeakSet<Transcript>();
 
   function hasRow(sessionId: string): boolean {
     const project = registry.projectOf(sessionId);
@@ -99,6 +108,7 @@ export function createPageWriter({ store, jobs }: CaptureContext, parts: MiningP
     const facts = forks
       .admit(sessionId, withholding.withoutPurged(page.facts))
       .filter(({ at }) => !at || !place.cwd || !projects.isExcluded(place.cwd, at));
+    if (facts.length < page.facts.length) partlyWithheld.add(transcript);
     if (!hasRow(sessionId) && (!facts.some(standsAlone) || projects.preview(place).excluded)) return 0;
 
     const groveNow = (): Grove => store.grove(registry.route(sessionId, place.cwd, place.remote).grove);
@@ -108,7 +118,9 @@ export function createPageWriter({ store, jobs }: CaptureContext, parts: MiningP
     // Rows and cursor move together, so a kill loses nothing and repeats nothing.
     return grove.transaction(() => {
       const isNew = !sessions.sessionRow(grove, sessionId);
-      const own = facts.filter((fact) => !isCopy(grove, sessionId, fact));
+      const before = transcriptCursor(grove, sessionId, transcript.path);
+      const withheld = partlyWithheld.has(transcript) || before?.partly_withheld === 1;
+      const own = facts.filter((fact) => !isCopy(grove, sessionId, fact) && !(withheld && sumsUp(fact)));
       if (isNew && !own.some(standsAlone)) return 0;
       // What follows a copied prompt has the parent's times, so the last fact is the likeliest to be its own.
       const at = own.findLast((fact) => fact.at)?.at ?? toIso(transcript.modifiedMs);
@@ -118,13 +130,16 @@ export function createPageWriter({ store, jobs }: CaptureContext, parts: MiningP
       // For history, the branch that is checked out today says nothing.
       if (page.session.branch && (isNew || !row.branch)) sessions.setBranch(grove, sessionId, page.session.branch);
 
+      if (mainPath && before && before.version < cursor.version) reopenAnswers(grove, sessionId);
       const added = record(grove, transcript, own, attachments);
+      retitle({ grove, sessionId });
       const times = added.flatMap((fact) => (fact.kind === 'call' ? [fact.at, fact.resultAt] : [fact.at]));
       const [first, ...later] = times.filter((time) => time !== undefined).sort();
       if (first) sessions.widenSession(grove, sessionId, first, later.at(-1) ?? first);
       if (source === 'imported') sessions.endImportedSession(grove, sessionId);
       if (sessions.isCompleted(grove, sessionId)) sessions.completeBatches(grove, sessionId);
-      saveTranscriptCursor(grove, { ...cursor, parser_state: withholding.withoutPurged(cursor.parser_state) });
+      const state = withholding.withoutPurged(cursor.parser_state);
+      saveTranscriptCursor(grove, { ...cursor, parser_state: state, partly_withheld: withheld ? 1 : 0 });
       return added.length;
     });
   };

@@ -26,7 +26,7 @@ export function startingCursor(transcript: Transcript, saved?: TranscriptCursor)
   const { agent, sessionId, path, bytes, inode } = transcript;
   const { version } = AGENTS[agent].transcript;
   if (saved?.version === version && saved.inode === inode && saved.offset > 0 && saved.offset <= bytes) return saved;
-  const counts = { prompts: 0, damaged_lines: 0, unknown_rows: 0 };
+  const counts = { prompts: 0, damaged_lines: 0, unknown_rows: 0, partly_withheld: 0 } as const;
   return { session_id: sessionId, path, inode, version, offset: 0, parser_state: 'null', signature: null, ...counts };
 }
 

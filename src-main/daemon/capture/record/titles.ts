@@ -1,0 +1,54 @@
+import { askedOpenings, firstPrompt, planOpening, setDerivedTitle, setTitle } from '../../store/sessions.ts';
+import type { Recording } from './recording.ts';
+
+type Session = Pick<Recording, 'grove' | 'sessionId'>;
+
+// One line in a list of sessions.
+const LONGEST_TITLE = 80;
+// "181", "yes please" and "commit this" have fewer, in any language.
+const FEWEST_WORDS = 3;
+/** A Markdown heading that opens a text, or follows one line that introduces it. */
+const HEADING = /^\s*(?:[^\n]{0,80}[:：]\s*\n\s*)?#{1,3} +([^\n]*\p{L}[^\n]*)/u;
+const LINK = /\bhttps?:\/\/\S+/g;
+const words = new Intl.Segmenter(undefined, { granularity: 'word' });
+
+function asTitle(text: string): string {
+  const line = text.replace(/\s+/g, ' ').trim();
+  return (line.length > LONGEST_TITLE ? `${line.slice(0, LONGEST_TITLE - 1).trimEnd()}…` : line).toWellFormed();
+}
+
+function saysSomething(text: string): boolean {
+  const segments = Iterator.from(words.segment(text.replace(LINK, '')));
+  return (
+    segments
+      .filter(({ segment }) => /\p{L}/u.test(segment))
+      .take(FEWEST_WORDS)
+      .toArray().length === FEWEST_WORDS
+  );
+}
+
+const headingOf = (text: string | undefined): string | undefined => HEADING.exec(text ?? '')?.[1];
+
+function derivedTitle({ grove, sessionId }: Session): string | undefined {
+  const asked = askedOpenings(grove, sessionId);
+  const first = asked.find(({ origin, text }) => origin === 'command' || saysSomething(text))?.text;
+  return (
+    headingOf(first) ??
+    headingOf(planOpening(grove, sessionId)) ??
+    first ??
+    asked.find(({ text }) => /\p{L}/u.test(text))?.text ??
+    firstPrompt(grove, sessionId)
+  );
+}
+
+/** Names a session by what was asked in it, unless its agent or a task has named it. */
+export function retitle(session: Session): void {
+  const title = asTitle(derivedTitle(session) ?? '');
+  setDerivedTitle(session.grove, session.sessionId, title || null);
+}
+
+/** Takes the agent's own title. False when that changes nothing. */
+export function recordTitle({ grove, sessionId }: Session, text: string): boolean {
+  const title = asTitle(text);
+  return title !== '' && setTitle(grove, sessionId, title);
+}
