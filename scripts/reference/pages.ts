@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { listTools, TOOLS } from '../../src-main/daemon/api/mcp/tools.ts';
+import { LARGEST_PAGE, TOOLS } from '../../src-main/daemon/api/mcp/tools.ts';
 import { ERROR_STATUS } from '../../src-shared/errors.ts';
 import type { Operation } from '../../src-shared/operations/define.ts';
 import { OPERATIONS } from '../../src-shared/operations/index.ts';
@@ -101,21 +101,21 @@ function accessNote(access: Operation['access']): string {
 }
 
 function mcpPage(): string {
-  const tools = listTools();
   const sections = [...TOOLS].flatMap(([tool, { name, operation, mcp }]) => {
-    const { project: _, ...properties } = tools.find((each) => each.name === tool)?.inputSchema.properties ?? {};
-    const { required } = toSchema(operation.input, 'input');
+    const schema = toSchema(operation.input, 'input');
+    const { project: _, ...properties } = schema.properties ?? {};
     return [
       `## ${tool}`,
       `> ${prose(mcp.description)}`,
       `${accessNote(operation.access)} Operation: [${name}](http.md#${name}).`,
-      inputTable({ properties, required } as Schema),
+      inputTable({ ...schema, properties }),
     ];
   });
   return page(
     'MCP tools',
-    'Each tool is shown with the description that a model reads. All take `project`, the full path of the project, for a\n' +
-      'client that cannot say where it works. [MCP](../mcp.md) explains connecting, and what an agent can reach.',
+    'A model reads each description up to its first colon or full stop. All tools take `project`, the full path of the\n' +
+      `project, for a client that cannot say where it works. A \`limit\` above ${LARGEST_PAGE} counts as ${LARGEST_PAGE}, and \`all\` covers only an\n` +
+      'open grove. [MCP](../mcp.md) explains connecting, and what an agent can reach.',
     contents([...TOOLS.keys()]),
     ...sections,
   );

@@ -38,7 +38,7 @@ export const alertOperations = {
     cli: { command: ['alerts'] },
     mcp: {
       description:
-        "List Hypha's open alerts about this project and about Hypha itself, each with its evidence and a suggested action. Check here when memory seems to be missing.",
+        'List what is wrong with Hypha: its open alerts about this project and about itself, each with its evidence and a suggested action. Check here when memory seems to be missing.',
     },
   }),
   alerts_ack: defineOperation({

@@ -40,7 +40,10 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   passive?: true;
   /** The words of its command, and the input keys that are arguments. Other keys become flags. */
   cli?: { command: readonly string[]; positional?: readonly string[] };
-  /** Offers it to agents as an MCP tool, under its own name unless one is given. The description is for a model. */
+  /**
+   * Offers it to agents as an MCP tool, under its own name unless one is given. A model reads the description up to its
+   * first colon or full stop.
+   */
   mcp?: { name?: string; description: string; destructive?: true };
   /** Offers it to tasks, under its own name unless one is given. One that reads transcripts needs a session gate. */
   tool?: { name?: string; description: string; readsTranscripts?: true };

@@ -85,7 +85,7 @@ export const recallOperations = {
     cli: { command: ['handoff'], positional: ['session_id'] },
     mcp: {
       description:
-        'Carry on the work of another session, by any agent: its goal, its last turns word for word, the files that it changed and its last failure.',
+        'Carry on the work of a session, by default the latest: its goal, plan, decisions, open tasks, commits, uncommitted files and last turns.',
     },
   }),
 };

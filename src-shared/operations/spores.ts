@@ -76,8 +76,7 @@ export const sporeOperations = {
     cli: { command: ['spores', 'show'], positional: ['id'] },
     mcp: {
       name: 'read_spore',
-      description:
-        'Read one spore, a saved memory, in full: its text, its files, the turns that it came from, and what superseded it.',
+      description: 'Read a spore in full: its text, its files, the turns that it came from, and what superseded it.',
     },
   }),
   remember: defineOperation({
@@ -94,7 +93,7 @@ export const sporeOperations = {
     cli: { command: ['remember'], positional: ['text'] },
     mcp: {
       description:
-        'Save a decision, gotcha, fix or discovery for every agent that works on this project later. Give one lasting fact with its reason, and no secrets. Name its files and symbols, so that it is flagged when they change. If a spore already covers it, use supersede.',
+        'Save one lasting fact and its reason for later sessions, with no secrets. Name its files and symbols, so that it is flagged when they change. If a spore already covers it, use supersede.',
     },
   }),
   spore_edit: defineOperation({
@@ -112,7 +111,7 @@ export const sporeOperations = {
     mcp: {
       name: 'edit_spore',
       description:
-        'Pin or unpin a spore, or correct its wording, type or files. If the fact itself has changed, use supersede.',
+        'Pin, unpin or reword a spore: also its type and files. If the fact itself has changed, use supersede.',
     },
   }),
   spore_confirm: defineOperation({
@@ -122,8 +121,7 @@ export const sporeOperations = {
     cli: { command: ['spores', 'confirm'], positional: ['id'] },
     mcp: {
       name: 'confirm_spore',
-      description:
-        'Clear the warning of a spore that needs a check, once you have read the changed code and the spore still holds. If it does not, use supersede.',
+      description: "Clear a spore's warning once you have checked that it holds. If it does not, use supersede.",
     },
   }),
   supersede: defineOperation({
@@ -132,8 +130,7 @@ export const sporeOperations = {
     input: z.strictObject({ id, text, type: sporeType.optional(), file: file.optional(), symbol: symbol.optional() }),
     cli: { command: ['supersede'], positional: ['id', 'text'] },
     mcp: {
-      description:
-        'Replace a spore that has stopped being true with what is true now. The old one stays as history, and is no longer recalled.',
+      description: 'Replace a spore that is no longer true. The old one stays as history, and is no longer recalled.',
     },
   }),
   forget: defineOperation({
@@ -144,7 +141,7 @@ export const sporeOperations = {
     cli: { command: ['forget'], positional: ['id'] },
     mcp: {
       description:
-        'Delete a spore for good, when the user asks or it should never have been saved. If it is only out of date, use supersede.',
+        'Delete a spore for good, if the user asks: also one that should never have been saved. If it is only out of date, use supersede.',
       destructive: true,
     },
   }),

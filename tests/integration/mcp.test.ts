@@ -65,11 +65,15 @@ describe('the protocol', () => {
     expect(writing.sort()).toEqual(['confirm_spore', 'edit_spore', 'forget', 'remember', 'supersede']);
     for (const field of tools.flatMap((tool) => Object.values(tool.inputSchema.properties ?? {}))) {
       expect(['type', 'description', 'enum', 'items']).toEqual(expect.arrayContaining(Object.keys(field as object)));
-      expect(field).toMatchObject({
-        type: expect.stringMatching(/^(string|integer|boolean|array)$/),
-        description: expect.any(String),
-      });
+      expect(field).toMatchObject({ type: expect.stringMatching(/^(string|integer|boolean|array)$/) });
     }
+  });
+
+  test('the definitions and instructions, which every session pays for, stay under 1,500 tokens', async () => {
+    const { client } = await (await daemonWith()).agentIn('shop');
+    const { tools } = await client.listTools();
+    expect(Buffer.byteLength(JSON.stringify(tools) + client.getInstructions())).toBeLessThan(5920);
+    for (const { description } of tools) expect(description).toMatch(/^\w+\W+\w+\W+\w+/);
   });
 
   test.each(['2024-11-05', '2025-06-18', '2025-11-25'])('version %s is answered in kind', async (protocolVersion) => {

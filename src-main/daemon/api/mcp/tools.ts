@@ -16,12 +16,6 @@ type PlainSchema = { type: string; description?: string; enum?: string[]; items?
 // A page has to leave room in the model's context for the work itself.
 export const LARGEST_PAGE = 20;
 
-/** Every tool takes it, because a client over HTTP may have no other way to tell where it works. */
-const PROJECT: PlainSchema = {
-  type: 'string',
-  description: "The project's full path. Leave it out unless an error asks for it",
-};
-
 export const TOOLS: ReadonlyMap<string, OfferedTool> = new Map(
   (Object.keys(OPERATIONS) as OperationName[]).flatMap((name) => {
     const operation: Operation = OPERATIONS[name];
@@ -30,13 +24,15 @@ export const TOOLS: ReadonlyMap<string, OfferedTool> = new Map(
   }),
 );
 
-/** Gemini refuses unions, formats and most other keywords, so what they say moves into the description. */
+/**
+ * Gemini refuses unions, formats and most other keywords. An argument's name says what it is, so only a format is
+ * described: every session pays for each word here.
+ */
 function plain(schema: Schema): PlainSchema {
-  const { type, format, items, enum: choices, description, default: fallback } = { ...schema.anyOf?.[0], ...schema };
-  const notes = [format === 'date' && 'YYYY-MM-DD', typeof fallback === 'string' && `default: ${fallback}`];
+  const { type, format, items, enum: choices } = { ...schema.anyOf?.[0], ...schema };
   return {
     type: String(type),
-    ...(description && { description: [description, ...notes.filter(Boolean)].join('; ') }),
+    ...(format === 'date' && { description: 'YYYY-MM-DD' }),
     ...(choices && { enum: choices.map(String) }),
     ...(items && { items: plain(items as Schema) }),
   };
@@ -45,21 +41,23 @@ function plain(schema: Schema): PlainSchema {
 function inputSchema({ input }: Operation): Tool['inputSchema'] {
   const { properties = {}, required } = z.toJSONSchema(input, { io: 'input' });
   const fields = Object.fromEntries(Object.entries(properties).map(([key, field]) => [key, plain(field as Schema)]));
-  if (fields.limit) fields.limit.description += `, up to ${LARGEST_PAGE}`;
-  if (fields.all) fields.all.description = "Cover this project's whole grove, if the user has opened it";
-  return { type: 'object', properties: { ...fields, project: PROJECT }, ...(required && { required }) };
+  // Every tool takes `project`, because a client over HTTP may have no other way to tell where it works.
+  return { type: 'object', properties: { ...fields, project: { type: 'string' } }, ...(required && { required }) };
 }
 
+/** Clients go by the other hints only for a tool that writes. */
+function annotations({ operation, mcp }: OfferedTool): Tool['annotations'] {
+  if (operation.access === 'read') return { readOnlyHint: true };
+  return { destructiveHint: mcp.destructive ?? false, openWorldHint: false };
+}
+
+/** A model reads each description up to its first colon or full stop. The reference has the rest. */
 export function listTools(): Tool[] {
-  return [...TOOLS].map(([name, { operation, mcp }]) => ({
+  return [...TOOLS].map(([name, tool]) => ({
     name,
-    description: mcp.description,
-    inputSchema: inputSchema(operation),
-    annotations: {
-      readOnlyHint: operation.access === 'read',
-      destructiveHint: mcp.destructive ?? false,
-      openWorldHint: false,
-    },
+    description: tool.mcp.description.split(/[:.](?: |$)/)[0],
+    inputSchema: inputSchema(tool.operation),
+    annotations: annotations(tool),
   }));
 }
 
