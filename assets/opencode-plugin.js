@@ -86,12 +86,12 @@ export async function Hypha({ directory, client }) {
   }
 
   async function onPrompt({ sessionID }, { message, parts }) {
-    if ((await rootOf(sessionID)) !== sessionID) return;
     const typed = parts
       .filter((part) => part.type === 'file' || !(part.synthetic || part.ignored))
       .map(({ type, text, filename, command, description }) => ({ type, text, filename, command, description }));
     if (typed.length === 0) return;
-    turns.set(sessionID, { id: message.id });
+    // A subagent's message begins no turn, but is where it can be told the pins.
+    if ((await rootOf(sessionID)) === sessionID) turns.set(sessionID, { id: message.id });
     const text = await send('chat-message', sessionID, { output: { message: { id: message.id }, parts: typed } });
     // Parts are kept in the order of their ids.
     const id = `${parts.at(-1).id}hypha`;

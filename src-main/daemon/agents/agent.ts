@@ -32,13 +32,18 @@ export interface Agent {
 export interface HookEvent {
   /** The agent's own name for the event. */
   name: string;
-  /** `stop` is the end of a turn and `end` of the session. Known events that tell nothing new are `other`. */
-  type: 'start' | 'prompt' | 'tool' | 'stop' | 'end' | 'other';
+  /**
+   * `subagent` is the start of one, `stop` the end of a turn and `end` of the session. Known events that tell nothing
+   * new are `other`.
+   */
+  type: 'start' | 'subagent' | 'prompt' | 'tool' | 'stop' | 'end' | 'other';
   sessionId: string;
   cwd?: string;
   transcriptPath?: string;
   /** Set on a start that carries an earlier conversation on. */
   continuation?: 'resume' | 'compaction';
+  /** Set on a subagent's start. */
+  subagentId?: string;
   facts: Fact[];
   /** Set when the session is clear but the event is unknown or malformed. Names the cause; quotes no content. */
   problem?: string;

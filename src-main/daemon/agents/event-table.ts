@@ -3,7 +3,7 @@ import { HyphaError } from '../../../src-shared/errors.ts';
 import type { HookEvent } from './agent.ts';
 import type { Fact } from './facts.ts';
 import { continuationOf } from './injection-format.ts';
-import { type Fields, isFields } from './values.ts';
+import { type Fields, isFields, textOf } from './values.ts';
 
 interface EventReader {
   type: HookEvent['type'];
@@ -39,6 +39,10 @@ export function readByTable(table: EventTable, payload: unknown, event: string |
   if (quiet.includes(name)) return bare;
   const reader = Object.hasOwn(readers, name) ? readers[name] : undefined;
   if (!reader) return { ...bare, problem: `Unknown ${label} event "${safeName}".` };
+
+  if (reader.type === 'subagent') {
+    return { ...bare, type: 'subagent', subagentId: textOf(payload.agent_id) ?? textOf(payload.agentId) };
+  }
 
   try {
     return { ...bare, type: reader.type, continuation: continuationOf(payload), facts: reader.facts?.(payload) ?? [] };

@@ -14,7 +14,7 @@ export const claudeCode: Agent = {
   diffOf,
   outcomeOf,
   injection: {
-    events: ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'PostToolUseFailure'],
+    events: ['SessionStart', 'SubagentStart', 'UserPromptSubmit', 'PostToolUse', 'PostToolUseFailure'],
     briefsAt: 'start',
     reply: hookSpecificOutput,
   },

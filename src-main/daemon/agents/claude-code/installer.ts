@@ -4,7 +4,15 @@ import { movedTo } from '../discovery.ts';
 import type { Installer } from '../installer.ts';
 
 // Each hook costs the agent a process, and the transcript has whatever these leave out.
-const EVENTS = ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'PostToolUseFailure', 'Stop', 'SessionEnd'];
+const EVENTS = [
+  'SessionStart',
+  'UserPromptSubmit',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'SubagentStart',
+  'Stop',
+  'SessionEnd',
+];
 
 // Well past the hook's own deadline, so that a loaded machine does not kill it before it has spooled.
 const TIMEOUT_SECONDS = 10;

@@ -14,7 +14,7 @@ const stopPayload = z.object({ last_assistant_message: z.string().nullish() });
 const QUIET_EVENTS = `
   ConfigChange CwdChanged DirectoryAdded Elicitation ElicitationResult FileChanged InstructionsLoaded MessageDisplay
   Notification PermissionDenied PermissionRequest PostCompact PostModelSwitch PostToolBatch PreCompact PreModelSwitch
-  PreSkillShellCommand PreToolUse Setup SubagentStart SubagentStop TaskCompleted TaskCreated TeammateIdle
+  PreSkillShellCommand PreToolUse Setup SubagentStop TaskCompleted TaskCreated TeammateIdle
   UserPromptExpansion WorktreeCreate WorktreeRemove`.match(/\w+/g) as string[];
 
 const EVENTS: EventTable = {
@@ -28,6 +28,7 @@ const EVENTS: EventTable = {
   }),
   readers: {
     SessionStart: { type: 'start' },
+    SubagentStart: { type: 'subagent' },
     UserPromptSubmit: { type: 'prompt', facts: promptFacts },
     PostToolUse: { type: 'tool', facts: (payload) => [callFact(payload, resultOf(payload.tool_response))] },
     PostToolUseFailure: { type: 'tool', facts: (payload) => [callFact(payload, failureOf(payload.error))] },

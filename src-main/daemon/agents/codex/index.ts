@@ -14,7 +14,7 @@ export const codex: Agent = {
   diffOf,
   outcomeOf,
   injection: {
-    events: ['SessionStart', 'UserPromptSubmit', 'PostToolUse'],
+    events: ['SessionStart', 'SubagentStart', 'UserPromptSubmit', 'PostToolUse'],
     briefsAt: 'start',
     reply: hookSpecificOutput,
   },

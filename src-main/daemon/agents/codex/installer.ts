@@ -4,7 +4,14 @@ import { approval, CONFIG_FILE, HOOKS_FILE } from './trust.ts';
 
 // The user has to review each hook, and again after any change to it, its timeout included. Ten seconds is well past
 // the hook's own deadline, and three is the most that Codex allows at the end of a session.
-const TIMEOUT_SECONDS = { SessionStart: 10, UserPromptSubmit: 10, PostToolUse: 10, Stop: 10, SessionEnd: 3 };
+const TIMEOUT_SECONDS = {
+  SessionStart: 10,
+  UserPromptSubmit: 10,
+  PostToolUse: 10,
+  SubagentStart: 10,
+  Stop: 10,
+  SessionEnd: 3,
+};
 
 export const installer: Installer = {
   folder: { variable: 'CODEX_HOME', inHome: '.codex' },

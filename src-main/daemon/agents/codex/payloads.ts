@@ -23,6 +23,7 @@ const EVENTS: EventTable = {
   }),
   readers: {
     SessionStart: { type: 'start' },
+    SubagentStart: { type: 'subagent' },
     UserPromptSubmit: { type: 'prompt', facts: promptFacts },
     PostToolUse: { type: 'tool', facts: callFacts },
     Stop: { type: 'stop', facts: answerFacts },
@@ -36,7 +37,6 @@ const EVENTS: EventTable = {
     'PreCompact',
     'PreModelRequest',
     'PreToolUse',
-    'SubagentStart',
     'SubagentStop',
   ],
 };

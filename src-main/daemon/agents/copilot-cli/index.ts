@@ -14,7 +14,7 @@ export const copilotCli: Agent = {
   diffOf,
   outcomeOf,
   injection: {
-    events: ['sessionStart', 'userPromptSubmitted', 'postToolUse', 'postToolUseFailure'],
+    events: ['sessionStart', 'subagentStart', 'userPromptSubmitted', 'postToolUse', 'postToolUseFailure'],
     briefsAt: 'start',
     reply: (text) => ({ additionalContext: text }),
   },

@@ -2,7 +2,15 @@ import { join } from 'node:path';
 import type { Installer } from '../installer.ts';
 
 // Never preToolUse: any failure of that hook denies the tool.
-const EVENTS = ['sessionStart', 'userPromptSubmitted', 'postToolUse', 'postToolUseFailure', 'agentStop', 'sessionEnd'];
+const EVENTS = [
+  'sessionStart',
+  'userPromptSubmitted',
+  'postToolUse',
+  'postToolUseFailure',
+  'subagentStart',
+  'agentStop',
+  'sessionEnd',
+];
 
 // Well past the hook's own deadline, so that a loaded machine does not kill it before it has spooled.
 const TIMEOUT_SECONDS = 10;

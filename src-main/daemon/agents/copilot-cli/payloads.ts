@@ -21,6 +21,7 @@ const EVENTS: EventTable = {
   }),
   readers: {
     sessionStart: { type: 'start' },
+    subagentStart: { type: 'subagent' },
     userPromptSubmitted: { type: 'prompt', facts: promptFacts },
     postToolUse: { type: 'tool', facts: (payload) => callFacts(payload, outcomeOf(fieldsOf(payload.toolResult))) },
     postToolUseFailure: { type: 'tool', facts: (payload) => callFacts(payload, resultOf(payload.error, false)) },
@@ -28,7 +29,7 @@ const EVENTS: EventTable = {
     agentStop: { type: 'stop' },
     sessionEnd: { type: 'end' },
   },
-  quiet: `errorOccurred notification permissionRequest preCompact preMcpToolCall preToolUse subagentStart subagentStop
+  quiet: `errorOccurred notification permissionRequest preCompact preMcpToolCall preToolUse subagentStop
     userPromptTransformed`.split(/\s+/),
 };
 
@@ -36,7 +37,8 @@ export function readHook(payload: unknown, event: string | null): HookEvent {
   if (isSnakeCase(payload)) return readHook(...inOwnDialect(payload));
   const hook = readByTable(EVENTS, payload, event);
   // A subagent's prompt and stop neither start nor end a turn of the user's.
-  return hook.type !== 'tool' && subagentOf(fieldsOf(payload)) ? { ...hook, type: 'other', facts: [] } : hook;
+  const isOfTurn = hook.type !== 'tool' && hook.type !== 'subagent';
+  return isOfTurn && subagentOf(fieldsOf(payload)) ? { ...hook, type: 'other', facts: [] } : hook;
 }
 
 /** VS Code runs the same hooks file and also says `sessionId`, but its time is a string. */

@@ -15,7 +15,7 @@ interface Context {
 }
 
 /** A string says what a malformed payload lacks. */
-type Reading = Pick<HookEvent, 'type' | 'facts' | 'continuation'> | string;
+type Reading = Pick<HookEvent, 'type' | 'facts' | 'continuation' | 'subagentId'> | string;
 
 const QUIET: Reading = { type: 'other', facts: [] };
 const COMPACTED: Reading = { type: 'start', continuation: 'compaction', facts: [] };
@@ -68,8 +68,9 @@ function eventName(given: string | null): string {
 
 function readPrompt({ payload, output, subagentId }: Context): Reading {
   if (!Array.isArray(output.parts)) return 'output.parts';
+  if (subagentId) return { type: 'subagent', subagentId, facts: [] };
   const message = fieldsOf(output.message);
-  const delegated = payload.rootSessionID ? subagentId : BUILT_IN_SUBAGENTS.has(message.agent);
+  const delegated = !payload.rootSessionID && BUILT_IN_SUBAGENTS.has(message.agent);
   const prompt = delegated ? null : promptOf(partsOf(output.parts));
   if (!prompt) return QUIET;
   const id = textOf(message.id);

@@ -14,7 +14,7 @@ export const vscode: Agent = {
   diffOf,
   outcomeOf,
   // VS Code documents no context for a prompt, and does not say when a tool has failed.
-  injection: { events: ['SessionStart', 'PostToolUse'], briefsAt: 'start', reply: hookSpecificOutput },
+  injection: { events: ['SessionStart', 'SubagentStart', 'PostToolUse'], briefsAt: 'start', reply: hookSpecificOutput },
   transcript,
   installer,
 };

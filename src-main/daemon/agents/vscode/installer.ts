@@ -4,7 +4,7 @@ import type { Installer } from '../installer.ts';
 import { dataFolders } from './folders.ts';
 
 // VS Code has no event for the end of a session, nor for a call that fails. Its transcript has those calls.
-const EVENTS = ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'Stop'];
+const EVENTS = ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'SubagentStart', 'Stop'];
 
 // Well past the hook's own deadline.
 const TIMEOUT_SECONDS = 10;

@@ -21,11 +21,12 @@ const TABLE: EventTable = {
   }),
   readers: {
     SessionStart: { type: 'start' },
+    SubagentStart: { type: 'subagent' },
     UserPromptSubmit: { type: 'prompt', facts: promptFacts },
     PostToolUse: { type: 'tool', facts: callFacts },
     Stop: { type: 'stop' },
   },
-  quiet: ['PreCompact', 'PreToolUse', 'SubagentStart', 'SubagentStop'],
+  quiet: ['PreCompact', 'PreToolUse', 'SubagentStop'],
 };
 
 /** In snake case its payloads look like those of Copilot CLI, but for the transcript that they name. */
