@@ -19,6 +19,7 @@ export const ALERT_KINDS = {
   embeddings_failed: { title: 'Semantic search is falling behind', severity: 'warning' },
   recall_failed: { title: 'Memory cannot be recalled', severity: 'warning' },
   recall_late: { title: 'Memory comes too late for agents', severity: 'warning' },
+  pins_overflow: { title: 'Some pins do not fit in the briefing', severity: 'warning' },
   config_invalid: { title: 'Settings have a mistake', severity: 'warning', incident: true },
   port_taken: { title: 'The chosen port is taken', severity: 'warning' },
   job_failed: { title: 'Background work failed', severity: 'warning' },

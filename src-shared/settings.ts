@@ -82,6 +82,8 @@ export type Provider = z.output<typeof provider>;
 
 /** Claude Code and Codex cut a hook's text at about 10,000 characters. */
 export const LARGEST_INJECTION_BYTES = 9500;
+/** About 600 tokens. Only pins take a briefing past this. */
+export const USUAL_BRIEFING_BYTES = 2500;
 
 const injectionSwitch = z.boolean().describe('Whether to inject it');
 const injectionBudget = z.int().min(0).max(LARGEST_INJECTION_BYTES).describe('The most bytes that it may take');
@@ -90,8 +92,8 @@ const injectionDefault = (bytes: number): z.ZodPrefault<z.ZodType<{ enabled: boo
   z.strictObject({ enabled: injectionSwitch.default(true), max_bytes: injectionBudget.default(bytes) }).prefault({});
 
 const injection = z.strictObject({
-  // About 1,500 tokens once in a session, and half of that or less for what may come in any turn.
-  briefing: injectionDefault(6000),
+  // A briefing uses all of its budget only for pins.
+  briefing: injectionDefault(LARGEST_INJECTION_BYTES),
   prompt: injectionDefault(3000),
   error: injectionDefault(2000),
   projects: z

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { defineOperation, projectScope, timestamp } from './define.ts';
+import { pinTally } from '../pins.ts';
+import { defineOperation, pageOffset, projectScope, timestamp } from './define.ts';
 
 export const INJECTION_KINDS = ['briefing', 'prompt', 'error'] as const;
 export type InjectionKind = (typeof INJECTION_KINDS)[number];
@@ -33,9 +34,21 @@ export const recallOperations = {
     access: 'read',
     callers: ['admin'],
     input: z.strictObject({ project: projectScope.project }),
-    output: z.object({ text: z.string(), items: z.array(recalledItem), settings: injectionSettings }),
+    output: z.object({ text: z.string(), items: z.array(recalledItem), pins: pinTally, settings: injectionSettings }),
     topics: ['memory', 'sessions', 'settings'],
     cli: { command: ['briefing'] },
+  }),
+  read_pins: defineOperation({
+    summary: "Read a project's pinned spores whole, in the briefing's order",
+    access: 'read',
+    callers: ['admin', 'agent'],
+    input: z.strictObject({ project: projectScope.project, offset: pageOffset }),
+    output: z.object({
+      pins: z.array(z.object({ id: z.int(), content: z.string(), warning: z.string().nullable() })),
+      next_offset: z.int().nullable(),
+    }),
+    topics: ['memory'],
+    mcp: { description: 'Read all pinned spores: also those for which the briefing had no room.' },
   }),
   injection_set: defineOperation({
     summary: "Set one kind of injection's switch or size budget for a project",

@@ -54,10 +54,8 @@ describe('a new session', () => {
     const shop = await startShop();
     await shop.finish('monday', 'Add refunds', 'Added');
     for (let n = 0; n < 200; n++) await shop.remember(`Rule ${n}: ${'"値段" '.repeat(60)}`, { pinned: true });
-    expect(Buffer.byteLength(await shop.told(shop.session('usual').start()))).toBeLessThanOrEqual(6000);
-    await shop.call('injection_set', { kind: 'briefing', project: shop.cwd, max_bytes: 9500 });
     const body = await (await shop.post(shop.session('largest').start())).text();
-    expect(Buffer.byteLength(body)).toSatisfy((bytes) => bytes > 9000 && bytes < 9500);
+    expect(Buffer.byteLength(body)).toSatisfy((bytes) => bytes > 8500 && bytes < 9500);
     expect(JSON.parse(body).hookSpecificOutput.additionalContext).toMatch(/Rule 199.*Add refunds.*<\/hypha-memory>$/s);
   });
 });
@@ -123,7 +121,7 @@ describe('nothing is told', () => {
     const shop = await startShop();
     const { project_id } = await shop.remember('Prices are whole cents');
     const turn = (flag) => runHypha(['injection', 'briefing', flag, '--project', shop.cwd]);
-    expect((await turn('--no-enabled')).stdout).toMatch(/briefing +off +6000 bytes/);
+    expect((await turn('--no-enabled')).stdout).toMatch(/briefing +off +9500 bytes/);
     expect(readFileSync(shop.paths.config, 'utf8')).toContain(project_id);
     expect(await shop.told(shop.session('off').start())).toBeNull();
 

@@ -33,6 +33,7 @@ const CARRIED: Record<string, { same: string; relinked?: string; local?: string 
   spores: {
     same: 'uid type status author pinned error_signature created_at updated_at content',
     relinked: 'id project_id superseded_by',
+    local: 'pinned_by_user',
   },
   spore_files: { same: 'path', relinked: 'spore_id' },
   spore_sources: { same: 'session_id', relinked: 'id spore_id prompt_batch_id' },

@@ -1,6 +1,9 @@
 import { type RecurringJob, runJob } from '../power/scheduler.ts';
 import type { MemoryContext } from './context.ts';
+import { type Briefer, createBriefer } from './injection/briefing.ts';
+import { createCommandBook } from './injection/commands.ts';
 import { createInjector, type Inject } from './injection/injector.ts';
+import { briefingJobs } from './injection/upkeep.ts';
 import { createSearch, type Search } from './search/search.ts';
 import { createWordIndex, type WordIndex } from './search/word-index.ts';
 import { createFiller } from './semantic/filler.ts';
@@ -10,6 +13,7 @@ import { createFixFinder } from './spores/fix-finder.ts';
 /** What is made of captured sessions, and given back to agents. */
 export interface Memory {
   index: WordIndex;
+  briefer: Briefer;
   inject: Inject;
   search: Search;
   recurringJobs: RecurringJob[];
@@ -22,13 +26,16 @@ export function createMemory(context: MemoryContext): Memory {
   const fixes = createFixFinder(context);
   const index = createWordIndex(context);
   const filler = createFiller(context);
+  const commandBook = createCommandBook(context.projects);
+  const briefer = createBriefer(context, commandBook);
   const fillJob: RecurringJob = { name: 'embeddings', runIn: ['active', 'idle', 'sleep'], run: filler.fill };
   context.config.onChange(() => void runJob(context.alerts, fillJob));
   return {
     index,
-    inject: createInjector(context, index),
+    briefer,
+    inject: createInjector(context, index, briefer),
     search: createSearch(context, index, createRankByMeaning(context, filler)),
-    recurringJobs: [fillJob, fixes.job, index.recurringJob],
+    recurringJobs: [fillJob, fixes.job, index.recurringJob, ...briefingJobs(context, commandBook)],
     start() {
       fixes.start();
     },

@@ -77,15 +77,6 @@ export function sessionInTurn(db: Db, projectId: string): string | undefined {
   )?.id;
 }
 
-export function firstTurn(db: Db, sessionId: string, origin: Origin): Turn | undefined {
-  return db.get(
-    `${TURN} FROM prompt_batches WHERE session_id = ? AND origin = ? AND user_prompt != ''
-     ORDER BY prompt_number LIMIT 1`,
-    sessionId,
-    origin,
-  );
-}
-
 /** Oldest first. A notice or a command that got no answer is not part of the conversation. */
 export function lastTurns(db: Db, sessionId: string, limit: number): Turn[] {
   const sql = `${TURN} FROM prompt_batches WHERE session_id = ? AND (origin = 'human' OR response != '')
@@ -158,18 +149,4 @@ export function pathsRead(db: Db, sessionId: string): string[] {
     WHERE session_id = ? AND action = 'read' AND success IS NOT 0 AND file_path IS NOT NULL
     GROUP BY file_path ORDER BY max(started_at) DESC`;
   return db.all<{ file_path: string }>(sql, sessionId).map((row) => row.file_path);
-}
-
-export function lastFailedCall(db: Db, sessionId: string): Call | undefined {
-  return db.get(
-    `${CALL} FROM activities INDEXED BY activities_failed WHERE session_id = ? AND success = 0 AND NOT ${IS_OWN_CALL}
-     ORDER BY started_at DESC, id DESC LIMIT 1`,
-    sessionId,
-  );
-}
-
-export function passedLater(db: Db, sessionId: string, call: Call): boolean {
-  const sql = `SELECT 1 FROM activities WHERE session_id = @sessionId AND success = 1
-    AND tool_name = @tool_name AND summary = @summary AND (started_at, id) > (@at, @id)`;
-  return db.get(sql, { ...call, sessionId }) !== undefined;
 }

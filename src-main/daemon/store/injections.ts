@@ -1,9 +1,8 @@
-import type { AgentName } from '../../../src-shared/agents.ts';
 import type { Injection, RecalledItem } from '../../../src-shared/operations/recall.ts';
 import type { Db } from './database.ts';
 import type { Grove } from './store.ts';
 
-export type Occasion = 'start' | 'resume' | 'compaction' | 'prompt' | 'tool';
+export type Occasion = 'start' | 'resume' | 'compaction' | 'subagent' | 'prompt' | 'tool';
 
 export interface InjectionRow {
   kind: Injection['kind'];
@@ -27,20 +26,6 @@ export interface SporeNote {
   pinned: 0 | 1;
   content: string;
   updated_at: string;
-}
-
-export interface TurnNote {
-  id: number;
-  prompt_number: number;
-  started_at: string;
-  prompt: string;
-  answer: string | null;
-}
-
-export interface ThreadRow {
-  id: string;
-  agent: AgentName;
-  last_event_at: string;
 }
 
 export interface Workplace {
@@ -87,44 +72,21 @@ export function listInjections(db: Db, sessionId: string): Injection[] {
   });
 }
 
+/** What a subagent was told is not in the session's own context. */
 export function toldItems(db: Db, sessionId: string): ToldItem[] {
   return db.all(
     `SELECT kind, spore_id, source_batch_id AS batch_id
-     FROM injections JOIN injection_items ON injection_id = id WHERE injections.session_id = ?`,
+     FROM injections JOIN injection_items ON injection_id = id WHERE injections.session_id = ? AND occasion != 'subagent'`,
     sessionId,
   );
 }
 
-export function pinnedSpores(db: Db, projectId: string, limit: number): SporeNote[] {
-  return db.all(`${SPORE_NOTES} AND pinned = 1 ORDER BY updated_at DESC, id DESC LIMIT ?`, projectId, limit);
-}
-
-/** Fixes that Hypha noticed come last: they are many, and are told when their error comes back. */
+/** Not the fixes that Hypha noticed, which are told when their error comes back. A task's many spores come last. */
 export function recentSpores(db: Db, projectId: string, limit: number): SporeNote[] {
   return db.all(
-    `${SPORE_NOTES} AND pinned = 0 ORDER BY error_signature IS NOT NULL, updated_at DESC, id DESC LIMIT ?`,
+    `${SPORE_NOTES} AND pinned = 0 AND NOT (author = 'hypha' AND type = 'fix')
+     ORDER BY author = 'task', updated_at DESC, id DESC LIMIT ?`,
     projectId,
-    limit,
-  );
-}
-
-export function finishedThreads(db: Db, place: Workplace, limit: number): ThreadRow[] {
-  return db.all(
-    `SELECT id, agent, last_event_at FROM sessions
-     WHERE project_id = @project_id AND worktree IS @worktree AND branch IS @branch
-       AND status = 'completed' AND title IS NOT NULL
-     ORDER BY last_event_at DESC LIMIT @limit`,
-    { ...place, limit },
-  );
-}
-
-/** A person's turns, newest first, with as much of each text as a note could show. */
-export function lastTurns(db: Db, sessionId: string, limit: number): TurnNote[] {
-  return db.all(
-    `SELECT id, prompt_number, started_at, substr(user_prompt, 1, 2000) AS prompt, substr(response, 1, 2000) AS answer
-     FROM prompt_batches WHERE session_id = ? AND origin = 'human' AND user_prompt != ''
-     ORDER BY prompt_number DESC LIMIT ?`,
-    sessionId,
     limit,
   );
 }

@@ -1,9 +1,11 @@
-import { FolderGit2 } from 'lucide-react';
+import { FolderGit2, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Input, NumberField } from 'react-aria-components';
 import { count } from '../../../src-shared/count.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
 import { INJECTION_KINDS, type InjectionKind } from '../../../src-shared/operations/recall.ts';
+import { describePinShortfall } from '../../../src-shared/pins.ts';
+import { LARGEST_INJECTION_BYTES } from '../../../src-shared/settings.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { switchProject, useProjectScope } from '../../app/project-scope.ts';
@@ -66,16 +68,24 @@ function ProjectBriefing({ project }: { project: string }): ReactNode {
   );
 }
 
-function Preview({ text, items, settings: { briefing } }: Output<'briefing'>): ReactNode {
+function Preview({ text, items, pins, settings: { briefing } }: Output<'briefing'>): ReactNode {
   const bytes = new TextEncoder().encode(text).length;
-  const size = `${bytes.toLocaleString('en')} of ${count(briefing.max_bytes, 'byte')}`;
   return (
-    <Card title="The next session’s briefing" action={<span className="caption">{size}</span>}>
+    <Card title="The next session’s briefing" action={<span className="caption">{count(bytes, 'byte')}</span>}>
       {!briefing.enabled && <Row title="The briefing is off" detail="New sessions in this project start without it." />}
-      {briefing.enabled && items.length === 0 && (
+      {pins.left_out + pins.cut > 0 && (
+        <Row
+          leading={<TriangleAlert className="toned" data-tone="warning" size={16} aria-hidden />}
+          title={describePinShortfall(pins)}
+          detail={`Your own come first, and agents are told how to read the rest. Unpin or shorten some${
+            briefing.max_bytes < LARGEST_INJECTION_BYTES ? ', or raise the budget below' : ''
+          }.`}
+        />
+      )}
+      {briefing.enabled && items.length + pins.total === 0 && (
         <Row
           title="Nothing to tell yet"
-          detail="Pinned and recent spores, and where the last sessions left off, appear here as far as the budget allows."
+          detail="Pins, where this branch left off, the project’s commands and recent spores appear here."
         />
       )}
       {items.length > 0 && (

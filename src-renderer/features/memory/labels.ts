@@ -28,7 +28,10 @@ export const AUTHOR_LABELS: Record<Spore['author'], string> = {
 };
 
 export const INJECTIONS: Record<Injection['kind'], { label: string; when: string }> = {
-  briefing: { label: 'Briefing', when: 'When a session starts, resumes or is compacted' },
+  briefing: {
+    label: 'Briefing',
+    when: 'When a session starts, resumes or is compacted. Only pins take it past 2,500 bytes',
+  },
   prompt: { label: 'Relevant memories', when: 'With a prompt: at most three, or nothing' },
   error: { label: 'Earlier fix', when: 'When a tool fails with an error that was fixed before' },
   hint: { label: 'Hint about an edit', when: 'After an edit: once for each file and kind of risk' },

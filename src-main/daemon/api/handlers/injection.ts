@@ -1,17 +1,25 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { recalledItem } from '../../../../src-shared/operations/recall.ts';
+import { NO_PINS } from '../../../../src-shared/pins.ts';
 import { dottedKey } from '../../../base/config/keys.ts';
-import { openingNotes } from '../../memory/injection/briefing.ts';
-import { composeBlock } from '../../memory/injection/notes.ts';
-import { injectionSettings } from '../../memory/injection/settings.ts';
+import { briefingLimit, injectionSettings } from '../../memory/injection/settings.ts';
 import { listInjections } from '../../store/injections.ts';
+import { listPins } from '../../store/pins.ts';
 import { type ProjectRow, projectById } from '../../store/projects.ts';
+import { judge } from '../../watcher/anchors/freshness.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
+import { LARGEST_PAGE } from '../mcp/tools.ts';
 import type { Services } from '../services.ts';
-import { callerPath, namedProject } from './scope.ts';
+import { callerTree } from './caller-tree.ts';
+import { callerPath, namedProject, oneProject } from './scope.ts';
 
-export function injectionHandlers(services: Services): Pick<Handlers, 'briefing' | 'injection_set' | 'injections'> {
-  const { capture, clock, config, store } = services;
+// In characters. A page of pins goes into a model's context whole, and this holds the longest spore.
+const ROOM_FOR_PINS = 20_000;
+
+export function injectionHandlers(
+  services: Services,
+): Pick<Handlers, 'briefing' | 'read_pins' | 'injection_set' | 'injections'> {
+  const { capture, config, memory, store } = services;
 
   /** The folder matters too: each worktree has its own briefing. */
   function locate(given: string | undefined, caller: Caller): { project: ProjectRow; folder: string } {
@@ -27,12 +35,30 @@ export function injectionHandlers(services: Services): Pick<Handlers, 'briefing'
       const { project, folder } = locate(input.project, caller);
       const settings = injectionSettings(config.current(), project.id);
       const silent = !settings.briefing.enabled || !folder || capture.projects.isExcluded(folder);
-      if (silent || capture.withholding.pausedSince()) return { text: '', items: [], settings };
+      if (silent || capture.withholding.pausedSince()) return { text: '', items: [], pins: NO_PINS, settings };
       const { worktree, branch } = capture.projects.place(folder);
       const place = { project_id: project.id, worktree, branch };
-      const notes = openingNotes(store.grove(project.grove), capture.projects, place);
-      const { text, items } = composeBlock(notes, settings.briefing.max_bytes, clock.now());
-      return { text, items: items.map((item) => recalledItem.parse(item)), settings };
+      const { text, items, pins } = memory.briefer.forNewSession(
+        store.grove(project.grove),
+        place,
+        briefingLimit(settings),
+      );
+      return { text, items: items.map((item) => recalledItem.parse(item)), pins, settings };
+    },
+    read_pins({ project: named, offset }, caller) {
+      const project = oneProject(services, named, caller);
+      const grove = store.grove(project.grove);
+      const tree = callerTree(services, caller, project, named);
+      const found = listPins(grove, project.id, LARGEST_PAGE + 1, offset);
+      let room = ROOM_FOR_PINS;
+      const page = found.slice(0, LARGEST_PAGE).filter(({ content }, index) => {
+        room -= content.length;
+        return room >= 0 || index === 0;
+      });
+      return {
+        pins: page.map(({ id, content }) => ({ id, content, warning: judge(grove, tree, id).warning })),
+        next_offset: found.length > page.length ? offset + page.length : null,
+      };
     },
     async injection_set({ kind, project: given, ...changes }, caller) {
       const { project } = locate(given, caller);

@@ -2,7 +2,8 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import { type Digest, digestOf } from '../../memory/digest/digest.ts';
 import { handoffText } from '../../memory/digest/handoff.ts';
 import { readTurns } from '../../memory/digest/reading.ts';
-import { resumeCommand } from '../../memory/digest/resume.ts';
+import { localFolder, resumeCommand } from '../../memory/digest/resume.ts';
+import { uncommittedIn } from '../../memory/digest/uncommitted.ts';
 import { askedSessions, type SessionHead, sessionHead, sessionInTurn } from '../../store/digests.ts';
 import type { ProjectRow } from '../../store/projects.ts';
 import type { Grove } from '../../store/store.ts';
@@ -13,7 +14,7 @@ import { assertVisible, oneProject, readGroves } from './scope.ts';
 const newestFirst = (a: { at: string }, b: { at: string }): number => b.at.localeCompare(a.at);
 
 export function readingHandlers(services: Services): Handlers<'session_digest' | 'handoff' | 'read_session'> {
-  const { store, capture, clock } = services;
+  const { store, capture, clock, env } = services;
 
   const isClosedTo = ({ role }: Caller, sessionId: string): boolean =>
     role !== 'admin' && capture.projects.isSessionExcluded(sessionId);
@@ -29,8 +30,6 @@ export function readingHandlers(services: Services): Handlers<'session_digest' |
     }
     return { grove, session };
   }
-
-  const findDigest = (id: string, caller: Caller): Digest => digestOf(findSession(id, caller).grove, id) as Digest;
 
   function latestOther(project: ProjectRow, { role, sessionId }: Caller): string {
     const found = readGroves(services, project, (grove) => {
@@ -48,13 +47,20 @@ export function readingHandlers(services: Services): Handlers<'session_digest' |
 
   return {
     session_digest({ session_id }, caller) {
-      const { session, outcome, filesChanged, filesRead } = findDigest(session_id, caller);
-      return { outcome, files_changed: filesChanged, files_read: filesRead, resume_command: resumeCommand(session) };
+      const { grove, session } = findSession(session_id, caller);
+      const { outcome, filesChanged, filesRead } = digestOf(grove, session.id) as Digest;
+      const resume_command = resumeCommand({ ...session, cwd: localFolder(capture.projects, session) });
+      return { outcome, files_changed: filesChanged, files_read: filesRead, resume_command };
     },
-    handoff({ session_id, project }, caller) {
-      const digest = findDigest(session_id ?? latestOther(oneProject(services, project, caller), caller), caller);
-      const { session } = digest;
-      return { session_id: session.id, text: handoffText(digest, clock.now()), resume_command: resumeCommand(session) };
+    async handoff({ session_id, project }, caller) {
+      const id = session_id ?? latestOther(oneProject(services, project, caller), caller);
+      const { session } = findSession(id, caller);
+      const cwd = localFolder(capture.projects, session);
+      const uncommitted = await uncommittedIn({ env, projects: capture.projects }, cwd, session.branch);
+      // The session may have been moved or deleted while git ran.
+      const { grove } = findSession(session.id, caller);
+      const text = handoffText(grove, digestOf(grove, session.id) as Digest, uncommitted, clock.now());
+      return { session_id: session.id, text, resume_command: resumeCommand({ ...session, cwd }) };
     },
     read_session({ session_id, from, limit }, caller) {
       const { grove, session } = findSession(session_id, caller);

@@ -5,6 +5,7 @@ import { toIso } from '../../../base/clock.ts';
 import { confirmSpore, sporesThatAre } from '../../memory/spores/review.ts';
 import { correctSpore, type Draft, keepSpore, sporeText, supersedeSpore } from '../../memory/spores/spores.ts';
 import { markForgotten } from '../../store/forgotten.ts';
+import { markPinnedByUser } from '../../store/pins.ts';
 import { copyProjectToGrove, listProjects, type ProjectRow, projectById } from '../../store/projects.ts';
 import { forgetRunsQuoting } from '../../store/run-retention.ts';
 import type { StoredSpore } from '../../store/spores.ts';
@@ -152,6 +153,7 @@ export function sporeHandlers(services: Services): Handlers<keyof typeof sporeOp
         anchors: [...anchors, ...absent],
         ...provenance(grove, project, caller),
       });
+      if (pinned && caller.role === 'admin') markPinnedByUser(grove, spore.id);
       // Only in a watched tree can the spore be seen to go stale. No folder is named, so a home folder stays unwatched.
       if (anchors.length > 0 && services.config.current().watcher.automatic) services.code.watcher.add(tree, '');
       return asSeenBy(caller, adopted(grove, spore, caller), named);
@@ -171,6 +173,7 @@ export function sporeHandlers(services: Services): Handlers<keyof typeof sporeOp
       const anchored = taken && { files: taken.files, anchors: [...taken.anchors, ...taken.absent] };
       const { grove, spore } = findSpore(id, caller);
       const corrected = correctSpore(grove, spore, { content, type, pinned, ...anchored }, toIso(clock.now()));
+      if (pinned && caller.role === 'admin') markPinnedByUser(grove, id);
       return asSeenBy(caller, content ? adopted(grove, corrected, caller) : corrected);
     },
     async spore_confirm({ id }, caller) {

@@ -45,7 +45,10 @@ function cleanInput(json: string | null): string | null {
 }
 
 /** The folder in which the session began, as the same place in this machine's project. Path rules go by it. */
-export function folderHere(root: string, { cwd, worktree }: Exported<'session'>): string | null {
+export function folderHere(
+  root: string,
+  { cwd, worktree }: Pick<Exported<'session'>, 'cwd' | 'worktree'>,
+): string | null {
   if (!isAbsolute(root)) return null;
   const below = cwd && worktree && cwd.startsWith(worktree) ? cwd.slice(worktree.length).split(/[/\\]/) : [];
   return below.includes('..') ? root : join(root, ...below);

@@ -51,14 +51,14 @@ export function withEnding(db: Db, batch: TaskBatch): TaskBatch {
 }
 
 export function sessionOutline(db: Db, sessionId: string): SessionOutline {
-  const { goal, outcome, filesChanged, lastFailure } = digestOf(db, sessionId) as Digest;
+  const { firstPrompt, outcome, filesChanged, failure } = digestOf(db, sessionId) as Digest;
   const latest = digests.lastTurns(db, sessionId, MOST_PROMPTS).filter(({ origin }) => origin !== 'system');
-  const prompts = [goal, ...latest.map(({ prompt }) => prompt)].flatMap((text) => text || []);
+  const prompts = [firstPrompt, ...latest.map(({ prompt }) => prompt)].flatMap((text) => text || []);
   return {
     ...gatedSession(db, sessionId),
     user_asked: [...new Set(prompts.map((prompt) => opening(prompt, LONGEST_LINE)))],
     files_changed: firstOf(filesChanged, MOST_FILES),
-    still_failing: lastFailure && !lastFailure.passedLater ? opening(lastFailure.summary, LONGEST_LINE) : null,
+    still_failing: failure && opening(failure.summary, LONGEST_LINE),
     agent_concluded: outcome,
   };
 }

@@ -1,23 +1,97 @@
 import { timeAgo } from '../../../../src-shared/time.ts';
 import { recalledBlock } from '../../capture/recalled-block.ts';
-import type { Turn } from '../../store/digests.ts';
-import type { Digest, Failure } from './digest.ts';
-import { excerpt, firstOf, opening } from './excerpt.ts';
+import type { Db } from '../../store/database.ts';
+import { lastTurns, type Turn, turnById } from '../../store/digests.ts';
+import { type AskedTurn, askedTurns, lastEditAt, standingRemarks, type ThreadRemark } from '../../store/threads.ts';
+import type { Digest } from './digest.ts';
+import { excerpt, firstOf, gist, opening } from './excerpt.ts';
+import { type Commit, commitsOf, goalTurn, openTasks } from './progress.ts';
+import type { Uncommitted } from './uncommitted.ts';
 
-// In characters, for all the turns together. The whole stays under 16,000, or about 4,000 tokens.
-const ROOM_FOR_TURNS = 9000;
-const ROOM_FOR_FILES = 2000;
-const MOST_FILES = 40;
+// In characters: about 4,000 tokens. The last turns get what the other parts leave.
+const WHOLE = 15_000;
+const MOST_FOR_TURNS = 6000;
+const LONGEST_GOAL = 1500;
+const LONGEST_PLAN = 3500;
+const LONGEST_LIST = 1000;
+const LONGEST_DECISIONS = 2000;
+const LONGEST_ITEM = 160;
+const LONGEST_DECISION = 400;
 // A shorter share would say nothing.
-const SMALLEST_SHARE = 400;
+const SMALLEST_SHARE = 200;
+// Enough to see what was being tried, and how it went.
+const LAST_TURNS = 3;
+const TURNS_CONSIDERED = 50;
+const MOST_FILES = 30;
+
+const DECISION_LABELS: Partial<Record<ThreadRemark['kind'], string>> = {
+  correction: 'The user stopped a call',
+  decision: 'The user answered',
+  rejected_plan: 'The user rejected a plan',
+};
+
+/** As many of the last items as fit, one to a line. */
+function list(title: string, items: string[], room = LONGEST_LIST): string[] {
+  let left = room;
+  const from = items.findLastIndex((item) => {
+    left -= item.length + 5;
+    return left < 0;
+  });
+  const lines = [...(from < 0 ? [] : [`(${from + 1} earlier)`]), ...items.slice(from + 1)];
+  return items.length > 0 ? [`${title}:\n${lines.map((line) => `  * ${line}`).join('\n')}`] : [];
+}
+
+const filesLine = (files: string[]): string => opening(firstOf(files, MOST_FILES).join(', '), LONGEST_LIST);
+
+/** The approved plan says what to do, and a compaction's summary since then how far it has come. */
+function planNotes(remarks: ThreadRemark[]): string[] {
+  const planAt = remarks.findLastIndex(({ kind }) => kind === 'plan');
+  const summary = remarks.slice(planAt + 1).findLast(({ kind }) => kind === 'compaction');
+  const found = [remarks[planAt], summary].filter((remark) => remark !== undefined);
+  return found.map(({ kind, text, prompt_number }) => {
+    const title = kind === 'plan' ? 'Approved plan' : "The agent's latest summary";
+    return `${title}${prompt_number ? ` (turn ${prompt_number})` : ''}:\n${excerpt(text, LONGEST_PLAN / found.length)}`;
+  });
+}
+
+function decisionNotes(remarks: ThreadRemark[]): string[] {
+  const items = remarks.flatMap(({ kind, text }) => {
+    const words = kind === 'rejected_plan' ? gist(text, LONGEST_ITEM) : opening(text, LONGEST_DECISION);
+    return DECISION_LABELS[kind] ? `${DECISION_LABELS[kind]}: ${words}` : [];
+  });
+  return list('Decisions and corrections', [...new Set(items)], LONGEST_DECISIONS);
+}
+
+function goalNotes(grove: Db, { firstPrompt }: Digest, goal: AskedTurn | undefined, isQuoted: boolean): string[] {
+  if (!goal) return ['Goal: no prompt was recorded'];
+  const prompt = turnById(grove, goal.id)?.prompt ?? goal.prompt;
+  const began = firstPrompt && opening(firstPrompt, LONGEST_ITEM) !== opening(prompt, LONGEST_ITEM);
+  return [
+    ...(began ? [`Began with: ${gist(firstPrompt, LONGEST_DECISION)}`] : []),
+    `Present goal (turn ${goal.prompt_number}):\n${isQuoted ? gist(prompt, LONGEST_DECISION) : excerpt(prompt, LONGEST_GOAL)}`,
+  ];
+}
+
+function commitLine({ hash, branch, subject }: Commit, sessionBranch: string | null): string {
+  const where = branch && branch !== sessionBranch && `(on ${branch})`;
+  return [hash, opening(subject, LONGEST_ITEM), where].filter(Boolean).join(' ');
+}
+
+function uncommittedNote(state: Uncommitted, editedSinceCommit: boolean): string {
+  if ('changes' in state) return `Uncommitted in ${state.worktree} now: ${filesLine(state.changes) || 'nothing'}`;
+  const edits = editedSinceCommit ? ' The session made edits that it did not commit itself.' : '';
+  return `Uncommitted: not known, because ${state.unknownBecause}.${edits}`;
+}
 
 /** The latest words matter most, so each text may take half of the room that the later ones have left. */
-function turnNotes(turns: Turn[]): string[] {
+function turnNotes(turns: Turn[], roomForAll: number): string[] {
   const said = turns.flatMap(({ prompt_number, origin, prompt, answer }) => [
-    { label: `Turn ${prompt_number}, ${origin === 'system' ? 'a notice' : 'the user'}`, text: prompt },
+    origin === 'system'
+      ? { label: `Turn ${prompt_number}, a notice`, text: prompt && opening(prompt, LONGEST_ITEM) }
+      : { label: `Turn ${prompt_number}, the user`, text: prompt },
     { label: `Turn ${prompt_number}, the agent`, text: answer ?? '(no answer was recorded)' },
   ]);
-  let room = ROOM_FOR_TURNS;
+  let room = roomForAll;
   const notes: string[] = [];
   for (const { label, text } of said.toReversed()) {
     if (!text) continue;
@@ -28,23 +102,46 @@ function turnNotes(turns: Turn[]): string[] {
   return notes;
 }
 
-function failureNote({ tool, summary, error, passedLater }: Failure): string {
-  const state = passedLater ? 'it passed later' : 'not seen to pass since';
-  return `Last failure (${state}): ${tool} \`${opening(summary, SMALLEST_SHARE)}\`\n${error}`.trimEnd();
-}
-
 /** The first line is outside the block, so a session that begins with a pasted handoff still has a title. */
-export function handoffText(digest: Digest, now: number): string {
-  const { session, goal, filesChanged, lastFailure, lastTurns } = digest;
-  const place = [session.cwd && ` in ${session.cwd}`, session.branch && ` on branch ${session.branch}`].filter(Boolean);
-  const files = firstOf(filesChanged, MOST_FILES).join(', ') || 'none recorded';
+export function handoffText(grove: Db, digest: Digest, uncommitted: Uncommitted | null, now: number): string {
+  const { session, filesChanged, failure } = digest;
+  const asked = askedTurns(grove, session.id, TURNS_CONSIDERED);
+  const goal = goalTurn(asked);
+  const latest = lastTurns(grove, session.id, LAST_TURNS);
+  const isQuoted = (turn?: AskedTurn): boolean => latest.some(({ id }) => id === turn?.id);
+  const remarks = standingRemarks(grove, session.id);
+  const commits = commitsOf(grove, session.id);
+  const editedSinceCommit = (lastEditAt(grove, session.id) ?? '') > (commits.at(-1)?.at ?? '');
+  const requests = asked.filter((turn) => turn !== goal && !isQuoted(turn) && turn !== asked.at(-1)).reverse();
+
   const notes = [
-    `Last active ${timeAgo(session.last_event_at, now)}${place.join('')}.`,
-    ...(session.summary ? [`Summary:\n${session.summary}`] : []),
-    `Goal:\n${goal ?? '(no prompt was recorded)'}`,
-    `Files changed: ${excerpt(files, ROOM_FOR_FILES)}`,
-    ...(lastFailure ? [failureNote(lastFailure)] : []),
-    ...turnNotes(lastTurns),
+    `Last active ${timeAgo(session.last_event_at, now)}${session.branch ? ` on branch ${session.branch}` : ''}.`,
+    ...(session.summary ? [`Summary:\n${excerpt(session.summary, LONGEST_LIST)}`] : []),
+    ...goalNotes(grove, digest, goal, isQuoted(goal)),
+    ...planNotes(remarks),
+    ...decisionNotes(remarks),
+    ...list(
+      'Other requests',
+      requests.map(({ prompt_number, prompt }) => `Turn ${prompt_number}: ${opening(prompt, LONGEST_ITEM)}`),
+    ),
+    ...list(
+      'Open tasks',
+      openTasks(grove, session.id).map(
+        ({ text, inProgress }) => `${opening(text, LONGEST_ITEM)}${inProgress ? ' (in progress)' : ''}`,
+      ),
+    ),
+    ...list(
+      'Commits made',
+      commits.map((commit) => commitLine(commit, session.branch)),
+    ),
+    ...(uncommitted ? [uncommittedNote(uncommitted, editedSinceCommit)] : []),
+    `Files changed: ${filesLine(filesChanged) || 'none recorded'}`,
+    ...(failure
+      ? [
+          `Last failure, not seen to pass since: \`${opening(failure.summary, LONGEST_ITEM)}\`\n${excerpt(failure.error, LONGEST_DECISION)}`.trimEnd(),
+        ]
+      : []),
   ];
-  return `Handoff from ${session.agent} session ${session.id}\n${recalledBlock(notes)}`;
+  const room = Math.min(MOST_FOR_TURNS, WHOLE - notes.join('\n').length);
+  return `Handoff from ${session.agent} session ${session.id}\n${recalledBlock([...notes, ...turnNotes(latest, room)])}`;
 }

@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs';
 import { quoted } from '../../../base/shell-quote.ts';
 import { AGENTS } from '../../agents/registry.ts';
+import { folderHere } from '../../capture/exchange/merge-session.ts';
+import type { Projects } from '../../capture/projects/projects.ts';
 import type { SessionHead } from '../../store/digests.ts';
 
 const PLAIN_WORD = /^[\w./:=-]+$/;
@@ -8,6 +11,16 @@ const WINDOWS_FOLDER = /^(?:[A-Za-z]:[\\/]|\\\\)/;
 const forPosix = (word: string): string => (PLAIN_WORD.test(word) ? word : quoted(word));
 // PowerShell takes curly quotes for straight ones.
 const forPowerShell = (word: string): string => (PLAIN_WORD.test(word) ? word : `'${word.replace(/['‘-‛]/g, '$&$&')}'`);
+
+/**
+ * The folder in which a session began, on this machine. For a session from another machine, or from a worktree that
+ * has gone, that is the same place in its project's folder. Null when the project has none here.
+ */
+export function localFolder(projects: Projects, session: SessionHead): string | null {
+  const { cwd, root, project_id } = session;
+  if (cwd && existsSync(cwd) && projects.find(cwd)?.id === project_id) return cwd;
+  return [folderHere(root, session), root].find((folder) => folder && existsSync(folder)) ?? null;
+}
 
 /** A line for the user's shell. Agents look for a session under the folder in which it began, so it goes there. */
 export function resumeCommand({ id, agent, cwd }: Pick<SessionHead, 'id' | 'agent' | 'cwd'>): string | null {

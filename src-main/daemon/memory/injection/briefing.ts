@@ -1,43 +1,57 @@
-import { AGENT_LABELS } from '../../../../src-shared/agents.ts';
-import type { Projects } from '../../capture/projects/projects.ts';
-import type { ThreadRow, TurnNote, Workplace } from '../../store/injections.ts';
-import * as rows from '../../store/injections.ts';
+import type { PinTally } from '../../../../src-shared/pins.ts';
+import { USUAL_BRIEFING_BYTES } from '../../../../src-shared/settings.ts';
+import { recentSpores, toldItems, type Workplace } from '../../store/injections.ts';
 import { listSkills } from '../../store/skills.ts';
-import { contradictedTurns } from '../../store/spores.ts';
 import type { Grove } from '../../store/store.ts';
+import { finishedThreads } from '../../store/threads.ts';
 import { recallable } from '../../watcher/anchors/freshness.ts';
 import type { Tree } from '../../watcher/tick.ts';
-import { digestOf } from '../digest/digest.ts';
-import { type Note, shorten, sporeNote } from './notes.ts';
+import type { MemoryContext } from '../context.ts';
+import type { CommandBook } from './commands.ts';
+import { leftOff, ownThread } from './left-off.ts';
+import { type Block, NO_SOURCE, type Note, shorten, sporeNote } from './notes.ts';
+import { type PinOptions, writePins } from './pins.ts';
 import { treeAt } from './workplace.ts';
 
-// More than the largest budget holds.
-const MOST_PINNED = 100;
-// The other pinned spores follow the sessions, so that many pins cannot hide where the work stands.
-const LEADING_PINNED = 3;
+export interface Briefing extends Block {
+  pins: PinTally;
+}
+
+export interface Continuation {
+  sessionId: string;
+  after: 'resume' | 'compaction';
+  /** The prompt that brings the briefing, which needs no recalling. */
+  currentPrompt?: number;
+}
+
+/** Each `limit` is in bytes. Only pins take a briefing past its usual size and up to that. */
+export interface Briefer {
+  forNewSession(grove: Grove, place: Workplace, limit: number): Briefing;
+  /** Its own thread and no other's, and what it has not been told. */
+  forContinuation(grove: Grove, place: Workplace, limit: number, continuation: Continuation): Briefing;
+  forSubagent(grove: Grove, place: Workplace, limit: number): Briefing;
+}
+
 // A briefing is read at every start, so it stays short. Search and prompts reach the rest.
 const MOST_RECENT = 5;
+const MOST_SESSIONS = 2;
+// In characters. The rest of a spore can be read by its id.
+const LONGEST_RECENT = 400;
+const LONGEST_ESSENTIAL = 1000;
+// In bytes. However many the pins, this much follows them if the limit allows.
+const ROOM_AFTER_PINS = 1500;
 // How many spores about code that has gone are passed over. The hook has no time for all of a project's.
 const MOST_GONE = 100;
-const MOST_SESSIONS = 2;
-const MOST_OWN_TURNS = 3;
-const MOST_FILES = 5;
 // More would not fit in one note with their descriptions, and go by name alone.
-const MOST_DESCRIBED_SKILLS = 4;
-// Some of the latest sessions may be excluded, or hold only commands.
+const MOST_DESCRIBED_SKILLS = 3;
+// Some of the latest sessions may be excluded.
 const SESSIONS_CONSIDERED = 10;
 
-function spores(grove: Grove, tree: Tree): { pinned: Note[]; recent: Note[] } {
-  const notes = (found: rows.SporeNote[], most: number, reason: string): Note[] =>
-    Array.from(recallable(grove, tree, found).take(most), (spore) => sporeNote(spore, reason));
-  return {
-    pinned: notes(rows.pinnedSpores(grove, tree.projectId, MOST_PINNED + MOST_GONE), MOST_PINNED, 'Pinned'),
-    recent: notes(
-      rows.recentSpores(grove, tree.projectId, MOST_RECENT + MOST_GONE),
-      MOST_RECENT,
-      'Remembered recently',
-    ),
-  };
+function recent(grove: Grove, tree: Tree): Note[] {
+  const found = recallable(grove, tree, recentSpores(grove, tree.projectId, MOST_RECENT + MOST_GONE));
+  return Array.from(found.take(MOST_RECENT), (spore) =>
+    sporeNote({ ...spore, content: shorten(spore.content, LONGEST_RECENT) }, 'Remembered recently'),
+  );
 }
 
 function skills(grove: Grove, projectId: string): Note[] {
@@ -45,87 +59,58 @@ function skills(grove: Grove, projectId: string): Note[] {
   const [first] = approved;
   if (!first) return [];
   const named = approved.map(({ name, description }) =>
-    approved.length > MOST_DESCRIBED_SKILLS ? name : `${name}: ${shorten(description, 160)}`,
+    approved.length > MOST_DESCRIBED_SKILLS ? name : `${name}: ${shorten(description, 120)}`,
   );
-  const source = { spore_id: null, session_id: null, batch_id: null, prompt_number: null };
   const label = 'skills that the user approved; read_skill NAME';
-  return [{ ...source, text: named.join(' | '), reason: 'Approved skills', at: first.created_at, label }];
+  return [{ ...NO_SOURCE, text: named.join(' | '), reason: 'Approved skills', at: first.created_at, label }];
 }
 
-function exchange({ prompt, answer }: TurnNote, room = 600): string {
-  return `Asked: ${shorten(prompt, room / 3)} | ${answer ? `Answer: ${shorten(answer, (room * 2) / 3)}` : 'No answer was recorded'}`;
-}
+export function createBriefer({ projects, clock }: MemoryContext, commandBook: CommandBook): Briefer {
+  function howToWork(grove: Grove, projectId: string): Note[] {
+    const text = commandBook.describe(grove, projectId);
+    const reason = 'The latest sessions ran these without an error';
+    const label = 'commands used here';
+    const commands: Note[] = text ? [{ ...NO_SOURCE, text, reason, at: '', label, indivisible: true }] : [];
+    return [...commands, ...skills(grove, projectId)];
+  }
 
-/** The last turn, with the files changed and a failure that still stands. The goal is for a session told in part. */
-function standing(grove: Grove, sessionId: string, last: TurnNote, withGoal: boolean): string {
-  const { session, goal, filesChanged = [], lastFailure } = digestOf(grove, sessionId) ?? {};
-  const more = filesChanged.length > MOST_FILES ? ` and ${filesChanged.length - MOST_FILES} more` : '';
-  const contradicted = contradictedTurns(grove, sessionId);
-  const turn = contradicted.includes(last.id) ? { ...last, answer: '(since superseded)' } : last;
-  const story =
-    session?.summary && contradicted.length === 0
-      ? [`Summary: ${shorten(`${session.title}: ${session.summary}`, 420)}`, exchange(turn, 300)]
-      : [withGoal && goal && `Began: ${shorten(goal, 120)}`, exchange(turn)];
-  const parts = [
-    ...story,
-    filesChanged.length > 0 && `Changed: ${filesChanged.slice(0, MOST_FILES).join(', ')}${more}`,
-    lastFailure && !lastFailure.passedLater && `Last failed: ${shorten(lastFailure.summary, 80)}`,
-  ];
-  return parts.filter(Boolean).join(' | ');
-}
+  /** The pins, then what every briefing needs, then as much of `extras` as the usual size has room for. */
+  function compose(
+    grove: Grove,
+    tree: Tree,
+    options: Omit<PinOptions, 'now'>,
+    essentials: Note[],
+    extras: Note[],
+  ): Briefing {
+    const { block, pins } = writePins(grove, tree, { ...options, now: clock.now() });
+    const usual = Math.min(options.limit, USUAL_BRIEFING_BYTES);
+    const budget = Math.min(options.limit, Math.max(usual, block.bytes + ROOM_AFTER_PINS));
+    for (const note of essentials) block.add(note, budget, LONGEST_ESSENTIAL);
+    for (const note of extras) block.addWhole(note, usual);
+    return { ...block.finish(), pins };
+  }
 
-function leftOff(grove: Grove, { id, agent, last_event_at }: ThreadRow, reason: string): Note[] {
-  const [last, earlier] = rows.lastTurns(grove, id, 2);
-  if (!last) return [];
-  const text = standing(grove, id, last, earlier !== undefined);
-  const label = `where ${AGENT_LABELS[agent]} left off`;
-  const source = { spore_id: null, session_id: id, batch_id: last.id, prompt_number: last.prompt_number };
-  return [{ ...source, text, reason, at: last_event_at, label }];
-}
-
-/** For a new session, best first. */
-export function openingNotes(grove: Grove, projects: Projects, place: Workplace): Note[] {
-  const reason = `One of the last finished sessions in this worktree${place.branch ? `, on ${place.branch}` : ''}`;
-  const sessions = rows
-    .finishedThreads(grove, place, SESSIONS_CONSIDERED)
-    .values()
-    .filter(({ id }) => !projects.isSessionExcluded(id))
-    .flatMap((thread) => leftOff(grove, thread, reason))
-    .take(MOST_SESSIONS);
-  const { pinned, recent } = spores(grove, treeAt(grove, place));
-  const leading = [...pinned.slice(0, LEADING_PINNED), ...sessions, ...skills(grove, place.project_id)];
-  return [...leading, ...pinned.slice(LEADING_PINNED), ...recent];
-}
-
-export interface Continuation {
-  sessionId: string;
-  tree: Tree;
-  after: 'resume' | 'compaction';
-  /** The prompt that brings the briefing, which needs no recalling. */
-  currentPrompt?: number;
-}
-
-/** For a session that carries on: its own thread and no other's, then the spores that it does not have. */
-export function continuingNotes(grove: Grove, { sessionId, tree, after, currentPrompt }: Continuation): Note[] {
-  const turns = rows
-    .lastTurns(grove, sessionId, MOST_OWN_TURNS + 1)
-    .filter((turn) => turn.prompt_number !== currentPrompt);
-  const thread = turns.slice(0, MOST_OWN_TURNS).map(
-    (turn, index): Note => ({
-      spore_id: null,
-      session_id: sessionId,
-      batch_id: turn.id,
-      prompt_number: turn.prompt_number,
-      text: index === 0 ? standing(grove, sessionId, turn, turns.length > MOST_OWN_TURNS) : exchange(turn),
-      reason: `This session's own thread, after a ${after}`,
-      at: turn.started_at,
-      label: index === 0 ? "this session's last turn" : 'earlier in this session',
-    }),
-  );
-  const told = new Set(rows.toldItems(grove, sessionId).map((item) => item.spore_id));
-  const isNew = (note: Note): boolean => !told.has(note.spore_id);
-  const { pinned, recent } = spores(grove, tree);
-  // A compaction has thrown the first briefing away, and what is pinned must outlast that.
-  const lasting = after === 'compaction' ? [...skills(grove, tree.projectId), ...pinned] : pinned.filter(isNew);
-  return [...thread, ...lasting, ...recent.filter(isNew)];
+  return {
+    forNewSession(grove, place, limit) {
+      const tree = treeAt(grove, place);
+      const reason = `One of the last finished sessions ${place.branch ? `on ${place.branch}` : 'in this folder'}`;
+      const sessions = finishedThreads(grove, place, SESSIONS_CONSIDERED)
+        .filter(({ id }) => !projects.isSessionExcluded(id))
+        .slice(0, MOST_SESSIONS)
+        .flatMap((thread, index) => leftOff(grove, thread, reason, index === 0));
+      const essentials = [...sessions.slice(0, 1), ...howToWork(grove, tree.projectId)];
+      return compose(grove, tree, { limit }, essentials, [...recent(grove, tree), ...sessions.slice(1)]);
+    },
+    forContinuation(grove, place, limit, { sessionId, after, currentPrompt }) {
+      const tree = treeAt(grove, place);
+      const thread = ownThread(grove, sessionId, `This session's own thread, after a ${after}`, currentPrompt);
+      const told = new Set(toldItems(grove, sessionId).map((item) => item.spore_id));
+      const extras = [...thread.slice(1), ...recent(grove, tree).filter((note) => !told.has(note.spore_id))];
+      if (after === 'resume') return compose(grove, tree, { limit, alreadyTold: told }, thread.slice(0, 1), extras);
+      // A compaction has thrown the first briefing away, and the pins and commands must outlast that.
+      return compose(grove, tree, { limit }, [...thread.slice(0, 1), ...howToWork(grove, tree.projectId)], extras);
+    },
+    forSubagent: (grove, place, limit) =>
+      compose(grove, treeAt(grove, place), { limit, reason: 'Pinned, and told to a subagent' }, [], []),
+  };
 }

@@ -9,7 +9,7 @@ import { risksOf } from '../../watcher/insights/risks.ts';
 import { viewOf } from '../../watcher/insights/view.ts';
 import type { MemoryContext } from '../context.ts';
 import { pathNamer, pathsOfEdit } from '../digest/files.ts';
-import type { Note } from './notes.ts';
+import { NO_SOURCE, type Note } from './notes.ts';
 
 export interface Hint extends Note {
   path: string;
@@ -18,7 +18,6 @@ export interface Hint extends Note {
 
 // The agent is waiting, and a reply has room for hints about no more files than this.
 const MOST_FILES_OF_AN_EDIT = 10;
-const NO_SOURCE = { spore_id: null, session_id: null, batch_id: null, prompt_number: null };
 
 function hintOf(path: string, { kind, message, suggested_action, evidence }: Risk, at: string): Hint {
   const text = `${message} ${suggested_action}`;

@@ -1,5 +1,4 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
-import { LARGEST_INJECTION_BYTES } from '../../../../src-shared/settings.ts';
 import { toIso } from '../../../base/clock.ts';
 import { AGENTS } from '../../agents/registry.ts';
 import type { StoredEvent } from '../../capture/inbox.ts';
@@ -8,9 +7,10 @@ import { insertInjection } from '../../store/injections.ts';
 import { sessionRow } from '../../store/sessions.ts';
 import type { MemoryContext } from '../context.ts';
 import type { WordIndex } from '../search/word-index.ts';
+import type { Briefer } from './briefing.ts';
 import { type Block, composeBlock, sizeOf } from './notes.ts';
 import { createOffers, mayNeedMemory, type Offer, type Scene } from './offers.ts';
-import { injectionSettings } from './settings.ts';
+import { injectionSettings, LARGEST_TEXT_BYTES } from './settings.ts';
 
 /** The JSON that the event's hook prints, or null for nothing. Never throws. */
 export type Inject = (stored: StoredEvent, hungUp: boolean) => string | null;
@@ -21,15 +21,13 @@ type Told = Offer & Block;
 const DEADLINE_MS = 500;
 // One late reply is a busy moment. This many in a row is a fault.
 const LATE_BEFORE_ALERT = 3;
-// More than any agent's JSON around the text.
-const ENVELOPE_BYTES = 100;
 const QUIET_FLAG = 'q';
 // Hints have a switch for each kind, under `watcher.hints`. This is room for all five about one file.
 const HINT_SETTINGS = { enabled: true, max_bytes: 2000 };
 
-export function createInjector(context: MemoryContext, index: WordIndex): Inject {
+export function createInjector(context: MemoryContext, index: WordIndex, briefer: Briefer): Inject {
   const { store, registry, config, clock, log, alerts, events } = context;
-  const offersFor = createOffers(context, index);
+  const offersFor = createOffers(context, index, briefer);
   let lateInARow = 0;
 
   function sceneOf({ event, id }: StoredEvent): Scene | null {
@@ -44,12 +42,13 @@ export function createInjector(context: MemoryContext, index: WordIndex): Inject
   function choose(scene: Scene): Told[] {
     const settings = { ...injectionSettings(config.current(), scene.session.project_id), hint: HINT_SETTINGS };
     const chosen: Told[] = [];
-    let room = LARGEST_INJECTION_BYTES - ENVELOPE_BYTES;
+    let room = LARGEST_TEXT_BYTES;
     for (const offer of offersFor(scene)) {
       const { enabled, max_bytes } = settings[offer.kind];
       if (!enabled) continue;
-      const notes = offer.notes(chosen.flatMap((told) => told.items));
-      const block = composeBlock(notes, Math.min(max_bytes, room), clock.now());
+      const budget = Math.min(max_bytes, room);
+      const alongside = chosen.flatMap((told) => told.items);
+      const block = 'block' in offer ? offer.block(budget) : composeBlock(offer.notes(alongside), budget, clock.now());
       if (block.text) chosen.push({ ...offer, ...block });
       room -= sizeOf(block.text);
     }

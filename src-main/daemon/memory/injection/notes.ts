@@ -9,6 +9,8 @@ export interface Note extends ItemRow {
   label: string;
   /** What has changed in the code, for a spore that needs a check. */
   warning?: string | null;
+  /** Told whole or not at all, since a part would mislead. */
+  indivisible?: true;
 }
 
 export interface Block {
@@ -23,13 +25,14 @@ const LONGEST_NOTE = 900;
 const SHORTEST_CUT = 60;
 const LONGEST_WARNING = 300;
 
+export const NO_SOURCE = { spore_id: null, session_id: null, batch_id: null, prompt_number: null };
+
 export function sporeNote(
   { id, type, pinned, content, updated_at, warning }: SporeNote & Pick<Note, 'warning'>,
   reason: string,
 ): Note {
   const label = `${pinned ? 'pinned ' : ''}${type}`;
-  const source = { spore_id: id, session_id: null, batch_id: null, prompt_number: null };
-  return { ...source, text: content, reason, at: updated_at, label, warning };
+  return { ...NO_SOURCE, spore_id: id, text: content, reason, at: updated_at, label, warning };
 }
 
 /** On one line, so that captured text cannot pass for a note of its own. */
@@ -50,31 +53,67 @@ function lineOf({ label, at, spore_id, session_id, prompt_number }: Note, text: 
   return `[${label}, ${timeAgo(at, now)}; ${source}] ${text}`;
 }
 
-/** The longest start of the text that fits, or null. */
-function cutToFit(whole: string, fits: (text: string) => boolean): string | null {
-  let text = shorten(whole, LONGEST_NOTE);
-  while (!fits(text)) {
-    const length = Math.floor(text.length * 0.9);
-    if (length < SHORTEST_CUT) return null;
-    text = shorten(text, length);
-  }
-  return text;
-}
-
 /** The warning goes first, so that no cut can leave the spore without it. */
 function textOf({ text, warning }: Note): string {
   return warning ? `Needs a check (${shorten(warning, LONGEST_WARNING)}): ${text}` : text;
 }
 
+const EMPTY_BLOCK_BYTES = sizeOf(recalledBlock([]));
+
+/** Builds a block note by note. Each `budget` is in bytes, for the whole block with that note in it. */
+export class BlockWriter {
+  readonly #lines: string[] = [];
+  readonly #items: ItemRow[] = [];
+  readonly #now: number;
+  #bytes = EMPTY_BLOCK_BYTES;
+
+  constructor(now: number) {
+    this.#now = now;
+  }
+
+  get length(): number {
+    return this.#items.length;
+  }
+
+  get bytes(): number {
+    return this.#bytes;
+  }
+
+  /** Adds as much of the note as fits, up to `longest` characters. */
+  add(note: Note, budget: number, longest = LONGEST_NOTE): 'whole' | 'cut' | 'no_room' {
+    const whole = shorten(textOf(note), Infinity);
+    let text = shorten(whole, longest);
+    while (!this.#append(note, text, budget)) {
+      const length = Math.floor(text.length * 0.9);
+      if (length < SHORTEST_CUT || note.indivisible) return 'no_room';
+      text = shorten(text, length);
+    }
+    return text === whole ? 'whole' : 'cut';
+  }
+
+  /** False, with nothing added, when it does not fit. */
+  addWhole(note: Note, budget: number): boolean {
+    return this.#append(note, shorten(textOf(note), Infinity), budget);
+  }
+
+  finish(): Block {
+    return { text: this.length > 0 ? recalledBlock(this.#lines) : '', items: this.#items };
+  }
+
+  #append(note: Note, text: string, budget: number): boolean {
+    const line = lineOf(note, text, this.#now);
+    const bytes = this.#bytes + sizeOf(recalledBlock([line])) - EMPTY_BLOCK_BYTES;
+    if (bytes > budget) return false;
+    this.#bytes = bytes;
+    this.#lines.push(line);
+    this.#items.push({ ...note, text });
+    return true;
+  }
+}
+
 /** Takes the notes in order, best first, until the budget is spent. */
 export function composeBlock(notes: Note[], budget: number, now: number): Block {
-  const lines: string[] = [];
-  const items: ItemRow[] = [];
-  for (const note of notes) {
-    const text = cutToFit(textOf(note), (cut) => sizeOf(recalledBlock([...lines, lineOf(note, cut, now)])) <= budget);
-    if (text === null) break;
-    lines.push(lineOf(note, text, now));
-    items.push({ ...note, text });
-  }
-  return { text: items.length > 0 ? recalledBlock(lines) : '', items };
+  const block = new BlockWriter(now);
+  for (const note of notes) if (block.add(note, budget) === 'no_room') break;
+  return block.finish();
 }

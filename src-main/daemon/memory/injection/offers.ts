@@ -5,17 +5,19 @@ import { AGENTS } from '../../agents/registry.ts';
 import type { CleanCall, CleanFact, CleanPrompt } from '../../capture/clean-facts.ts';
 import type { CleanEvent } from '../../capture/understand.ts';
 import { batchesLike, lastBatch } from '../../store/batches.ts';
-import { type ItemRow, injectionRows, lastTurns, type Occasion, toldItems } from '../../store/injections.ts';
+import { type ItemRow, injectionRows, type Occasion, toldItems } from '../../store/injections.ts';
 import type { SessionRow } from '../../store/sessions.ts';
 import type { Grove } from '../../store/store.ts';
+import { askedTurns } from '../../store/threads.ts';
 import { recallable } from '../../watcher/anchors/freshness.ts';
 import type { MemoryContext } from '../context.ts';
 import { recallForPrompt } from '../relevance/recall.ts';
 import type { WordIndex } from '../search/word-index.ts';
 import { fixesForFailure } from '../spores/matching-fixes.ts';
-import { continuingNotes, openingNotes } from './briefing.ts';
+import type { Briefer } from './briefing.ts';
 import { hintsFor, markTold } from './hints.ts';
-import { type Note, sporeNote } from './notes.ts';
+import { type Block, type Note, sporeNote } from './notes.ts';
+import { reportPins } from './upkeep.ts';
 import { treeAt } from './workplace.ts';
 
 export interface Scene {
@@ -25,16 +27,19 @@ export interface Scene {
   deliveryId: string | null;
 }
 
-/** What an event calls for. Its notes are looked up only if its kind is switched on. */
-export interface Offer {
+interface Moment {
   kind: Injection['kind'];
   occasion: Occasion;
   batchId: number | null;
-  /** `alongside` is what the same reply already holds. */
-  notes(alongside: ItemRow[]): Note[];
   /** Called in the transaction that records the reply, with how many of the notes it had room for. */
   onTold?(count: number): void;
 }
+
+/**
+ * What an event calls for, looked up only if its kind is switched on: notes, given what the same reply already holds,
+ * or a briefing, which shares out its own budget.
+ */
+export type Offer = Moment & ({ notes(alongside: ItemRow[]): Note[] } | { block(budget: number): Block });
 
 type Continuation = CleanEvent['continuation'];
 
@@ -63,7 +68,11 @@ function isEdit(fact: CleanFact): fact is CleanCall {
 
 /** Reads nothing but the event, since every tool call passes here. */
 export function mayNeedMemory({ type, facts }: CleanEvent): boolean {
-  return type === 'start' || facts.some((fact) => isTyped(fact) || mayHaveFailed(fact) || isEdit(fact));
+  return (
+    type === 'start' ||
+    type === 'subagent' ||
+    facts.some((fact) => isTyped(fact) || mayHaveFailed(fact) || isEdit(fact))
+  );
 }
 
 function forFailure({ grove, session }: Scene, call: CleanCall): Offer[] {
@@ -83,25 +92,40 @@ function forEdit(context: MemoryContext, { grove, session }: Scene, edit: CleanC
   return [{ kind: 'hint', occasion: 'tool', batchId, notes: () => hints, onTold }];
 }
 
-export function createOffers(context: MemoryContext, index: WordIndex): (scene: Scene) => Offer[] {
+export function createOffers(context: MemoryContext, index: WordIndex, briefer: Briefer): (scene: Scene) => Offer[] {
   const { projects, clock } = context;
   /** Sessions that have carried on, in a client that cannot be told so before the next prompt. */
   const awaitingPrompt = new RecentMap<string, Continuation>(REMEMBERED_STARTS);
 
-  function briefingNotes({ grove, session }: Scene, after: Continuation, currentPrompt?: number): Note[] {
-    const { id: sessionId, project_id, worktree, branch } = session;
-    if (after) return continuingNotes(grove, { sessionId, tree: treeAt(grove, session), after, currentPrompt });
-    return openingNotes(grove, projects, { project_id, worktree, branch });
+  /** A client may run two hooks for one start, and reports another when a subagent is resumed. */
+  const briefedSubagents = new RecentMap<string, true>(REMEMBERED_STARTS);
+
+  function briefing({ grove, session }: Scene, budget: number, after: Continuation, currentPrompt?: number): Block {
+    const { pins, ...block } = after
+      ? briefer.forContinuation(grove, session, budget, { sessionId: session.id, after, currentPrompt })
+      : briefer.forNewSession(grove, session, budget);
+    if (!after) reportPins(context, session.project_id, pins);
+    return block;
+  }
+
+  function forSubagent({ grove, session, event, deliveryId }: Scene): Offer[] {
+    const key = `${session.id} ${event.subagentId ?? deliveryId}`;
+    if (briefedSubagents.has(key)) return [];
+    const batchId = lastBatch(grove, session.id)?.id ?? null;
+    const block = (budget: number): Block => briefer.forSubagent(grove, session, budget);
+    return [{ kind: 'briefing', occasion: 'subagent', batchId, block, onTold: () => briefedSubagents.set(key, true) }];
   }
 
   function forStart(scene: Scene): Offer[] {
     const { grove, session, event } = scene;
     const occasion = event.continuation ?? 'start';
     const batchId = lastBatch(grove, session.id)?.id ?? null;
-    const last = injectionRows(grove, session.id).findLast((row) => row.kind === 'briefing');
+    const last = injectionRows(grove, session.id).findLast(
+      (row) => row.kind === 'briefing' && row.occasion !== 'subagent',
+    );
     const sameStart = last?.occasion === occasion && last.prompt_batch_id === batchId;
     if (last && (occasion === 'start' || (sameStart && clock.now() - Date.parse(last.at) < SAME_START_MS))) return [];
-    return [{ kind: 'briefing', occasion, batchId, notes: () => briefingNotes(scene, event.continuation) }];
+    return [{ kind: 'briefing', occasion, batchId, block: (budget) => briefing(scene, budget, event.continuation) }];
   }
 
   function relevantNotes({ grove, session }: Scene, prompt: string, alongside: ItemRow[]): Note[] {
@@ -125,8 +149,9 @@ export function createOffers(context: MemoryContext, index: WordIndex): (scene: 
     if (AGENTS[event.agent].injection.briefsAt === 'start') return [relevant];
     const after = awaitingPrompt.get(session.id);
     awaitingPrompt.set(session.id, undefined);
-    if (!after && lastTurns(grove, session.id, 2).length > 1) return [relevant];
-    return [{ ...moment, kind: 'briefing', notes: () => briefingNotes(scene, after, batch.prompt_number) }, relevant];
+    if (!after && askedTurns(grove, session.id, 2).length > 1) return [relevant];
+    const block = (budget: number): Block => briefing(scene, budget, after, batch.prompt_number);
+    return [{ ...moment, kind: 'briefing', block }, relevant];
   }
 
   return (scene) => {
@@ -140,6 +165,7 @@ export function createOffers(context: MemoryContext, index: WordIndex): (scene: 
     const edit = event.facts.find(isEdit);
     if (edit) return forEdit(context, scene, edit);
     if (deliveryId && injectionRows(grove, session.id).some((row) => row.delivery_id === deliveryId)) return [];
+    if (event.type === 'subagent') return forSubagent(scene);
     const prompt = event.facts.find(isTyped);
     return prompt ? forPrompt(scene, prompt) : forStart(scene);
   };

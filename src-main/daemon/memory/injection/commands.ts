@@ -1,0 +1,106 @@
+import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { RecentMap } from '../../../base/recent-map.ts';
+import type { Projects } from '../../capture/projects/projects.ts';
+import type { Db } from '../../store/database.ts';
+import { type SessionFolders, sessionHead } from '../../store/digests.ts';
+import { type BusySession, busySessions, callSummary, shellCalls } from '../../store/threads.ts';
+import { CHECK_KINDS, type Check, checksIn } from '../digest/checks.ts';
+
+/** The commands with which a project is built, tested and linted, as its latest sessions ran them. */
+export interface CommandBook {
+  /** Reads one more session ahead of need with each step, so that a hook finds little left to read. */
+  learn(grove: Db, projectId: string): Iterable<unknown>;
+  /** One line, or null when none is known. */
+  describe(grove: Db, projectId: string): string | null;
+}
+
+interface Run extends Check {
+  /** The command as it would be run from the project's root. */
+  line: string;
+  callId: number;
+}
+
+// Enough to tell a habit from a one-off, and few enough that a change of tools soon shows.
+const SESSIONS_READ = 40;
+const SESSIONS_KEPT = 25 * SESSIONS_READ;
+const MOST_OF_A_KIND = 3;
+// In characters. Past this, each kind keeps only its commonest command.
+const LONGEST_LINE = 450;
+// Of the sessions that ran the commonest command of its kind.
+const LEAST_SHARE = 1 / 3;
+// With fewer sessions than this, one use is all the evidence that there can be.
+const SESSIONS_FOR_A_HABIT = 4;
+
+/** Null for a command that was run outside the project. */
+function fromRoot({ command, folder }: Check, { root, worktree, cwd }: SessionFolders): string | null {
+  const base = worktree ?? root;
+  const below = relative(base, resolve(cwd ?? base, folder ?? '.')).replaceAll(sep, '/');
+  if (below.startsWith('..') || isAbsolute(below) || /[\s$~]/.test(below)) return null;
+  const line = command.replaceAll(base + sep, below ? base + sep : './');
+  return below ? `cd ${below} && ${line}` : line;
+}
+
+function runsIn(grove: Db, sessionId: string): Run[] {
+  const session = sessionHead(grove, sessionId);
+  const runs = new Map<string, Run>();
+  for (const { id, summary, success } of shellCalls(grove, sessionId)) {
+    for (const check of success === 0 ? [] : checksIn(summary)) {
+      const line = session && fromRoot(check, session);
+      if (line) runs.set(line, { ...check, line, callId: id });
+    }
+  }
+  return [...runs.values()];
+}
+
+/** For each stem its commonest spelling, the most used stem first. `sessions` holds the runs of each. */
+function habits(sessions: Run[][]): { run: Run; uses: number }[] {
+  const spellings = [...Map.groupBy(sessions.flat(), (run) => run.line).values()].map((runs) => ({
+    run: runs[0] as Run,
+    uses: runs.length,
+  }));
+  spellings.sort((a, b) => b.uses - a.uses || a.run.line.length - b.run.line.length);
+  const usesOf = (stem: string): number => sessions.filter((runs) => runs.some((run) => run.stem === stem)).length;
+  return [...Map.groupBy(spellings, ({ run }) => run.stem)]
+    .map(([stem, [commonest]]) => ({ run: commonest?.run as Run, uses: usesOf(stem) }))
+    .sort((a, b) => b.uses - a.uses);
+}
+
+function lineOf(kinds: Run[][]): string {
+  return kinds.map((runs) => `${runs[0]?.kind}: ${runs.map(({ line }) => `\`${line}\``).join(', ')}`).join(' | ');
+}
+
+export function createCommandBook(projects: Projects): CommandBook {
+  const known = new RecentMap<string, { revision: string; runs: Run[] }>(SESSIONS_KEPT);
+
+  function runsOf(grove: Db, { id, revision }: BusySession): Run[] {
+    const entry = known.get(id);
+    if (entry?.revision === revision) return entry.runs;
+    const runs = runsIn(grove, id);
+    known.set(id, { revision, runs });
+    return runs;
+  }
+
+  function* learn(grove: Db, projectId: string): Generator<Run[]> {
+    for (const session of busySessions(grove, projectId, SESSIONS_READ)) {
+      if (!projects.isSessionExcluded(session.id)) yield runsOf(grove, session);
+    }
+  }
+
+  function describe(grove: Db, projectId: string): string | null {
+    const sessions = [...learn(grove, projectId)].filter((runs) => runs.length > 0);
+    const leastUses = sessions.length < SESSIONS_FOR_A_HABIT ? 1 : 2;
+    // A purge may have taken the words out of the call since it was read.
+    const isStored = ({ callId, command }: Run): boolean =>
+      checksIn(callSummary(grove, callId) ?? '').some((check) => check.command === command);
+    const found = habits(sessions).filter(({ uses }) => uses >= leastUses);
+    const usual = CHECK_KINDS.map((kind) => {
+      const ofKind = found.filter(({ run }) => run.kind === kind).slice(0, MOST_OF_A_KIND);
+      const least = (ofKind[0]?.uses ?? 0) * LEAST_SHARE;
+      return ofKind.filter(({ run, uses }) => uses >= least && isStored(run)).map(({ run }) => run);
+    }).filter((runs) => runs.length > 0);
+    const whole = lineOf(usual);
+    return (whole.length > LONGEST_LINE ? lineOf(usual.map((runs) => runs.slice(0, 1))) : whole) || null;
+  }
+
+  return { learn, describe };
+}
