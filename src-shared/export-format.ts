@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { agentName } from './agents.ts';
 import { blockDefinition, MOST_BLOCKS } from './operations/blocks.ts';
 import { groveName } from './operations/groves.ts';
+import { remarkKind } from './operations/sessions.ts';
 import { skillName } from './operations/skills.ts';
 import { SPORE_TYPES } from './operations/spores.ts';
 
@@ -82,6 +83,7 @@ const turn = z.object({
   transcript_position: maybe(z.int().min(0)),
   origin: z.enum(['human', 'command', 'system']),
   mid_turn: flag,
+  rewound: flag,
   prompt: maybe(text),
   answer: maybe(text),
   answer_source: maybe(z.enum(['interim', 'hook', 'final'])),
@@ -100,9 +102,12 @@ const call = z.object({
   action: z.enum(['read', 'edit', 'shell', 'search', 'subagent', 'mcp', 'other']),
   summary: text,
   file: maybe(text),
+  /** Only of a call that touches several. */
+  files: maybe(z.array(text).min(2)),
   subagent: maybe(text),
   started_at: time,
   success: maybe(z.boolean()),
+  refused: flag,
   /** JSON, as text. */
   input: maybe(text),
   output: maybe(text),
@@ -111,6 +116,18 @@ const call = z.object({
   in_transcript: flag,
   result_in_transcript: flag,
   in_fix: flag,
+});
+
+const remark = z.object({
+  type: z.literal('remark'),
+  session: key,
+  turn: maybe(inTurn.turn),
+  /** The `key` of the call that carried it. */
+  call: maybe(key),
+  key,
+  kind: remarkKind,
+  at: time,
+  text: text.min(1),
 });
 
 const attachment = z.object({ type: z.literal('attachment'), ...inTurn, media_type: key, base64: text });
@@ -207,6 +224,7 @@ export const EXPORT_RECORDS = {
   session,
   turn,
   call,
+  remark,
   attachment,
   distilled,
   spore,

@@ -5,8 +5,8 @@ export interface Back {
   label: string;
 }
 
-/** A place in a session's timeline: a prompt or an answer by its prompt number, a call by its id. */
-export function sessionHref(id: string, kind: 'prompt' | 'answer' | 'call', number: number | null): string {
+/** A place in a session's timeline: a prompt or an answer by its prompt number, a call or a remark by its id. */
+export function sessionHref(id: string, kind: 'prompt' | 'answer' | 'call' | 'remark', number: number | null): string {
   return number === null ? `/sessions/${id}` : `/sessions/${id}/${kind}-${number}`;
 }
 
@@ -20,4 +20,9 @@ export function fileHref(project: string, path: string): string {
 /** Where a detail page's back arrow leads: to the page whose link left a `back` in the history, or else to its list. */
 export function useBack(list: Back): Back {
   return useHistoryState<{ back?: Back } | null>()?.back ?? list;
+}
+
+/** The words that matched, if a search hit led to this page. */
+export function useMatchedWords(): string[] | undefined {
+  return useHistoryState<{ matched?: string[] } | null>()?.matched;
 }

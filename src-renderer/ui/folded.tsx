@@ -1,9 +1,12 @@
-import { type ReactNode, useState } from 'react';
+import { createContext, type ReactNode, use, useState } from 'react';
 import { count } from '../../src-shared/count.ts';
 import { firstLines } from './format.ts';
 
 // A button that reveals only a few more lines is worse than the lines.
 const SLACK = 1.5;
+
+/** Words that the reader has come to see. A text that holds one starts unfolded. */
+export const SoughtWords = createContext<string[] | undefined>(undefined);
 
 interface Props {
   text: string;
@@ -13,7 +16,8 @@ interface Props {
 
 /** Renders only the start of a long text until the user asks for the rest. */
 export function Folded({ text, lines, children }: Props): ReactNode {
-  const [open, setOpen] = useState(false);
+  const sought = use(SoughtWords);
+  const [open, setOpen] = useState(() => sought?.some((word) => text.includes(word)) ?? false);
   if (firstLines(text, Math.ceil(lines * SLACK)) === text) return children(text);
   const lineCount = text.split('\n').length;
   const size = lineCount > lines ? count(lineCount, 'line') : count(text.length, 'character');

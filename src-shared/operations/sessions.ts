@@ -40,8 +40,12 @@ const activity = z.object({
   /** The command, path or pattern that tells this call from others of its tool. */
   summary: z.string(),
   file_path: z.string().nullable(),
+  /** Every file that the call touches, `file_path` first. */
+  file_paths: z.array(z.string()),
   /** Null while no result has been seen. */
   success: z.boolean().nullable(),
+  /** The user, a rule or a sandbox stopped it. It has not succeeded, and yet is no error. */
+  refused: z.boolean(),
   subagent_id: z.string().nullable(),
   started_at: timestamp,
 });
@@ -57,8 +61,27 @@ export type Origin = z.output<typeof origin>;
  * `correction`: what the user typed on refusing a call. `decision`: the agent's questions with the user's answers.
  * `plan`: one that the agent proposed, unless the user refused it. `compaction`: the agent's summary of the session.
  */
-const remarkKind = z.enum(['correction', 'decision', 'plan', 'rejected_plan', 'compaction']);
+export const remarkKind = z.enum(['correction', 'decision', 'plan', 'rejected_plan', 'compaction']);
 export type RemarkKind = z.output<typeof remarkKind>;
+
+export const REMARK_LABELS: Record<RemarkKind, string> = {
+  correction: 'Correction',
+  decision: 'Decision',
+  plan: 'Plan',
+  rejected_plan: 'Rejected plan',
+  compaction: 'Compaction summary',
+};
+
+const remark = z.object({
+  id: z.int(),
+  prompt_batch_id: z.int().nullable(),
+  /** The call that carried it, if one did. */
+  activity_id: z.int().nullable(),
+  kind: remarkKind,
+  at: timestamp,
+  text: z.string(),
+});
+export type Remark = z.output<typeof remark>;
 
 const batch = z.object({
   id: z.int(),
@@ -70,6 +93,8 @@ const batch = z.object({
   response: z.string().nullable(),
   /** Typed while the agent was still working on the prompt before. */
   mid_turn: z.boolean(),
+  /** The user took the turn back. */
+  rewound: z.boolean(),
   started_at: timestamp,
   attachments: z.array(attachment),
 });
@@ -102,12 +127,12 @@ export const sessionOperations = {
     topics: ['sessions'],
   }),
   session: defineOperation({
-    summary: "Show a session's prompts, answers and tool calls, in order",
+    summary: "Show a session's prompts, answers, remarks and tool calls, in order",
     access: 'read',
     callers: ['admin'],
     input: z.strictObject({ id: sessionId }),
     sessionKey: 'id',
-    output: z.object({ session, batches: z.array(batch), activities: z.array(activity) }),
+    output: z.object({ session, batches: z.array(batch), activities: z.array(activity), remarks: z.array(remark) }),
     topics: ['sessions'],
     cli: { command: ['sessions', 'show'], positional: ['id'] },
   }),
@@ -130,6 +155,9 @@ export const sessionOperations = {
           prompt: z.string().nullable(),
           answer: z.string().nullable(),
           calls: z.array(z.string()),
+          remarks: z.array(remark.pick({ kind: true, text: true })).optional(),
+          /** Set if the user took the turn back. */
+          rewound: z.literal(true).optional(),
         }),
       ),
       /** The `from` of the next page. */

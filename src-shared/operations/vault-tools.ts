@@ -19,6 +19,10 @@ const batch = z.object({
   prompt_from: z.string(),
   prompt: z.string().nullable(),
   agent_did: z.array(z.string()),
+  /** The user's corrections and decisions, and the agent's plans and summaries. */
+  remarks: z.array(z.object({ kind: z.string(), text: z.string() })).optional(),
+  /** Set for a turn that the user took back, which is given only when it is asked for. */
+  warning: z.string().optional(),
   agent_answered: z.string().nullable(),
   /** On the last batch given of a session that goes on: its last answer, which may overturn what came before. */
   session_ended_with: z.string().optional(),

@@ -19,16 +19,16 @@ const CARRIED: Record<string, { same: string; relinked?: string; local?: string 
   },
   prompt_batches: {
     same: `session_id prompt_number origin started_at mid_turn turn_id hook_key transcript_key transcript_position
-      fingerprint response_source user_prompt response`,
+      fingerprint response_source user_prompt response rewound`,
     relinked: 'id',
-    local: 'status rewound',
+    local: 'status',
   },
   activities: {
     same: `session_id call_key tool_name action summary file_path success subagent_id started_at turn_id hook_key
-      fingerprint mined result_mined truncated input output output_pruned`,
+      fingerprint mined result_mined truncated input output output_pruned refused file_paths`,
     relinked: 'id prompt_batch_id',
-    local: 'refused file_paths',
   },
+  remarks: { same: 'session_id kind key at text', relinked: 'id prompt_batch_id activity_id' },
   attachments: { same: 'file_name media_type bytes', relinked: 'id prompt_batch_id' },
   spores: {
     same: 'uid type status author pinned error_signature created_at updated_at content',
@@ -61,7 +61,7 @@ const DERIVED = `search_progress search_queue search_shelves search_documents ba
   canopy_trees canopy_backlog canopy_symbols canopy_imports canopy_import_keys canopy_declarations canopy_descriptions
   distilled_sessions settled_trees anchor_changes insight_trees commits commit_files recent_changes`;
 const LOCAL = `transcripts injections injection_items hints_told task_runs agent_runs run_turns run_writes run_items
-  item_strikes remarks call_backlog`;
+  item_strikes call_backlog`;
 
 const STATE_CARRIED = {
   groves: 'name providers',
@@ -132,6 +132,9 @@ async function fullHome() {
     "UPDATE sessions SET summary = 'All went well', notice = 'No transcript', open_to_tasks = 1",
     `INSERT INTO spore_sources VALUES (1, ${now.id}, 'live', ${turn}), (2, ${wrong.id}, 'live', ${turn})`,
     `INSERT INTO overturned_turns VALUES (${turn}, ${now.id})`,
+    `INSERT INTO remarks VALUES (1, 'live', ${turn}, NULL, 'compaction', 'c1', ${at}, 'So far'),
+       (2, 'live', NULL, NULL, 'compaction', 'c0', ${at}, 'Before any prompt')`,
+    "UPDATE prompt_batches SET rewound = 1 WHERE user_prompt = 'One'",
     `INSERT INTO spore_verdicts VALUES (${now.id}, 'checked')`,
     "INSERT INTO fix_calls SELECT id FROM activities WHERE call_key = 'call-live-One'",
     `INSERT INTO distilled_batches (prompt_batch_id, task, stamp)

@@ -1,5 +1,11 @@
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
-import type { Activity, Batch, Session } from '../../../src-shared/operations/sessions.ts';
+import {
+  type Activity,
+  type Batch,
+  REMARK_LABELS,
+  type Remark,
+  type Session,
+} from '../../../src-shared/operations/sessions.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
 import { count, type Formatters, indent, lines, oneLine, pageNote, paragraphs, table } from './layout.ts';
 
@@ -14,12 +20,14 @@ export const sessionFormatters: Formatters = {
     const rows = sessions.map((session) => sessionRow(session, now));
     return paragraphs([table([header, ...rows]), pageNote(sessions.length, total)]);
   },
-  session({ session, batches, activities }, now) {
+  session({ session, batches, activities, remarks }, now) {
     const calls = Map.groupBy(activities, (activity) => activity.prompt_batch_id);
+    const said = Map.groupBy(remarks, (remark) => remark.prompt_batch_id);
     return paragraphs([
       heading(session, now),
       describeCalls('Tool calls outside any prompt', calls.get(null)),
-      ...batches.map((batch) => describeBatch(batch, calls.get(batch.id))),
+      ...describeRemarks(said.get(null)),
+      ...batches.map((batch) => describeBatch(batch, calls.get(batch.id), said.get(batch.id))),
     ]);
   },
   pause: () => 'Capture is paused. Nothing that happens is stored until you run `hypha resume`.',
@@ -42,24 +50,35 @@ function heading(session: Session, now: number): string {
   ]);
 }
 
-function describeBatch(batch: Batch, calls: Activity[] | undefined): string {
+function describeBatch(batch: Batch, calls: Activity[] | undefined, remarks: Remark[] | undefined): string {
   const facts = [
     batch.origin !== 'human' && batch.origin,
     batch.mid_turn && 'typed mid-turn',
+    batch.rewound && 'rewound',
     batch.attachments.length > 0 && count(batch.attachments.length, 'attachment'),
   ];
   return lines([
     lines([`Prompt ${batch.prompt_number}`, ...facts], ', '),
     indent(batch.user_prompt ?? '(not captured)'),
     describeCalls('Tool calls', calls),
+    ...describeRemarks(remarks),
     batch.response && `Answer\n${indent(batch.response)}`,
   ]);
 }
 
+function describeRemarks(remarks: Remark[] = []): string[] {
+  return remarks.map(({ kind, text }) => `${REMARK_LABELS[kind]}\n${indent(text)}`);
+}
+
+/** A call that touches several files takes a row for each. */
+function callRows({ tool_name, summary, file_paths, success, refused, subagent_id }: Activity): string[][] {
+  const [first = '', ...others] = (file_paths.length > 1 ? file_paths : [summary]).map((text) =>
+    oneLine(text, LONGEST_SUMMARY),
+  );
+  const ending = refused ? '(refused)' : success === false && '(failed)';
+  return [[tool_name, lines([first, ending, subagent_id && '(subagent)'], ' ')], ...others.map((path) => ['', path])];
+}
+
 function describeCalls(title: string, calls: Activity[] | undefined): string | null {
-  const rows = calls?.map(({ tool_name, summary, success, subagent_id }) => [
-    tool_name,
-    lines([oneLine(summary, LONGEST_SUMMARY), success === false && '(failed)', subagent_id && '(subagent)'], ' '),
-  ]);
-  return rows ? `${title}\n${indent(table(rows))}` : null;
+  return calls ? `${title}\n${indent(table(calls.flatMap(callRows)))}` : null;
 }

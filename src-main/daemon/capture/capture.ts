@@ -11,6 +11,7 @@ import { createIntake } from './intake.ts';
 import type { CaptureObserver } from './observer.ts';
 import { createProjects, type Projects } from './projects/projects.ts';
 import { createVaults, type Vaults } from './projects/vaults.ts';
+import { clearCallBacklog } from './record/call-backlog.ts';
 import { createRegistry, type Registry } from './registry.ts';
 import { createRepairs, type Repairs } from './repairs.ts';
 import { createRetention, type Retention } from './retention/retention.ts';
@@ -96,7 +97,7 @@ export function createCapture(context: CaptureContext, observer: CaptureObserver
       await Promise.all([vaults.resume(), inbox.open()]);
       if (jobs.closed()) return;
       completeIdleSessions();
-      await Promise.all([mineOpenSessions(), history.start()]);
+      await Promise.all([mineOpenSessions(), history.start(), clearCallBacklog(context)]);
     },
     async close() {
       await Promise.all([vaults.close(), retention.close(), inbox.close()]);

@@ -34,6 +34,12 @@ export interface ResultContent {
 
 const SELECT = 'SELECT id, mined, result_mined FROM activities';
 
+/** Every file that a call touches, as the agent spelled them. */
+export function pathsOfCall({ file_path, file_paths }: Pick<CallContent, 'file_path' | 'file_paths'>): string[] {
+  if (file_paths) return JSON.parse(file_paths);
+  return file_path ? [file_path] : [];
+}
+
 export function activityByKey(
   db: Db,
   sessionId: string,

@@ -27,9 +27,10 @@ export interface Turn {
   at: string;
   prompt: string | null;
   answer: string | null;
+  rewound: 0 | 1;
 }
 
-export interface Call {
+export interface Call extends EditedFiles {
   id: number;
   prompt_batch_id: number | null;
   tool_name: string;
@@ -46,9 +47,9 @@ export interface EditedFiles {
   file_paths: string | null;
 }
 
-const TURN = 'SELECT id, prompt_number, origin, started_at AS at, user_prompt AS prompt, response AS answer';
+const TURN = 'SELECT id, prompt_number, origin, started_at AS at, user_prompt AS prompt, response AS answer, rewound';
 const CALL = `SELECT id, prompt_batch_id, tool_name, action, iif(${IS_OWN_CALL}, '', summary) AS summary, success,
-  refused, started_at AS at`;
+  refused, file_path, file_paths, started_at AS at`;
 export const IS_EDIT = "action = 'edit' AND success IS NOT 0";
 export function sessionHead(db: Db, id: string): SessionHead | undefined {
   return db.get(

@@ -41,24 +41,48 @@ export function callsByBatch(db: Db, sessionId: string): Map<number | null, numb
 export function exportedTurn(db: Db, id: number, turn: number): Exported<'turn'> | undefined {
   const row = db.get<Exported<'turn'>>(
     `SELECT 'turn' AS type, session_id AS session, @turn AS turn, started_at, turn_id, hook_key, transcript_key,
-       fingerprint, transcript_position, origin, mid_turn, user_prompt AS prompt, response AS answer,
+       fingerprint, transcript_position, origin, mid_turn, rewound, user_prompt AS prompt, response AS answer,
        response_source AS answer_source, id IN (SELECT prompt_batch_id FROM forgotten_turns) AS spore_forgotten
      FROM prompt_batches WHERE id = @id`,
     { id, turn },
   );
-  return withFlags(row, ['mid_turn', 'spore_forgotten']);
+  return withFlags(row, ['mid_turn', 'rewound', 'spore_forgotten']);
 }
 
 export function exportedCall(db: Db, id: number, turn: number | null): Exported<'call'> | undefined {
-  const row = db.get<Exported<'call'>>(
+  const row = db.get<Omit<Exported<'call'>, 'files'> & { files: string | null }>(
     `SELECT 'call' AS type, session_id AS session, @turn AS turn, call_key AS key, hook_key, turn_id, fingerprint,
        tool_name AS tool, action, summary, file_path AS file, subagent_id AS subagent, started_at, success, input, output,
-       truncated, output_pruned, mined AS in_transcript, result_mined AS result_in_transcript,
-       id IN (SELECT activity_id FROM fix_calls) AS in_fix
+       truncated, output_pruned, mined AS in_transcript, result_mined AS result_in_transcript, refused,
+       file_paths AS files, id IN (SELECT activity_id FROM fix_calls) AS in_fix
      FROM activities WHERE id = @id`,
     { id, turn },
   );
-  return withFlags(row, ['success', 'truncated', 'output_pruned', 'in_transcript', 'result_in_transcript', 'in_fix']);
+  const call = withFlags(row, [
+    'success',
+    'refused',
+    'truncated',
+    'output_pruned',
+    'in_transcript',
+    'result_in_transcript',
+    'in_fix',
+  ]);
+  return call && { ...call, files: JSON.parse(call.files ?? 'null') };
+}
+
+/** With a null batch, those that belong to no turn. */
+export function exportedRemarks(
+  db: Db,
+  session: string,
+  batchId: number | null,
+  turn: number | null,
+): Exported<'remark'>[] {
+  return db.all(
+    `SELECT 'remark' AS type, session_id AS session, @turn AS turn,
+       (SELECT call_key FROM activities WHERE id = activity_id) AS call, key, kind, at, text
+     FROM remarks WHERE prompt_batch_id IS @batchId AND session_id = @session ORDER BY at, id`,
+    { session, batchId, turn },
+  );
 }
 
 export function attachmentsOfBatch(db: Db, batchId: number): { file_name: string; media_type: string }[] {

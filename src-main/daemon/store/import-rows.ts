@@ -5,11 +5,14 @@ import { STAMP } from './watermarks.ts';
 
 // An export's records as a grove's rows.
 
-/** SQLite binds no booleans. */
+function bindable(value: unknown): unknown {
+  if (Array.isArray(value)) return JSON.stringify(value);
+  return typeof value === 'boolean' ? Number(value) : value;
+}
+
+/** SQLite binds neither booleans nor lists. */
 function bound(values: object): Record<string, unknown> {
-  return Object.fromEntries(
-    Object.entries(values).map(([key, value]) => [key, typeof value === 'boolean' ? Number(value) : value]),
-  );
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, bindable(value)]));
 }
 
 /** It is over, has no transcript here, and is closed to tasks until the user consents. */
@@ -58,6 +61,11 @@ export function markTurnForgotten(db: Db, batchId: number): void {
   db.run('INSERT OR IGNORE INTO forgotten_turns VALUES (?)', batchId);
 }
 
+/** False if it was marked already. */
+export function markTurnRewound(db: Db, batchId: number): boolean {
+  return db.run('UPDATE prompt_batches SET rewound = 1 WHERE id = ? AND NOT rewound', batchId) > 0;
+}
+
 export function markDistilled(db: Db, batchId: number, task: string): void {
   db.run(
     `INSERT INTO distilled_batches (prompt_batch_id, task, stamp) SELECT id, @task, ${STAMP} FROM prompt_batches b
@@ -71,9 +79,10 @@ export function insertImportedCall(grove: Grove, batchId: number | null, call: E
   grove.run(
     `INSERT INTO activities (id, session_id, prompt_batch_id, tool_name, action, summary, file_path, success,
        subagent_id, started_at, turn_id, call_key, hook_key, fingerprint, mined, result_mined, truncated, input, output,
-       output_pruned)
+       output_pruned, refused, file_paths)
      VALUES (@id, @session, @batchId, @tool, @action, @summary, @file, @success, @subagent, @started_at, @turn_id, @key,
-       @hook_key, @fingerprint, @in_transcript, @result_in_transcript, @truncated, @input, @output, @output_pruned)`,
+       @hook_key, @fingerprint, @in_transcript, @result_in_transcript, @truncated, @input, @output, @output_pruned,
+       @refused, @files)`,
     bound({ ...call, id, batchId }),
   );
   return id;
@@ -88,8 +97,8 @@ export function advanceCall(db: Db, id: number, batchId: number | null, call: Ex
   );
   const described = db.run(
     `UPDATE activities SET prompt_batch_id = coalesce(@batchId, prompt_batch_id), tool_name = @tool, action = @action,
-       summary = @summary, file_path = @file, subagent_id = @subagent, started_at = @started_at, call_key = @key,
-       turn_id = coalesce(@turn_id, turn_id), input = coalesce(@input, input), fingerprint = NULL, mined = 1
+       summary = @summary, file_path = @file, file_paths = @files, subagent_id = @subagent, started_at = @started_at,
+       call_key = @key, turn_id = coalesce(@turn_id, turn_id), input = coalesce(@input, input), fingerprint = NULL, mined = 1
      WHERE id = @id AND mined < @in_transcript`,
     values,
   );

@@ -1,18 +1,9 @@
-import type { RemarkKind } from '../../../src-shared/operations/sessions.ts';
+import type { Remark } from '../../../src-shared/operations/sessions.ts';
 import type { Db } from './database.ts';
 import type { Grove } from './store.ts';
 
-export interface RemarkRow {
-  id: number;
-  prompt_batch_id: number | null;
-  activity_id: number | null;
-  kind: RemarkKind;
-  at: string;
-  text: string;
-}
-
 /** False when the session already has it as it is. */
-export function saveRemark(grove: Grove, sessionId: string, remark: Omit<RemarkRow, 'id'> & { key: string }): boolean {
+export function saveRemark(grove: Grove, sessionId: string, remark: Omit<Remark, 'id'> & { key: string }): boolean {
   const sql = `INSERT INTO remarks (id, session_id, prompt_batch_id, activity_id, kind, key, at, text)
     VALUES (?, ?, @prompt_batch_id, @activity_id, @kind, @key, @at, @text)
     ON CONFLICT (session_id, key) DO UPDATE SET prompt_batch_id = @prompt_batch_id, kind = @kind, text = @text
@@ -21,14 +12,28 @@ export function saveRemark(grove: Grove, sessionId: string, remark: Omit<RemarkR
 }
 
 /** Oldest first. */
-export function sessionRemarks(db: Db, sessionId: string): RemarkRow[] {
+export function sessionRemarks(db: Db, sessionId: string): Remark[] {
   const sql =
     'SELECT id, prompt_batch_id, activity_id, kind, at, text FROM remarks WHERE session_id = ? ORDER BY at, id';
   return db.all(sql, sessionId);
 }
 
-export function remarksOfCall(db: Db, callId: number): (Pick<RemarkRow, 'id' | 'kind' | 'text'> & { key: string })[] {
+/** Oldest first. Those that came before any prompt go with the session's first turn. */
+export function remarksOfTurn(db: Db, batchId: number): Pick<Remark, 'kind' | 'text'>[] {
+  return db.all(
+    `SELECT kind, text FROM remarks WHERE prompt_batch_id = @batchId OR prompt_batch_id IS NULL
+       AND session_id = (SELECT session_id FROM prompt_batches WHERE id = @batchId AND prompt_number = 1)
+     ORDER BY at, id`,
+    { batchId },
+  );
+}
+
+export function remarksOfCall(db: Db, callId: number): (Pick<Remark, 'id' | 'kind' | 'text'> & { key: string })[] {
   return db.all('SELECT id, kind, key, text FROM remarks WHERE activity_id = ? ORDER BY id', callId);
+}
+
+export function hasRemark(db: Db, sessionId: string, key: string): boolean {
+  return db.get('SELECT 1 FROM remarks WHERE session_id = ? AND key = ?', sessionId, key) !== undefined;
 }
 
 export function deleteRemark(db: Db, id: number): void {

@@ -1,5 +1,6 @@
 import type { AgentName } from '../../../src-shared/agents.ts';
 import type { Activity, Attachment, Batch, Session } from '../../../src-shared/operations/sessions.ts';
+import { pathsOfCall } from './activities.ts';
 import type { Db } from './database.ts';
 
 export interface SessionFilter {
@@ -18,9 +19,11 @@ const SELECT_SESSIONS = `SELECT id, project_id, agent, status, title, summary, w
     (SELECT count(*) FROM activities WHERE session_id = sessions.id) AS activity_count
   FROM sessions`;
 
-const ACTIVITY_COLUMNS = 'id, prompt_batch_id, tool_name, action, summary, file_path, success, subagent_id, started_at';
+const ACTIVITY_COLUMNS = `id, prompt_batch_id, tool_name, action, summary, file_path, file_paths, success, refused,
+  subagent_id, started_at`;
 
-type ActivityRow = Omit<Activity, 'success'> & { success: 0 | 1 | null };
+type Encoded = { success: 0 | 1 | null; refused: 0 | 1; file_paths: string | null };
+type ActivityRow = Omit<Activity, keyof Encoded> & Encoded;
 
 function where(filter: SessionFilter): string {
   const conditions = FILTER_COLUMNS.filter((column) => filter[column] !== undefined).map((c) => `${c} = @${c}`);
@@ -28,8 +31,9 @@ function where(filter: SessionFilter): string {
   return conditions.length > 0 ? `WHERE ${conditions.join(' AND ')}` : '';
 }
 
-function withBooleanSuccess<Row extends ActivityRow>(row: Row): Omit<Row, 'success'> & { success: boolean | null } {
-  return { ...row, success: row.success === null ? null : row.success === 1 };
+function decoded<Row extends ActivityRow>(row: Row): Omit<Row, keyof Encoded> & Pick<Activity, keyof Encoded> {
+  const success = row.success === null ? null : row.success === 1;
+  return { ...row, success, refused: row.refused === 1, file_paths: pathsOfCall(row) };
 }
 
 export function listSessions(db: Db, filter: SessionFilter, limit: number): Session[] {
@@ -61,14 +65,21 @@ export function sessionSummary(db: Db, id: string): Session | undefined {
 
 export function sessionBatches(db: Db, sessionId: string): Batch[] {
   return db
-    .all<Omit<Batch, 'mid_turn' | 'attachments'> & { mid_turn: 0 | 1; attachments: string }>(
-      `SELECT id, prompt_number, origin, status, user_prompt, response, mid_turn, started_at,
+    .all<
+      Omit<Batch, 'mid_turn' | 'rewound' | 'attachments'> & { mid_turn: 0 | 1; rewound: 0 | 1; attachments: string }
+    >(
+      `SELECT id, prompt_number, origin, status, user_prompt, response, mid_turn, rewound, started_at,
          (SELECT json_group_array(json_object('id', id, 'media_type', media_type, 'bytes', bytes) ORDER BY id)
           FROM attachments WHERE prompt_batch_id = prompt_batches.id) AS attachments
        FROM prompt_batches WHERE session_id = ? ORDER BY prompt_number`,
       sessionId,
     )
-    .map((row) => ({ ...row, mid_turn: row.mid_turn === 1, attachments: JSON.parse(row.attachments) as Attachment[] }));
+    .map((row) => ({
+      ...row,
+      mid_turn: row.mid_turn === 1,
+      rewound: row.rewound === 1,
+      attachments: JSON.parse(row.attachments) as Attachment[],
+    }));
 }
 
 export function sessionActivities(db: Db, sessionId: string): Activity[] {
@@ -77,7 +88,7 @@ export function sessionActivities(db: Db, sessionId: string): Activity[] {
       `SELECT ${ACTIVITY_COLUMNS} FROM activities WHERE session_id = ? ORDER BY started_at, id`,
       sessionId,
     )
-    .map(withBooleanSuccess);
+    .map(decoded);
 }
 
 interface ActivityText {
@@ -93,7 +104,7 @@ export function activityDetail(db: Db, sessionId: string, id: number): (Activity
     id,
     sessionId,
   );
-  return row && withBooleanSuccess(row);
+  return row && decoded(row);
 }
 
 export function attachmentRow(db: Db, sessionId: string, id: number): (Attachment & { file_name: string }) | undefined {

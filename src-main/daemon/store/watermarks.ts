@@ -20,8 +20,8 @@ export const STAMP = `format('%d %d %d', octet_length(b.user_prompt), octet_leng
 
 const STRIKES = 'coalesce((SELECT strikes FROM distilled_batches WHERE prompt_batch_id = b.id AND task = @task), 0)';
 
-// A notice or a command that got no answer teaches nothing.
-const IS_NEW = `(b.origin = 'human' OR octet_length(b.response) > 0)
+// A notice or a command that got no answer teaches nothing, nor does a turn that the user took back.
+const IS_NEW = `NOT b.rewound AND (b.origin = 'human' OR octet_length(b.response) > 0)
   AND ${STAMP} IS NOT (SELECT stamp FROM distilled_batches WHERE prompt_batch_id = b.id AND task = @task)`;
 const IS_WAITING = `${IS_NEW} AND ${STRIKES} < ${MOST_STRIKES}`;
 

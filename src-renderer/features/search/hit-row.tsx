@@ -15,7 +15,7 @@ import { type ReactNode, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
 import type { Hit } from '../../../src-shared/operations/search.ts';
-import { sessionHref, sporeHref } from '../../app/addresses.ts';
+import { type Back, sessionHref, sporeHref } from '../../app/addresses.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 
@@ -32,7 +32,11 @@ export const KINDS: Record<Hit['kind'], { label: string; plural?: string; icon: 
   compaction: { label: 'Compaction summary', plural: 'Compaction summaries', icon: Shrink },
 };
 
-export const FROM_SEARCH = { back: { href: '/search', label: 'Back to the search' } };
+/** What a hit's page is told: the way back, and the words to show. */
+export function hitState({ text, highlights }: Hit): { back: Back; matched: string[] } {
+  const matched = new Set(highlights.map(([start, end]) => text.slice(start, end)));
+  return { back: { href: '/search', label: 'Back to the search' }, matched: [...matched] };
+}
 
 export const hitKey = ({ kind, id, project_id }: Hit): string => `hit-${project_id}-${kind}-${id}`;
 
@@ -41,7 +45,7 @@ export function hitHref({ kind, id, session_id, prompt_number }: Hit): string {
   if (kind === 'summary') return sessionHref(session_id, 'prompt', null);
   if (kind === 'prompt' || kind === 'answer') return sessionHref(session_id, kind, prompt_number);
   if (kind === 'tool_call' || kind === 'error') return sessionHref(session_id, 'call', id);
-  return sessionHref(session_id, 'prompt', prompt_number);
+  return sessionHref(session_id, 'remark', id);
 }
 
 interface Props {
@@ -67,7 +71,7 @@ export function HitRow({ hit, active, showProject, onPress }: Props): ReactNode 
       tabIndex={-1}
       data-kind={hit.kind}
       href={hitHref(hit)}
-      state={FROM_SEARCH}
+      state={hitState(hit)}
       onClick={onPress}
     >
       <Icon />

@@ -8,7 +8,7 @@ import { Button } from '../../ui/button.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Page } from '../../ui/page.tsx';
 import { EmptyState } from '../../ui/states.tsx';
-import { FROM_SEARCH, hitHref, hitKey } from './hit-row.tsx';
+import { hitHref, hitKey, hitState } from './hit-row.tsx';
 import { SearchFilters } from './search-filters.tsx';
 import { RESULTS_ID, SearchResults, showMore } from './search-results.tsx';
 import { focusSearchField, SEARCH_FIELD_ID } from './search-shortcut.tsx';
@@ -33,7 +33,7 @@ export function SearchPage(): ReactNode {
   useEffect(() => {
     if (!opening || (query.outdated && !query.error)) return;
     setOpening(false);
-    if (activeHit && !query.outdated) navigate(hitHref(activeHit), { state: FROM_SEARCH });
+    if (activeHit && !query.outdated) navigate(hitHref(activeHit), { state: hitState(activeHit) });
   });
 
   function onKeyDown(event: KeyboardEvent): void {

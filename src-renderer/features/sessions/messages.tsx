@@ -1,5 +1,5 @@
 import { memo, type ReactNode } from 'react';
-import type { Batch, Origin } from '../../../src-shared/operations/sessions.ts';
+import { type Batch, type Origin, REMARK_LABELS, type Remark } from '../../../src-shared/operations/sessions.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Folded } from '../../ui/folded.tsx';
 import { Markdown } from '../../ui/markdown.tsx';
@@ -14,6 +14,11 @@ export const Prompt = memo(function Prompt({ sessionId, batch }: { sessionId: st
       <p className="message-header">
         <strong>{AUTHORS[batch.origin]}</strong>
         {batch.mid_turn && <Badge>Sent mid-turn</Badge>}
+        {batch.rewound && (
+          <Badge tone="warning" title="You took this turn back, so it is never recalled">
+            Rewound
+          </Badge>
+        )}
         <ClockTime time={batch.started_at} />
       </p>
       {batch.user_prompt === null ? (
@@ -46,6 +51,30 @@ export const Answer = memo(function Answer({ author, text }: { author: string; t
       </p>
       <Folded text={text} lines={120}>
         {(shown) => <Markdown text={shown} />}
+      </Folded>
+    </article>
+  );
+});
+
+/** The user's words are shown as typed. Plans and summaries are the agent's Markdown, and long. */
+export const RemarkView = memo(function RemarkView({ remark: { kind, text, at } }: { remark: Remark }): ReactNode {
+  const isUsers = kind === 'correction' || kind === 'decision';
+  return (
+    <article className="remark" data-by={isUsers ? 'user' : 'agent'} aria-label={REMARK_LABELS[kind]}>
+      <p className="message-header">
+        <strong>{REMARK_LABELS[kind]}</strong>
+        <ClockTime time={at} />
+      </p>
+      <Folded text={text} lines={isUsers ? 10 : 6}>
+        {(shown) =>
+          isUsers ? (
+            <p className="plain-text" dir="auto">
+              {shown}
+            </p>
+          ) : (
+            <Markdown text={shown} />
+          )
+        }
       </Folded>
     </article>
   );

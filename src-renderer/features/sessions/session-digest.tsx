@@ -1,20 +1,30 @@
 import { ChevronRight } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { count } from '../../../src-shared/count.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { WithCommands } from '../../ui/code.tsx';
 import { Command } from '../../ui/command.tsx';
 import { Folded } from '../../ui/folded.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
+import { useMatch } from './use-match.ts';
+
+interface Props {
+  id: string;
+  summary: string | null;
+  /** The words that a search found in the summary. */
+  sought: string[] | undefined;
+}
 
 /** One line until it is opened, so that a small window is left to the timeline. */
-export function SessionDigest({ id, summary }: { id: string; summary: string | null }): ReactNode {
+export function SessionDigest({ id, summary, sought }: Props): ReactNode {
   const query = useQuery('session_digest', { session_id: id });
   const { data, error } = query;
   const changed = data?.files_changed.length ?? 0;
   const outcome = data ? (data.outcome ?? 'None yet') : error ? 'Could not be loaded' : '';
+  const [body, setBody] = useState<Element | null>(null);
+  useMatch(body, sought);
   return (
-    <details className="digest" aria-label="Outcome and files">
+    <details open={sought !== undefined} className="digest" aria-label="Outcome and files">
       <summary>
         <ChevronRight />
         <strong>{summary ? 'Summary' : 'Outcome'}</strong>
@@ -23,7 +33,7 @@ export function SessionDigest({ id, summary }: { id: string; summary: string | n
         </span>
         {changed > 0 && <span className="caption">{count(changed, 'file')} changed</span>}
       </summary>
-      <div className="digest-body stack">
+      <div ref={setBody} className="digest-body stack">
         <Loaded query={query} what="the outcome">
           {(digest) => (
             <>

@@ -1,7 +1,7 @@
 import { MessagesSquare } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { doctorRoute } from '../../../src-shared/doctor-route.ts';
-import { useBack } from '../../app/addresses.ts';
+import { useBack, useMatchedWords } from '../../app/addresses.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
@@ -20,6 +20,7 @@ export function SessionPage({ id, place }: { id: string; place?: string }): Reac
   const injections = given.data?.injections;
   const back = useBack({ href: '/sessions', label: 'Back to the list' });
   const session = query.data?.session;
+  const words = useMatchedWords();
   return (
     <Page
       bare
@@ -38,7 +39,7 @@ export function SessionPage({ id, place }: { id: string; place?: string }): Reac
         )
       }
     >
-      {session && <SessionDigest id={id} summary={session.summary} />}
+      {session && <SessionDigest id={id} summary={session.summary} sought={place ? undefined : words} />}
       {session && given.error && !query.error && (
         <div className="session-notice">
           <Notice tone="warning">Could not load what this session was given: {given.error}</Notice>
@@ -52,7 +53,7 @@ export function SessionPage({ id, place }: { id: string; place?: string }): Reac
       {/* Injections that came later would push the marked entry out of view. */}
       <Loaded query={injections || given.error ? query : { ...query, data: undefined }} what="this session">
         {(data) =>
-          data.batches.length + data.activities.length + (injections?.length ?? 0) > 0 ? (
+          data.batches.length + data.activities.length + data.remarks.length + (injections?.length ?? 0) > 0 ? (
             <Timeline {...data} injections={injections} place={place} />
           ) : (
             <EmptyState icon={MessagesSquare} title="Nothing in this session yet">

@@ -1,21 +1,24 @@
 import type { Injection } from '../../../src-shared/operations/recall.ts';
-import type { Activity, Batch } from '../../../src-shared/operations/sessions.ts';
+import type { Activity, Batch, Remark } from '../../../src-shared/operations/sessions.ts';
 
 export type Entry = { key: string } & (
   | { kind: 'prompt'; batch: Batch }
   | { kind: 'answer'; batch: Batch; text: string }
   | { kind: 'injection'; injection: Injection }
   | { kind: 'call'; activity: Activity }
+  | { kind: 'remark'; remark: Remark }
   /** Introduces calls that belong to no prompt. */
   | { kind: 'unprompted' }
 );
 
-/** Flattens a session for a virtual list: each prompt, its calls, its answer. Calls with no prompt go where their time puts them. */
-export function timelineEntries(batches: Batch[], activities: Activity[]): Entry[] {
-  const known = new Set(batches.map(({ id }) => id));
-  const byBatch = Map.groupBy(activities, ({ prompt_batch_id: id }) => (id !== null && known.has(id) ? id : null));
-  const strayBefore = Map.groupBy(byBatch.get(null) ?? [], (call) =>
-    batches.find((batch) => batch.started_at > call.started_at),
+/** Flattens a session for a virtual list: each prompt, its calls and remarks, its answer. Those with no prompt go where their time puts them. */
+export function timelineEntries(batches: Batch[], activities: Activity[], remarks: Remark[] = []): Entry[] {
+  const known = new Set<number | null>(batches.map(({ id }) => id));
+  const byBatch = Map.groupBy(stepsOf(activities, remarks), (step) =>
+    known.has(batchIdOf(step)) ? batchIdOf(step) : null,
+  );
+  const strayBefore = Map.groupBy(byBatch.get(null) ?? [], (step) =>
+    batches.find((batch) => batch.started_at > (startOf(step) ?? '')),
   );
   return [
     ...batches.flatMap((batch) => [
@@ -26,19 +29,41 @@ export function timelineEntries(batches: Batch[], activities: Activity[]): Entry
   ];
 }
 
-function batchEntries(batch: Batch, calls: Activity[] = []): Entry[] {
+/** A remark follows the call that carried it, or else the last call before it. */
+function stepsOf(calls: Activity[], remarks: Remark[]): Entry[] {
+  const after = Map.groupBy(
+    remarks,
+    ({ activity_id, at }) => activity_id ?? calls.findLast((call) => call.started_at <= at)?.id,
+  );
+  const following = (callId: number | undefined): Entry[] =>
+    (after.get(callId) ?? []).map((remark) => ({ kind: 'remark', key: `remark-${remark.id}`, remark }));
+  return [
+    ...following(undefined),
+    ...calls.flatMap((activity): Entry[] => [
+      { kind: 'call', key: `call-${activity.id}`, activity },
+      ...following(activity.id),
+    ]),
+  ];
+}
+
+function batchEntries(batch: Batch, steps: Entry[] = []): Entry[] {
   const answer: Entry[] = batch.response
     ? [{ kind: 'answer', key: `answer-${batch.id}`, batch, text: batch.response }]
     : [];
-  return [{ kind: 'prompt', key: `prompt-${batch.id}`, batch }, ...calls.map(callEntry), ...answer];
+  return [{ kind: 'prompt', key: `prompt-${batch.id}`, batch }, ...steps, ...answer];
 }
 
-function strayEntries(calls: Activity[] = []): Entry[] {
-  return calls[0] ? [{ kind: 'unprompted', key: `unprompted-${calls[0].id}` }, ...calls.map(callEntry)] : [];
+function strayEntries(steps: Entry[] = []): Entry[] {
+  const call = steps.find((step) => step.kind === 'call');
+  return call
+    ? steps.toSpliced(steps.indexOf(call), 0, { kind: 'unprompted', key: `unprompted-${call.activity.id}` })
+    : steps;
 }
 
-function callEntry(activity: Activity): Entry {
-  return { kind: 'call', key: `call-${activity.id}`, activity };
+export function batchIdOf(entry: Entry | undefined): number | null {
+  if (entry?.kind === 'call') return entry.activity.prompt_batch_id;
+  if (entry?.kind === 'remark') return entry.remark.prompt_batch_id;
+  return entry && 'batch' in entry ? entry.batch.id : null;
 }
 
 export function withInjections(entries: Entry[], injections: Injection[]): Entry[] {
@@ -65,6 +90,7 @@ function injectionIndex(entries: Entry[], { kind, at, prompt_batch_id }: Injecti
 
 function startOf(entry: Entry): string | undefined {
   if (entry.kind === 'prompt') return entry.batch.started_at;
+  if (entry.kind === 'remark') return entry.remark.at;
   return entry.kind === 'call' ? entry.activity.started_at : undefined;
 }
 

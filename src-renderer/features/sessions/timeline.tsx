@@ -4,17 +4,21 @@ import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } fro
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
 import type { Injection } from '../../../src-shared/operations/recall.ts';
+import { useMatchedWords } from '../../app/addresses.ts';
 import { Button } from '../../ui/button.tsx';
+import { SoughtWords } from '../../ui/folded.tsx';
 import { InjectionView } from './injection.tsx';
-import { Answer, Prompt } from './messages.tsx';
-import { type Entry, isAt, timelineEntries, withInjections } from './timeline-entries.ts';
+import { Answer, Prompt, RemarkView } from './messages.tsx';
+import { batchIdOf, type Entry, isAt, timelineEntries, withInjections } from './timeline-entries.ts';
 import { ToolCall } from './tool-call.tsx';
+import { useMatch } from './use-match.ts';
 import { useUntouched } from './use-untouched.ts';
 
 const ESTIMATED_HEIGHTS: Record<Entry['kind'], number> = {
   prompt: 92,
   answer: 110,
   call: 28,
+  remark: 110,
   unprompted: 44,
   injection: 110,
 };
@@ -32,10 +36,10 @@ interface Props extends Output<'session'> {
   place: string | undefined;
 }
 
-export function Timeline({ session, batches, activities, injections, place }: Props): ReactNode {
+export function Timeline({ session, batches, activities, remarks, injections, place }: Props): ReactNode {
   const entries = useMemo(
-    () => withInjections(timelineEntries(batches, activities), injections ?? []),
-    [batches, activities, injections],
+    () => withInjections(timelineEntries(batches, activities, remarks), injections ?? []),
+    [batches, activities, remarks, injections],
   );
   const scroller = useRef<HTMLElement>(null);
   const list = useVirtualizer({
@@ -65,9 +69,23 @@ export function Timeline({ session, batches, activities, injections, place }: Pr
   // Rows grow as their details load, so the marked one is held in view until the reader takes over.
   const untouched = useUntouched();
   const height = list.getTotalSize();
+  const words = useMatchedWords();
+  const [markedRow, setMarkedRow] = useState<Element | null>(null);
+  const matchDepth = useMatch(markedRow, words);
   useEffect(() => {
-    if (marked !== -1 && height > 0 && untouched.current) list.scrollToIndex(marked, { align: 'start' });
-  }, [list, marked, height, untouched]);
+    if (marked === -1 || height === 0 || !untouched.current) return;
+    const belowMiddle = matchDepth - (list.scrollRect?.height ?? 0) / 2;
+    if (belowMiddle > 0) list.scrollToOffset((list.measurementsCache[marked]?.start ?? 0) + belowMiddle);
+    else list.scrollToIndex(marked, { align: 'start' });
+  }, [list, marked, height, untouched, matchDepth]);
+  const measureMarked = useCallback(
+    (row: HTMLLIElement | null) => {
+      list.measureElement(row);
+      setMarkedRow(row);
+    },
+    [list],
+  );
+  const rewound = useMemo(() => new Set(batches.filter((batch) => batch.rewound).map(({ id }) => id)), [batches]);
 
   const distanceToEnd = height - (list.scrollOffset ?? 0) - (list.scrollRect?.height ?? 0);
   const atEnd = distanceToEnd < NEAR_END_PX;
@@ -95,6 +113,8 @@ export function Timeline({ session, batches, activities, injections, place }: Pr
             onToggle={toggleCall}
           />
         );
+      case 'remark':
+        return <RemarkView remark={entry.remark} />;
       case 'injection':
         return <InjectionView injection={entry.injection} agent={AGENT_LABELS[session.agent]} />;
       case 'unprompted':
@@ -111,13 +131,16 @@ export function Timeline({ session, batches, activities, injections, place }: Pr
           {items.map(({ key, index }) => (
             <li
               key={key}
-              ref={list.measureElement}
+              ref={index === marked ? measureMarked : list.measureElement}
               data-index={index}
+              data-rewound={rewound.has(batchIdOf(entries[index]) ?? 0) || undefined}
               aria-current={index === marked ? 'location' : undefined}
               aria-posinset={index + 1}
               aria-setsize={entries.length}
             >
-              {entries[index] && renderEntry(entries[index])}
+              <SoughtWords value={index === marked ? words : undefined}>
+                {entries[index] && renderEntry(entries[index])}
+              </SoughtWords>
             </li>
           ))}
         </ol>

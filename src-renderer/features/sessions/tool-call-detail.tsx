@@ -14,6 +14,11 @@ export function ToolCallDetail({ sessionId, id }: { sessionId: string; id: numbe
         {(call) => (
           <>
             {call.truncated && <Notice tone="neutral">This call was too large to keep whole, so it was cut.</Notice>}
+            {call.file_paths.length > 1 && (
+              <Part label="Files">
+                <Code text={call.file_paths.join('\n')} />
+              </Part>
+            )}
             {call.diff ? (
               <>
                 <Diff text={call.diff} />
@@ -33,17 +38,20 @@ export function ToolCallDetail({ sessionId, id }: { sessionId: string; id: numbe
   );
 }
 
-type Exchange = Pick<Output<'activity'>, 'input' | 'output' | 'success'> & { output_pruned?: boolean };
+type Exchange = Pick<Output<'activity'>, 'input' | 'output' | 'success'> & {
+  output_pruned?: boolean;
+  refused?: boolean;
+};
 
 const PRUNED = 'Pruned to save space. Settings, under Storage, says how long output is kept.';
 
-export function InputAndOutput({ input, output, output_pruned, success }: Exchange): ReactNode {
+export function InputAndOutput({ input, output, output_pruned, success, refused }: Exchange): ReactNode {
   return (
     <div className="stack">
       <Part label="Input">
         <Fields input={input} />
       </Part>
-      <Part label={success === false ? 'Error' : 'Output'}>
+      <Part label={refused ? 'Refusal' : success === false ? 'Error' : 'Output'}>
         {output ? <Code text={output.trimEnd()} /> : <p className="muted">{output_pruned ? PRUNED : 'None'}</p>}
       </Part>
     </div>

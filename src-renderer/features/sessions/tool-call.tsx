@@ -33,15 +33,18 @@ interface Props {
 
 export const ToolCall = memo(function ToolCall({ session, activity, open, onToggle }: Props): ReactNode {
   const Icon = ICONS[activity.action];
+  const named = activity.file_paths.length > 1 ? activity.file_paths : [activity.summary || (activity.file_path ?? '')];
   return (
     <div className="call" data-subagent={activity.subagent_id ? true : undefined}>
       <button type="button" className="call-summary" aria-expanded={open} onClick={() => onToggle(activity.id)}>
         <ChevronRight className="call-chevron" />
         <Icon />
         <span className="call-name truncate">{activity.tool_name}</span>
-        <code className="grow truncate">{withinWorktree(activity.summary, session.worktree)}</code>
+        <code className="grow truncate">{named.map((text) => withinWorktree(text, session.worktree)).join(', ')}</code>
         {activity.subagent_id && <Badge>Subagent</Badge>}
-        {activity.success === false && <Badge tone="danger">Failed</Badge>}
+        {named.length > 1 && <Badge>{named.length} files</Badge>}
+        {activity.refused && <Badge tone="warning">Refused</Badge>}
+        {activity.success === false && !activity.refused && <Badge tone="danger">Failed</Badge>}
         {activity.success === null && <Badge>{session.status === 'active' ? 'No result yet' : 'No result'}</Badge>}
       </button>
       {open && <ToolCallDetail sessionId={session.id} id={activity.id} />}

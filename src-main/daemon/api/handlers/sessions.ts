@@ -6,6 +6,7 @@ import type { Session, sessionOperations } from '../../../../src-shared/operatio
 import { unlessMissing } from '../../../base/files.ts';
 import { AGENTS } from '../../agents/registry.ts';
 import { realPath } from '../../capture/projects/checkout.ts';
+import { sessionRemarks } from '../../store/remarks.ts';
 import type { Grove } from '../../store/store.ts';
 import * as timeline from '../../store/timeline.ts';
 import type { Handlers } from '../dispatcher.ts';
@@ -54,6 +55,7 @@ export function sessionHandlers(services: Services): Handlers<Exclude<keyof type
         session,
         batches: timeline.sessionBatches(grove, id),
         activities: timeline.sessionActivities(grove, id),
+        remarks: sessionRemarks(grove, id),
       };
     },
     activity({ session_id, id }) {

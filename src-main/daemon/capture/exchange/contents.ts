@@ -33,6 +33,7 @@ function* turnItems(
   yield record;
   // A batch that has just been merged into another leaves its calls behind.
   for (const id of calls) yield rows.exportedCall(grove(), id, record ? turn : null);
+  yield* rows.exportedRemarks(grove(), session, batchId, turn);
   for (const { file_name, media_type } of rows.attachmentsOfBatch(grove(), batchId)) {
     const file = join(grove().attachments, file_name);
     const base64 = unlessMissing(() => readFileSync(file, 'base64'));
@@ -49,7 +50,10 @@ function* sessionItems(grove: FindGrove, id: string): Generator<Item> {
   let turn = 0;
   for (const [batchId, calls] of callsByBatch) {
     if (batchId !== null) yield* turnItems(grove, batchId, id, ++turn, calls);
-    else for (const callId of calls) yield rows.exportedCall(grove(), callId, null);
+    else {
+      for (const callId of calls) yield rows.exportedCall(grove(), callId, null);
+      yield* rows.exportedRemarks(grove(), id, null, null);
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 import { AGENT_LABELS } from '../../../../src-shared/agents.ts';
 import type { Content, Exported } from '../../../../src-shared/export-format.ts';
+import { REMARK_LABELS } from '../../../../src-shared/operations/sessions.ts';
 
 // Captured text only ever stands in a code span or a fenced block, where no renderer makes links, images or HTML of it.
 
@@ -46,6 +47,11 @@ function spore({ kind, status, pinned, author, updated_at, content, files }: Exp
   );
 }
 
+function call({ tool, summary, files, success, refused }: Exported<'call'>): string {
+  const ending = refused ? ' (refused)' : success === false ? ' (failed)' : '';
+  return `- ${span(tool)} ${(files ?? [summary]).map(span).join(', ')}${ending}\n`;
+}
+
 /** Empty for what only an import needs. */
 export function markdownOf(record: Content): string {
   switch (record.type) {
@@ -67,13 +73,15 @@ export function markdownOf(record: Content): string {
       );
     case 'turn':
       return paragraphs(
-        `### Prompt ${record.turn}, ${when(record.started_at)}`,
+        `### Prompt ${record.turn}, ${when(record.started_at)}${record.rewound ? ' (rewound)' : ''}`,
         block(record.prompt),
         record.answer && 'Answer:',
         block(record.answer),
       );
     case 'call':
-      return `- ${span(record.tool)} ${span(record.summary)}${record.success === false ? ' (failed)' : ''}\n`;
+      return call(record);
+    case 'remark':
+      return paragraphs(`${REMARK_LABELS[record.kind]}:`, block(record.text));
     case 'attachment':
       return `- Attachment: ${span(record.media_type)}\n`;
     case 'spore':

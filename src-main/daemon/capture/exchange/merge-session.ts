@@ -1,18 +1,21 @@
 import { isAbsolute, join } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Exported } from '../../../../src-shared/export-format.ts';
-import { activityByKey, firstUnpaired, pairWithHook } from '../../store/activities.ts';
+import { AGENTS } from '../../agents/registry.ts';
+import { activityByKey, callRow, firstUnpaired, pairWithHook } from '../../store/activities.ts';
 import * as batches from '../../store/batches.ts';
 import { attachmentsOfBatch } from '../../store/export-rows.ts';
 import { markInFix } from '../../store/fixes.ts';
 import * as rows from '../../store/import-rows.ts';
 import { copyProjectToGrove, routeSession } from '../../store/projects.ts';
 import { listPurgedStrings } from '../../store/purges.ts';
+import { hasRemark, saveRemark } from '../../store/remarks.ts';
 import { setTitle } from '../../store/sessions.ts';
 import type { Grove } from '../../store/store.ts';
 import { listMarkers, withheldTurn } from '../../store/withheld.ts';
 import { type CleanFact, fingerprintOf } from '../clean-facts.ts';
 import { AUTHORITY } from '../record/facts.ts';
+import { interpretCall } from '../record/interpret-call.ts';
 import { renumber } from '../record/prompts.ts';
 import { retitle } from '../record/titles.ts';
 import { redact, redactValue } from '../redaction/redact.ts';
@@ -22,7 +25,7 @@ import { BadLine } from './lines.ts';
 import { matchTurn } from './match-turn.ts';
 import type { Merging, Outcome } from './merging.ts';
 
-export type SessionPart = Exported<'turn' | 'call' | 'attachment' | 'distilled'>;
+export type SessionPart = Exported<'turn' | 'call' | 'remark' | 'attachment' | 'distilled'>;
 
 export interface SessionMerge {
   isNew: boolean;
@@ -83,6 +86,8 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
   /** By a turn's number in the file. Null for one that is kept out. */
   const batchIds = new Map<number, number | null>();
   const taken = new Set<number>();
+  /** By a call's key in the file. One that is kept out is missing. */
+  const callIds = new Map<string, number>();
 
   function batchOf(turn: number): number | null {
     const id = batchIds.get(turn);
@@ -151,6 +156,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
       });
     }
     const changes = [takePrompt(grove, batch, turn), takeAnswer(grove, batch, turn)];
+    if (turn.rewound) changes.push(rows.markTurnRewound(grove, batch.id));
     if (turn.spore_forgotten) rows.markTurnForgotten(grove, batch.id);
     if (known) return changes.includes(true) ? 'updated' : 'unchanged';
     batches.completeBatch(grove, batch.id);
@@ -182,14 +188,30 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
       tool: redact(name),
       summary: redact(given.summary),
       file: clean(given.file),
+      files: given.files?.map((file) => redact(file)) ?? null,
       input: cleanInput(given.input),
       output: clean(given.output),
     };
     const known = matchCall(grove, call);
     const id = known ?? rows.insertImportedCall(grove, batchId, call);
     if (call.in_fix) markInFix(grove, id);
-    if (known === undefined) return 'added';
-    return rows.advanceCall(grove, id, batchId, call) ? 'updated' : 'unchanged';
+    callIds.set(key, id);
+    if (known !== undefined && !rows.advanceCall(grove, id, batchId, call)) return 'unchanged';
+    // An older export has no remarks, and does not say which calls were refused.
+    interpretCall(grove, AGENTS[session.agent], id);
+    return known === undefined ? 'added' : 'updated';
+  }
+
+  function mergeRemark(grove: Grove, { turn, call, key: givenKey, kind, at, text }: Exported<'remark'>): Outcome {
+    const batchId = turn === null ? null : batchOf(turn);
+    const callId = call === null ? null : callIds.get(call);
+    const allowed = allows({ kind: 'remark', key: givenKey, remark: kind, at, text: '' });
+    if ((turn !== null && batchId === null) || callId === undefined || !allowed) return 'kept_out';
+    // A remark's key begins with its call's, which may be another here.
+    const key = call && callId ? callRow(grove, callId).call_key + givenKey.slice(call.length) : givenKey;
+    if (standing && !standing.behind && hasRemark(grove, sessionId, key)) return 'unchanged';
+    const remark = { prompt_batch_id: batchId, activity_id: callId, key, kind, at, text: redact(text) };
+    return saveRemark(grove, sessionId, remark) ? 'updated' : 'unchanged';
   }
 
   function mergeAttachment(
@@ -224,6 +246,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     merge(grove, part) {
       if (part.type === 'turn') return mergeTurn(grove, part);
       if (part.type === 'call') return mergeCall(grove, part);
+      if (part.type === 'remark') return mergeRemark(grove, part);
       const batchId = batchOf(part.turn);
       if (batchId === null) return 'kept_out';
       if (part.type === 'attachment') return mergeAttachment(grove, batchId, part);

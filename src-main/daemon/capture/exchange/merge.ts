@@ -30,7 +30,7 @@ function under<Merge>(open: Open<Merge> | undefined, id: string, noun: string): 
 }
 
 export const isSessionPart = ({ type }: Exported): boolean =>
-  ['turn', 'call', 'attachment', 'distilled'].includes(type);
+  ['turn', 'call', 'remark', 'attachment', 'distilled'].includes(type);
 
 export function createMerge(
   context: ExchangeContext,

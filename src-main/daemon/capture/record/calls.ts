@@ -59,7 +59,7 @@ export function recordCall(recording: Recording, call: CleanCall): boolean {
   else if (twin) activities.pairWithHook(grove, row.id, key);
   const saveResult = mined || !row.result_mined ? activities.setResult : activities.fillResult;
   if (call.result) saveResult(grove, row.id, resultContent(recording, call.result));
-  interpretCall(grove, recording.agent, row.id);
+  interpretCall(grove, recording.agent, row.id, call.result?.output);
   return row.mined !== mined;
 }
 
@@ -67,6 +67,6 @@ export function recordResult(recording: Recording, { key, result }: CleanResultF
   const row = activities.activityByKey(recording.grove, recording.sessionId, 'call_key', key);
   if (!row) return false;
   activities.setResult(recording.grove, row.id, resultContent(recording, result));
-  interpretCall(recording.grove, recording.agent, row.id);
+  interpretCall(recording.grove, recording.agent, row.id, result.output);
   return true;
 }

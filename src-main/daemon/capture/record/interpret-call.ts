@@ -7,9 +7,10 @@ import type { Grove } from '../../store/store.ts';
 
 /**
  * Brings a call's files, its refusal and its remarks into line with its row. The row is redacted and holds the best
- * that any source has told, so neither the order of arrival nor the transcript matters.
+ * that any source has told, so neither the order of arrival nor the transcript matters. `seenOutput`
+ * stands in for an output that retention has pruned.
  */
-export function interpretCall(grove: Grove, agent: Agent, id: number): void {
+export function interpretCall(grove: Grove, agent: Agent, id: number, seenOutput?: string): void {
   const call = callRow(grove, id);
   const input = parseOrKeep(call.input);
   if (call.file_paths === null) {
@@ -22,7 +23,7 @@ export function interpretCall(grove: Grove, agent: Agent, id: number): void {
   // What was read from an output outlives it.
   if (call.output_pruned && (call.refused || remarks.remarksOfCall(grove, id).length > 0)) return;
   const success = call.success === null ? null : call.success === 1;
-  const outcome = agent.outcomeOf({ name: call.tool_name, input, output: call.output ?? '', success });
+  const outcome = agent.outcomeOf({ name: call.tool_name, input, output: call.output ?? seenOutput ?? '', success });
   if (outcome.refused || call.refused) setRefused(grove, id, outcome.refused ? 1 : 0);
   saveRemarks(grove, call, outcome);
 }

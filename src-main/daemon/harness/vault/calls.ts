@@ -4,7 +4,7 @@ import { tellingLines } from '../../memory/spores/error-signature.ts';
 import type { Db } from '../../store/database.ts';
 import { type Call, callText } from '../../store/digests.ts';
 
-type Kind = 'failure' | 'recovery' | 'edit' | 'command' | 'look';
+type Kind = 'refusal' | 'failure' | 'recovery' | 'edit' | 'command' | 'look';
 
 interface Step {
   call: Call;
@@ -14,7 +14,7 @@ interface Step {
 }
 
 // Each kind has its own share, so that a hundred failures cannot hide the edit that ended them.
-const MOST_SHOWN: Record<Kind, number> = { failure: 8, recovery: 4, edit: 12, command: 4, look: 4 };
+const MOST_SHOWN: Record<Kind, number> = { refusal: 4, failure: 8, recovery: 4, edit: 12, command: 4, look: 4 };
 const LONGEST_CALL = 120;
 const LONGEST_OUTCOME = 200;
 const LONGEST_DETAIL = 600;
@@ -22,6 +22,7 @@ const LONGEST_DETAIL = 600;
 const nameOf = ({ tool_name, summary }: Call): string => `${tool_name} ${summary}`;
 
 function kindOf(call: Call, failedBefore: Set<string>): Kind {
+  if (call.refused) return 'refusal';
   if (call.success === 0) return 'failure';
   if (call.action === 'edit') return 'edit';
   if (call.success === 1 && failedBefore.has(nameOf(call))) return 'recovery';
@@ -49,15 +50,15 @@ function ends(steps: Step[], most: number): Step[] {
 function describe(db: Db, { call, kind }: Step, pathName: (path: string) => string): string {
   const name = opening(nameOf(call), LONGEST_CALL);
   if (kind === 'look') return name;
-  const text = callText(db, call.id);
-  if (kind === 'edit') return opening(`Edited ${pathsOfEdit(text).map(pathName).join(', ')}`, LONGEST_CALL);
-  const output = text.output?.trim() ?? '';
+  if (kind === 'refusal') return `${name} REFUSED`;
+  if (kind === 'edit') return opening(`Edited ${pathsOfEdit(call).map(pathName).join(', ')}`, LONGEST_CALL);
+  const output = callText(db, call.id).output?.trim() ?? '';
   if (kind === 'failure') return `${name} FAILED: ${opening(tellingLines(output).join(' | '), LONGEST_OUTCOME)}`;
   const lastWords = opening(output.slice(-LONGEST_OUTCOME).toWellFormed(), LONGEST_OUTCOME);
   return `${name}${kind === 'recovery' ? ' NOW PASSES' : ''}${lastWords && `: ${lastWords}`}`;
 }
 
-/** Any number of calls in at most 33 lines, in order and numbered. The last line counts what is left out. */
+/** Any number of calls in at most 37 lines, in order and numbered. The last line counts what is left out. */
 export function digestCalls(db: Db, calls: Call[], pathName: (path: string) => string): string[] {
   const kinds = [...Map.groupBy(stepsOf(calls), ({ kind }) => kind)];
   const shown = new Set(kinds.flatMap(([kind, steps]) => ends(steps, MOST_SHOWN[kind])));
@@ -74,5 +75,6 @@ export function digestCalls(db: Db, calls: Call[], pathName: (path: string) => s
 export function callInDetail(db: Db, call: Call, number: number): string {
   const { input, output } = callText(db, call.id);
   const [given, got] = [input, output].map((text) => excerpt(text ?? '', LONGEST_DETAIL));
-  return `${number}. ${opening(call.tool_name, LONGEST_CALL)} ${given}\n${call.success === 0 ? 'FAILED' : 'Result'}: ${got}`;
+  const ending = call.refused ? 'REFUSED' : call.success === 0 ? 'FAILED' : 'Result';
+  return `${number}. ${opening(call.tool_name, LONGEST_CALL)} ${given}\n${ending}: ${got}`;
 }

@@ -3,6 +3,7 @@ import type { SessionOutline, TaskBatch } from '../../../../src-shared/operation
 import { type Digest, digestOf } from '../../memory/digest/digest.ts';
 import { excerpt, firstOf, opening } from '../../memory/digest/excerpt.ts';
 import { pathNamer } from '../../memory/digest/files.ts';
+import { remarksWithin } from '../../memory/digest/reading.ts';
 import type { Db } from '../../store/database.ts';
 import * as digests from '../../store/digests.ts';
 import { gatedSession } from '../../store/session-gate.ts';
@@ -18,7 +19,7 @@ const LONGEST_LINE = 200;
 const MOST_FILES = 15;
 
 function told(db: Db, { id, session_id }: WaitingBatch, longest: number, agent_did: string[]): TaskBatch {
-  const { prompt_number, at, origin, prompt, answer } = digests.turnById(db, id) as digests.Turn;
+  const { prompt_number, at, origin, prompt, answer, rewound } = digests.turnById(db, id) as digests.Turn;
   return {
     turn_id: id,
     session_id,
@@ -27,6 +28,8 @@ function told(db: Db, { id, session_id }: WaitingBatch, longest: number, agent_d
     prompt_from: origin,
     prompt: prompt && excerpt(prompt, longest),
     agent_did,
+    remarks: remarksWithin(db, id, longest),
+    warning: rewound ? 'The user took this turn back. Nothing in it holds.' : undefined,
     agent_answered: answer && excerpt(answer, longest),
   };
 }
