@@ -52,6 +52,7 @@ test('a patch shows every file that it changes', () => {
   expect(codex.describeCall('apply_patch', { command })).toEqual({
     action: 'edit',
     summary: 'a.js, b.js',
+    filePaths: ['a.js', 'b.js'],
     filePath: 'a.js',
   });
   expect(codex.diffOf('apply_patch', { command })).toBe('@@ Update File: a.js\n@@\n-x\n+y\n@@ Delete File: b.js');
