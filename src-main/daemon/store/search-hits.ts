@@ -31,11 +31,12 @@ export function hitPlace(db: Db, source: Source, id: number): HitPlace | undefin
   return db.get(`${PLACES[source]} WHERE item.id = ?`, id);
 }
 
-/** In prompts, and at least 1. */
+/** In terms of what was said. A session that has only calls is left out. */
 export function sessionLengths(db: Db, sessionIds: string[]): Map<string, number> {
-  const rows = db.all<{ id: string; length: number | null }>(
-    'SELECT value AS id, (SELECT max(prompt_number) FROM prompt_batches WHERE session_id = value) AS length FROM json_each(?)',
+  const rows = db.all<{ id: string; length: number }>(
+    `SELECT session_id AS id, sum(length) AS length FROM search_documents
+     WHERE source != 'activity' AND session_id IN (SELECT value FROM json_each(?)) GROUP BY session_id`,
     JSON.stringify(sessionIds),
   );
-  return new Map(rows.map(({ id, length }) => [id, length || 1]));
+  return new Map(rows.map(({ id, length }) => [id, length]));
 }

@@ -39,7 +39,7 @@ export interface ScoredDocument {
   counts: number[];
   /** For each term, whether the next one stands close to it. */
   closeToNext: boolean[];
-  /** Its length against the average of its kind. */
+  /** Its length against the average of tool calls, or of all other documents. */
   relativeLength: number;
   /** BM25. */
   score: number;
@@ -206,11 +206,11 @@ function examine(padded: string, { terms, variants }: DocumentQuery): Pick<Score
   };
 }
 
-function averageLengths(shelves: Shelf[]): Map<Kind, number> {
-  const sum = (some: Shelf[], key: 'length' | 'documents'): number =>
-    some.reduce((total, shelf) => total + shelf[key], 0);
-  const byKind = [...Map.groupBy(shelves, (shelf) => shelf.kind)];
-  return new Map(byKind.map(([kind, some]) => [kind, sum(some, 'length') / sum(some, 'documents')]));
+const isCalls = ({ kind }: Shelf): boolean => kind === 'tool_call';
+
+function averageLength(shelves: Shelf[]): number {
+  const sum = (key: 'length' | 'documents'): number => shelves.reduce((total, shelf) => total + shelf[key], 0);
+  return sum('length') / sum('documents');
 }
 
 export function findDocuments(db: Db, query: DocumentQuery): Found {
@@ -229,7 +229,9 @@ export function findDocuments(db: Db, query: DocumentQuery): Found {
   );
   const weights = frequencies.map((frequency) => rarity(frequency, total));
 
-  const averages = averageLengths(shelves);
+  // All prose has one yardstick. Measured only against other plans, a plan's many words would cost it nothing.
+  const ofProse = averageLength(shelves.filter((shelf) => !isCalls(shelf)));
+  const ofCalls = averageLength(shelves.filter(isCalls));
   const shelvesById = new Map(shelves.map((shelf) => [shelf.id, shelf]));
   const documents = db
     .all<{ shelf: number; id: number; session_id: string | null; length: number; padded: string }>(
@@ -240,9 +242,10 @@ export function findDocuments(db: Db, query: DocumentQuery): Found {
       ),
     )
     .map(({ shelf, id, session_id, length, padded }) => {
-      const { kind, project_id } = shelvesById.get(shelf) as Shelf;
+      const home = shelvesById.get(shelf) as Shelf;
+      const { kind, project_id } = home;
       const { counts, closeToNext } = examine(padded, query);
-      const relativeLength = length / (averages.get(kind) as number);
+      const relativeLength = length / (isCalls(home) ? ofCalls : ofProse);
       return {
         kind,
         id,

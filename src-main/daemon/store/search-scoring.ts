@@ -1,6 +1,10 @@
-// BM25's customary constants: how soon repeats stop counting, and how much length dilutes them.
-const SATURATION = 1.2;
-const DILUTION = 0.75;
+/** BM25's two constants: how late repeats stop counting, and how much length dilutes them. */
+export interface Damping {
+  saturation: number;
+  dilution: number;
+}
+
+const CUSTOMARY: Damping = { saturation: 1.2, dilution: 0.75 };
 
 /** The weight of a term that `frequency` of `total` documents hold. Always above zero. */
 export function rarity(frequency: number, total: number): number {
@@ -8,10 +12,15 @@ export function rarity(frequency: number, total: number): number {
 }
 
 /** `counts` and `weights` go term by term. `relativeLength` is 1 for a text of average length. */
-export function bm25(counts: number[], weights: number[], relativeLength: number): number {
-  const damping = SATURATION * (1 - DILUTION + DILUTION * relativeLength);
+export function bm25(
+  counts: number[],
+  weights: number[],
+  relativeLength: number,
+  { saturation, dilution } = CUSTOMARY,
+): number {
+  const damping = saturation * (1 - dilution + dilution * relativeLength);
   return counts.reduce(
-    (sum, count, term) => sum + ((weights[term] ?? 0) * count * (SATURATION + 1)) / (count + damping),
+    (sum, count, term) => sum + ((weights[term] ?? 0) * count * (saturation + 1)) / (count + damping),
     0,
   );
 }

@@ -1,6 +1,6 @@
 import type { Kind } from '../../store/search-index.ts';
 import type { Found, ScoredDocument } from '../../store/search-query.ts';
-import { bm25, rarity } from '../../store/search-scoring.ts';
+import { bm25, type Damping, rarity } from '../../store/search-scoring.ts';
 
 /** A place in a ranking. `toHits` turns a page of them into results. */
 export interface Candidate {
@@ -14,11 +14,18 @@ export interface Candidate {
 
 export interface GroveMatches extends Found {
   grove: string;
-  /** The number of prompts in each of the documents' sessions. */
+  /** The number of terms said in each of the documents' sessions. */
   sessionLengths: Map<string, number>;
 }
 
 type Match = ScoredDocument & { grove: string; sessionLength: number };
+
+// A call repeats the names of files and commands, and says less about them than a sentence does.
+const CALL_WEIGHT = 0.6;
+// What two neighbouring words of the query add by standing together, as a share of the commoner one's weight.
+const CLOSENESS = 0.75;
+// A long session mentions everything once. It is about what it comes back to, for its length.
+const SESSION_DAMPING: Damping = { saturation: 4, dilution: 0.9 };
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 const bestFirst = (a: Candidate, b: Candidate): number => b.score - a.score || b.id - a.id;
@@ -27,13 +34,23 @@ function addUp(lists: number[][]): number[] {
   return (lists[0] ?? []).map((_, term) => sum(lists.map((list) => list[term] ?? 0)));
 }
 
+const weightOfKind = ({ kind }: ScoredDocument): number => (kind === 'tool_call' ? CALL_WEIGHT : 1);
+
+/** Of documents that are read as one text. */
+function scoreTogether(documents: ScoredDocument[], weights: number[], relativeLength: number): number {
+  const closeness = weights.map((weight, term) =>
+    documents.some(({ closeToNext }) => closeToNext[term]) ? Math.min(weight, weights[term + 1] as number) : 0,
+  );
+  return bm25(addUp(documents.map(({ counts }) => counts)), weights, relativeLength) + CLOSENESS * sum(closeness);
+}
+
 /** A prompt and its answer are one thought, so the better of the two is scored as both together. */
 function scoreTurns(matches: Match[], weights: number[]): void {
   const talk = matches.filter(({ kind }) => kind === 'prompt' || kind === 'answer');
   for (const turn of Map.groupBy(talk, ({ id }) => id).values()) {
     const [best, other] = turn.sort(bestFirst) as [Match, Match?];
     const relativeLength = (best.relativeLength + (other?.relativeLength ?? 1)) / 2;
-    best.score = bm25(addUp(turn.map(({ counts }) => counts)), weights, relativeLength);
+    best.score = scoreTogether(turn, weights, relativeLength);
   }
 }
 
@@ -42,13 +59,20 @@ function scoreTurns(matches: Match[], weights: number[]): void {
  * ones do not crowd out other sessions. A spore stands for a whole session.
  */
 function scoreSessions(matches: Match[], weights: number[]): void {
-  const sessions = [...Map.groupBy(matches, (match) => match.session_id ?? match).values()] as [Match, ...Match[]][];
-  const lengths = sessions.filter(([first]) => first.session_id !== null).map(([first]) => first.sessionLength);
-  const averageLength = sum(lengths) / lengths.length;
-  for (const members of sessions) {
-    const [best] = members.sort(bestFirst);
+  const sessions = [...Map.groupBy(matches, (match) => match.session_id ?? match).values()].map((members) => ({
+    members,
+    best: members.sort(bestFirst)[0] as Match,
+    counts: addUp(members.map((member) => member.counts.map((count) => count * weightOfKind(member)))),
+  }));
+  const real = sessions.filter(({ best }) => best.session_id !== null);
+  const averageLength = sum(real.map(({ best }) => best.sessionLength)) / real.length;
+  // A word that many documents hold still tells sessions apart, if those documents are in few of them.
+  const sessionWeights = weights.map(
+    (weight, term) => weight / 2 + rarity(real.filter(({ counts }) => counts[term]).length, real.length),
+  );
+  for (const { members, best, counts } of sessions) {
     const relativeLength = best.session_id === null ? best.relativeLength : best.sessionLength / averageLength;
-    const gain = 1 + bm25(addUp(members.map(({ counts }) => counts)), weights, relativeLength) / best.score;
+    const gain = 1 + bm25(counts, sessionWeights, relativeLength, SESSION_DAMPING) / best.score;
     for (const member of members) member.score *= gain;
   }
 }
@@ -62,7 +86,7 @@ export function rankMatches(groves: GroveMatches[]): Candidate[] {
       ...document,
       grove,
       sessionLength: sessionLengths.get(document.session_id ?? '') ?? 1,
-      score: bm25(document.counts, weights, document.relativeLength),
+      score: weightOfKind(document) * scoreTogether([document], weights, document.relativeLength),
     })),
   );
   scoreTurns(matches, weights);

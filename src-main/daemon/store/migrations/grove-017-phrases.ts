@@ -13,6 +13,8 @@ CREATE TRIGGER search_document_removed AFTER DELETE ON search_documents BEGIN
   DELETE FROM search_shelves WHERE id = old.id >> 32 AND documents = 0;
 END;
 
+CREATE INDEX search_documents_by_session ON search_documents (session_id, length, source) WHERE source != 'activity';
+
 -- A view of the index's terms in order. It stores nothing.
 CREATE VIRTUAL TABLE search_terms USING fts5vocab (search_index, instance);
 `;
