@@ -4,7 +4,7 @@ import { blockDefinition, MOST_BLOCKS } from './operations/blocks.ts';
 import { groveName } from './operations/groves.ts';
 import { remarkKind } from './operations/sessions.ts';
 import { skillName } from './operations/skills.ts';
-import { SPORE_TYPES } from './operations/spores.ts';
+import { SPORE_STATUSES, SPORE_TYPES } from './operations/spores.ts';
 
 // The lines of an export, as docs/export.md describes them. No row id is in them, and unknown keys are ignored.
 
@@ -159,7 +159,7 @@ const spore = z.object({
   project: key,
   spore: key,
   kind: z.enum(SPORE_TYPES),
-  status: z.enum(['active', 'superseded']),
+  status: z.enum(SPORE_STATUSES),
   superseded_by: maybe(key),
   author: z.enum(['user', 'agent', 'hypha', 'task']),
   pinned: flag,

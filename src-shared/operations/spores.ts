@@ -4,7 +4,16 @@ import { defineOperation, pageOffset, pageSize, projectScope, rowId, timestamp }
 
 export const SPORE_TYPES = ['decision', 'gotcha', 'fix', 'discovery', 'trade_off', 'wisdom'] as const;
 const sporeType = z.enum(SPORE_TYPES).describe('What kind of memory it is');
-const sporeStatus = z.enum(['active', 'superseded']);
+/** Only a fix that Hypha noticed can be `dormant`, until its error comes back, or `retired`, as of no further use. */
+export const SPORE_STATUSES = ['active', 'superseded', 'dormant', 'retired'] as const;
+export const STATUS_LABELS = { superseded: 'Superseded', dormant: 'Dormant', retired: 'Retired' } as const;
+export const STATUS_REASONS = {
+  dormant: 'Agents are told it only if its error comes back. Pin or edit it to make it active.',
+  retired: 'It is unlikely to help again, so agents are not told it. Pin or edit it to make it active.',
+} as const;
+const sporeStatus = z.enum(SPORE_STATUSES);
+const listedStatus = z.enum([...SPORE_STATUSES, 'inactive']);
+export type ListedStatus = z.output<typeof listedStatus>;
 
 /** `unknown` is for a spore with no anchor, and for code that is not indexed. It is recalled as a fresh one is. */
 export const FRESHNESS = ['fresh', 'needs_check', 'gone', 'unknown'] as const;
@@ -58,7 +67,7 @@ export const sporeOperations = {
     input: z.strictObject({
       ...projectScope,
       type: sporeType.optional(),
-      status: sporeStatus.default('active').describe('Active spores, or the history of superseded ones'),
+      status: listedStatus.default('active').describe('Only those with this status. `inactive` is all but the active'),
       file: z.string().min(1).optional().describe('Only those about this file'),
       freshness: freshness.optional().describe('Only those that are this fresh in your worktree'),
       limit: pageSize(50),

@@ -33,7 +33,7 @@ const CARRIED: Record<string, { same: string; relinked?: string; local?: string 
   spores: {
     same: 'uid type status author pinned error_signature created_at updated_at content',
     relinked: 'id project_id superseded_by',
-    local: 'pinned_by_user',
+    local: 'judged pinned_by_user',
   },
   spore_files: { same: 'path', relinked: 'spore_id' },
   spore_sources: { same: 'session_id', relinked: 'id spore_id prompt_batch_id' },
@@ -59,7 +59,7 @@ const CARRIED: Record<string, { same: string; relinked?: string; local?: string 
 };
 const DERIVED = `search_progress search_queue search_shelves search_documents batch_vectors spore_vectors canopy_entries
   canopy_trees canopy_backlog canopy_symbols canopy_imports canopy_import_keys canopy_declarations canopy_descriptions
-  distilled_sessions settled_trees anchor_changes insight_trees commits commit_files recent_changes`;
+  distilled_sessions settled_trees anchor_changes insight_trees commits commit_files recent_changes failure_lines`;
 const LOCAL = `transcripts injections injection_items hints_told task_runs agent_runs run_turns run_writes run_items
   item_strikes call_backlog`;
 

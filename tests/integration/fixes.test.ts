@@ -1,6 +1,9 @@
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { errorSignature } from '../../src-main/daemon/memory/spores/error-signature.ts';
+import Sqlite from 'better-sqlite3';
+import { expect, onTestFinished, test } from 'vitest';
+import { signatureOf } from '../../src-main/daemon/memory/spores/error-signature.ts';
+import { fixesQuotedIn } from '../../src-main/daemon/memory/spores/matching-fixes.ts';
+import { wrap } from '../../src-main/daemon/store/database.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import { column, filesHolding, git, inHome, jsonLines, makeRepository, writeFile } from '../support/home.ts';
 import { callAs } from '../support/memory-calls.ts';
@@ -8,6 +11,7 @@ import { claudeSession } from '../support/payloads.ts';
 
 const ERROR = "TypeError: Cannot read properties of undefined (reading 'total')";
 const spores = () => column('SELECT content FROM spores ORDER BY id');
+const statuses = () => column('SELECT status FROM spores ORDER BY id');
 const settled = () => column('SELECT sum(unsifted) FROM sessions')[0] === 0;
 
 function working(id: string, cwd: string) {
@@ -26,12 +30,34 @@ function working(id: string, cwd: string) {
   };
 }
 
-test('a command that fails and passes after an edit is one fix, which stays forgotten', async () => {
+async function startShop() {
   const daemon = await startTestDaemon();
-  const s = working('one', makeRepository(inHome('shop')));
-  const events = [s.prompt('Fix it', 't1'), s.fail('c1', 'npm test'), s.edit('c2'), s.pass('c3', 'npm test 2>&1')];
-  await daemon.send(...events);
-  await daemon.eventually(spores).toHaveLength(1);
+  const shop = makeRepository(inHome('shop'));
+  return {
+    daemon,
+    shop,
+    session: (id: string) => working(id, shop),
+    async work(...events: unknown[]) {
+      await daemon.send(...events);
+      await daemon.eventually(settled).toBe(true);
+    },
+    async told(event: unknown) {
+      await daemon.clock.advance(1);
+      return (await daemon.post(event)).text();
+    },
+  };
+}
+
+test('a cure in the code lies dormant, is told when its error comes back, and stays forgotten', async () => {
+  const { daemon, session, work, told } = await startShop();
+  const s = session('one');
+  const events = [s.prompt('Fix it', 't1'), s.edit('c0'), s.fail('c1', 'npm test'), s.edit('c2')];
+  await work(...events, s.pass('c3', 'npm test 2>&1'));
+  expect(statuses()).toEqual(['dormant']);
+  expect((await daemon.call('search', { query: 'TypeError', kind: 'spore', all: true })).hits).toEqual([]);
+
+  expect(await told(session('two').fail('c1', 'npm test'))).toContain('+cart?.total');
+  await daemon.eventually(statuses).toEqual(['active']);
   const [spore] = (await daemon.call('spores', { all: true })).spores;
   expect(spore).toMatchObject({
     type: 'fix',
@@ -42,19 +68,118 @@ test('a command that fails and passes after an edit is one fix, which stays forg
   expect(spore.content).toBe(
     `\`npm test 2>&1\` failed with:\n${ERROR}\nIt passed after edits to src/cart.ts:\n-cart.total\n+cart?.total`,
   );
-  expect(column('SELECT error_signature FROM spores')).toEqual([errorSignature(ERROR)]);
 
   await daemon.call('forget', { id: spore.id });
-  await daemon.send(...events, s.edit('c4'), s.pass('c5', 'npm test'));
-  await daemon.eventually(settled).toBe(true);
+  await work(...events, s.edit('c4'), s.pass('c5', 'npm test'));
+  await work(s.fail('c6', 'npm test'), s.edit('c7'), s.pass('c8', 'npm test 2>&1'));
   expect(spores()).toEqual([]);
+});
+
+test('a command, a dependency or a setting is kept at once, and a slip in new code never', async () => {
+  const { session, work } = await startShop();
+  const s = session('one');
+  await work(
+    s.prompt('Go', 't1'),
+    s.fail('a1', 'git status', `fatal: unable to read ${'a1'.repeat(20)}`),
+    s.edit('a2', 'docs/notes.md'),
+    ...['git fsck', 'git read-tree HEAD', 'git status'].map((command) => s.pass(command, command)),
+    s.edit('b0'),
+    s.fail('b1', 'tsc', "src/cart.ts(1,9): error TS2307: Cannot find module 'zod'"),
+    s.pass('b2', 'npm install zod'),
+    s.fail('b3', 'tsc', "src/cart.ts(3,9): error TS2304: Cannot find name 'vat'."),
+    s.edit('b4'),
+    s.pass('b5', 'tsc'),
+    s.fail('c1', 'npm start', "KeyError: 'DATABASE_URL'"),
+    s.edit('c2', 'config/app.yaml'),
+    s.pass('c3', 'npm start'),
+    s.fail('d1', 'ruff check', 'bash: ruff: command not found'),
+    s.pass('d2', 'uv run ruff check'),
+  );
+  expect(spores().map((text) => text.split('\n')[2])).toEqual([
+    'It passed after `git read-tree HEAD`',
+    'It passed after `npm install zod`',
+    'It passed after edits to config/app.yaml:',
+    'It passed as `uv run ruff check`',
+  ]);
+  expect(statuses()).toEqual(Array(4).fill('active'));
+});
+
+test.each([
+  ['beside other errors', (n: string) => ['make', `Error: the ${n} table has no owner\nError: runner gave up on job`]],
+  ['from other commands', (n: string) => [`npm run ${n}`, 'runner gave up on job']],
+])('a line that the project has seen %s identifies nothing', async (_, failure) => {
+  const { session, work, told } = await startShop();
+  const [command, line] = [failure('first')[0], failure('first')[1].split('\n').at(-1)];
+  const s = session('one');
+  await work(s.fail('c1', command, line), s.pass('c2', 'rm -r build'), s.pass('c3', command));
+  expect(await told(session('two').fail('c1', command, line))).toContain('rm -r build');
+  await work(...['orders', 'users'].map((name) => s.fail(name, ...(failure(name) as [string, string]))));
+  expect(await told(session('three').fail('c1', command, line))).toBe('');
+});
+
+test('a prompt brings a fix only by quoting its error, however long it is', async () => {
+  const { daemon, session, work } = await startShop();
+  const s = session('one');
+  await work(s.fail('c1', 'npm test'), s.edit('c2'), s.pass('c3', 'npm test'));
+  const grove = wrap(new Sqlite(join(daemon.paths.groves, 'default', 'hypha.db'), { readonly: true }));
+  onTestFinished(() => grove.close());
+  const quoted = (prompt: string) => fixesQuotedIn(grove, column('SELECT project_id FROM spores')[0], prompt);
+  const log = 'loaded 12 properties\n'.repeat(25_000);
+  expect(quoted(`${log}Why do I get ${ERROR} again?\n${log}`)).toHaveLength(1);
+  expect(quoted(`npm test gives a TypeError on the total in src/cart.ts\n${log}`)).toEqual([]);
+  expect(quoted(ERROR.replace('total', 'price'))).toEqual([]);
+});
+
+test('a fix is retired when its turn is taken back', async () => {
+  const { daemon, session, work } = await startShop();
+  const s = session('one');
+  await work(s.prompt('Go', 't1'), s.fail('c1', 'npm test'), s.pass('c2', 'npm ci'), s.pass('c3', 'npm test'));
+  new Sqlite(join(daemon.paths.groves, 'default', 'hypha.db')).exec('UPDATE prompt_batches SET rewound = 1').close();
+  await daemon.send(s.prompt('Try another way', 't2'));
+  await daemon.eventually(statuses).toEqual(['retired']);
+});
+
+test('stored fixes that could not help again are retired, unless they were pinned or edited', async () => {
+  let { daemon, session, work } = await startShop();
+  const slip = (name: string) => `src/cart.ts(3,9): error TS2304: Cannot find name '${name}'.`;
+  for (const id of ['plain', 'pinned', 'edited', 'forgotten']) {
+    const s = session(id);
+    await work(s.prompt('Go', id), s.edit('c0'), s.fail('c1', 'tsc', slip(id)), s.edit('c2'), s.pass('c3', 'tsc'));
+  }
+  await daemon.close();
+  // As version 0.1.0 stored them.
+  const db = new Sqlite(join(daemon.paths.groves, 'default', 'hypha.db'));
+  for (const [index, id] of ['plain', 'pinned', 'edited'].entries()) {
+    db.prepare(
+      `INSERT INTO spores (id, project_id, type, author, pinned, error_signature, created_at, updated_at, content)
+       SELECT ?, project_id, 'fix', 'hypha', ?, ?, last_event_at, coalesce(?, last_event_at), ? FROM sessions WHERE id = ?`,
+    ).run(
+      index + 1,
+      Number(id === 'pinned'),
+      signatureOf(slip(id)),
+      id === 'edited' ? '2100-01-01T00:00:00.000Z' : null,
+      `\`tsc\` failed with:\n${slip(id)}\nIt passed after edits to src/cart.ts.`,
+      id,
+    );
+    db.prepare('INSERT INTO spore_sources (spore_id, session_id) VALUES (?, ?)').run(index + 1, id);
+  }
+  db.close();
+
+  daemon = await startTestDaemon();
+  await daemon.eventually(statuses).toEqual(['retired', 'active', 'active']);
+  expect(await (await daemon.post(session('later').fail('c1', 'tsc', slip('plain')))).text()).toBe('');
+  expect((await daemon.call('spores', { all: true, status: 'inactive' })).spores).toMatchObject([{ id: 1 }]);
+  expect(await daemon.call('spore_edit', { id: 1, pinned: true })).toMatchObject({ status: 'active' });
 });
 
 test('a retry, a look-up, a refusal and another command are no fix', async () => {
   const daemon = await startTestDaemon();
   const s = working('one', makeRepository(inHome('shop')));
   await daemon.send(s.prompt('Go', 't1'), s.fail('c1', 'npm test'), s.pass('c2', 'npm test'), s.fail('c3', 'make'));
-  await daemon.send(s.fail('c4', 'grep x y'), s.fail('c5', 'npm i', "The user doesn't want to proceed with this"));
+  await daemon.send(
+    s.fail('c4', 'grep x y'),
+    s.fail('c5', 'npm i', "The user doesn't want to proceed with this tool use."),
+  );
   await daemon.send(s.edit('c6'), s.pass('c7', 'grep x y'), s.pass('c8', 'npm i'), s.pass('c9', 'make docs'));
   await daemon.eventually(settled).toBe(true);
   expect(spores()).toEqual([]);
@@ -80,7 +205,9 @@ test('an imported fix has its own date, moves with its project, and goes with it
   await daemon.call('groves_create', { name: 'work' });
   await daemon.call('projects_move', { project: shop, grove: 'work' });
   await daemon.eventually(() => column('SELECT sum(unsifted) FROM sessions', 'work')).toEqual([0]);
-  expect((await daemon.call('spores', { all: true })).spores).toMatchObject([{ sources: [{ session_id: 'past' }] }]);
+  expect((await daemon.call('spores', { all: true, status: 'dormant' })).spores).toMatchObject([
+    { sources: [{ session_id: 'past' }] },
+  ]);
   await daemon.call('sessions_delete', { ids: ['past'] });
   expect(filesHolding('zanzibar')).toEqual([]);
 });

@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { recalledBlock } from '../../src-main/daemon/capture/recalled-block.ts';
-import { errorSignature } from '../../src-main/daemon/memory/spores/error-signature.ts';
+import { signatureOf } from '../../src-main/daemon/memory/spores/error-signature.ts';
 import { scratchConnector } from '../support/connector.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import { column, filesHolding, inHome, jsonLines, makeRepository, spooled, writeFile } from '../support/home.ts';
@@ -23,7 +23,7 @@ function alterGrove(shop, sql) {
 
 async function rememberFix(shop) {
   const { id } = await shop.remember('Install left-pad from the lock file', { type: 'fix' });
-  alterGrove(shop, `UPDATE spores SET error_signature = '${errorSignature(ERROR)}' WHERE id = ${id}`);
+  alterGrove(shop, `UPDATE spores SET error_signature = '${signatureOf(ERROR)}' WHERE id = ${id}`);
 }
 
 describe('a prompt', () => {

@@ -303,7 +303,9 @@ describe('agents', () => {
     await shop.daemon.eventually(() => shop.daemon.log('memory.fixes_failed')).not.toEqual([]);
     grove.exec('DROP TRIGGER broken').close();
     await shop.daemon.send(first.stop('Done', 't1'));
-    await shop.daemon.eventually(async () => (await shop.from()('spores', { freshness: 'fresh' })).total).toBe(1);
+    await shop.daemon
+      .eventually(async () => (await shop.from()('spores', { status: 'dormant', freshness: 'fresh' })).total)
+      .toBe(1);
 
     shop.write({ 'src/price.ts': FLOORED });
     await caughtUp(shop.daemon);

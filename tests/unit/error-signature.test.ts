@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
-import { errorSignature } from '../../src-main/daemon/memory/spores/error-signature.ts';
+import { effectOf } from '../../src-main/daemon/memory/spores/commands.ts';
+import { errorLines, hasDiagnostic } from '../../src-main/daemon/memory/spores/error-signature.ts';
+
+const errorSignature = (output: string) => errorLines(output)[0]?.signature ?? null;
 
 test.each([
   [
@@ -42,3 +45,23 @@ test.each([
   'Tests: 2 failed, 9 passed, 11 total',
   'AssertionError: expected 1 to be 2',
 ])('%j is too generic', (output) => expect(errorSignature(output)).toBeNull());
+
+test.each([
+  ["src/a.ts(3,9): error TS2304: Cannot find name 'vat'.", true],
+  ['[lint] cart/sum.go:21:2: "os" imported and not used', true],
+  ['error[E0425]: cannot find value `vat`\n --> src/main.rs:3:9', true],
+  ['Cart.java:12: error: cannot find symbol', true],
+  ['TypeError: total is not a function\n    at sum (src/cart.ts:3:9)', false],
+  ['cart_test.go:12: expected 3, got 4', false],
+])('%j is about a place in the source: %s', (output, expected) => expect(hasDiagnostic(output)).toBe(expected));
+
+test.each([
+  ['cd web && pnpm add -D zod 2>&1 | tail -3', 'install'],
+  ['git -C /a/shop read-tree HEAD', 'change'],
+  ['rm -rf .cache/test', 'change'],
+  ["sed -i 's/a/b/' src/a.ts", 'rewrite'],
+  ["cat > a.sh <<'EOF'\nnpm install\nEOF", 'rewrite'],
+  ['npm run lint -- --fix', 'format'],
+  ['git log --oneline | grep "a; rm b" 2>/dev/null', 'none'],
+  ['CI=1 npm run test:unit', 'none'],
+])('the effect of %j is %s', (command, effect) => expect(effectOf(command)).toBe(effect));

@@ -1,4 +1,4 @@
-import type { Spore } from '../../../src-shared/operations/spores.ts';
+import { type Spore, STATUS_LABELS, STATUS_REASONS } from '../../../src-shared/operations/spores.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
 import { type Formatters, indent, lines, oneLine, pageNote, paragraphs, table } from './layout.ts';
 
@@ -12,7 +12,8 @@ const FRESHNESS_LABELS: Record<Spore['freshness'], string> = {
   unknown: '',
 };
 
-const kindOf = ({ type, pinned }: Spore): string => (pinned ? `${type}, pinned` : type);
+const kindOf = ({ type, pinned, status }: Spore): string =>
+  lines([type, pinned && 'pinned', status !== 'active' && status], ', ');
 
 function anchorsOf({ anchors }: Spore): string | false {
   const names = anchors.map(({ path, symbol }) => (symbol ? `${symbol} in ${path}` : path));
@@ -35,6 +36,7 @@ function details(spore: Spore, now: number): string {
     indent(content),
     lines([
       status === 'superseded' && `Superseded${superseded_by === null ? '' : ` by ${superseded_by}`}.`,
+      (status === 'dormant' || status === 'retired') && `${STATUS_LABELS[status]}. ${STATUS_REASONS[status]}`,
       warningOf(spore),
       spore.fresh_in.length > 0 && `Still fresh in ${spore.fresh_in.join(', ')}.`,
       anchorsOf(spore),

@@ -83,19 +83,19 @@ export interface DueAnchor {
 export function activeAnchors(db: Db, projectId: string): DueAnchor[] {
   return db.all(
     `SELECT anchor.id, 0 AS changedAgain FROM spores JOIN spore_anchors AS anchor ON spore_id = spores.id
-     WHERE project_id = ? AND status = 'active'`,
+     WHERE project_id = ? AND status IN ('active', 'dormant')`,
     projectId,
   );
 }
 
-/** Those of active spores that have been seen in a file that changed lately. */
+/** Those of active or dormant spores that have been seen in a file that changed lately. */
 export function anchorsInChanges(db: Db, tree: Tree): DueAnchor[] {
   return db.all(
     `SELECT anchor.id, max(NOT followed) AS changedAgain
      FROM anchor_changes AS change CROSS JOIN anchor_places USING (path)
        CROSS JOIN spore_anchors AS anchor ON anchor.id = anchor_id CROSS JOIN spores ON spores.id = spore_id
      WHERE change.project_id = @projectId AND worktree = @worktree AND spores.project_id = @projectId
-       AND status = 'active' GROUP BY anchor.id`,
+       AND status IN ('active', 'dormant') GROUP BY anchor.id`,
     tree,
   );
 }

@@ -27,7 +27,8 @@ export interface FileEvent {
 }
 
 const OF_TREE = 'e.project_id = @project_id AND e.worktree = @worktree';
-const CAPTURED_FIX = "s.project_id = @project_id AND s.error_signature IS NOT NULL AND s.status = 'active'";
+const CAPTURED_FIX =
+  "s.project_id = @project_id AND s.error_signature IS NOT NULL AND s.status IN ('active', 'dormant')";
 
 export function findTree(db: Db, projectId: string, worktree: string): TreeRow | undefined {
   return db.get('SELECT * FROM insight_trees WHERE project_id = ? AND worktree = ?', projectId, worktree);

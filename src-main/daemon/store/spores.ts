@@ -1,4 +1,4 @@
-import type { Spore } from '../../../src-shared/operations/spores.ts';
+import type { ListedStatus, Spore } from '../../../src-shared/operations/spores.ts';
 import type { Db } from './database.ts';
 import type { Grove } from './store.ts';
 
@@ -17,7 +17,7 @@ export interface NewSpore extends Pick<Spore, 'project_id' | 'type' | 'author' |
 
 export interface SporeFilter {
   project_id?: string;
-  status: Spore['status'];
+  status: ListedStatus;
   type?: Spore['type'];
   /** About any of these, or about code that has moved into one. */
   files?: string[];
@@ -39,9 +39,9 @@ function toSpore(row: SporeRow): StoredSpore {
   return { ...row, pinned: row.pinned === 1, files: JSON.parse(row.files), sources: JSON.parse(row.sources) };
 }
 
-function where({ project_id, type, files }: SporeFilter): string {
+function where({ project_id, status, type, files }: SporeFilter): string {
   const conditions = [
-    'status = @status',
+    status === 'inactive' ? "status != 'active'" : 'status = @status',
     project_id && 'project_id = @project_id',
     type && 'type = @type',
     files &&

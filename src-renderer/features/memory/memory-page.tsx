@@ -38,7 +38,7 @@ export function MemoryPage(): ReactNode {
             <SporeList key={project} status="active" />
           </TabPanel>
           <TabPanel id="superseded">
-            <SporeList key={project} status="superseded" />
+            <SporeList key={project} status="inactive" />
           </TabPanel>
           <TabPanel id="briefing">
             <Briefing />

@@ -2,7 +2,7 @@ import { Braces, CornerDownRight, FileText, MessageSquare, Pin, PinOff } from 'l
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
-import type { Spore } from '../../../src-shared/operations/spores.ts';
+import { type Spore, STATUS_LABELS, STATUS_REASONS } from '../../../src-shared/operations/spores.ts';
 import { sessionHref, sporeHref } from '../../app/addresses.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
@@ -33,7 +33,9 @@ export function SporeCard({ spore, showProject, lines = 5, onForgotten }: Props)
   const [asking, setAsking] = useState<keyof typeof DIALOGS | null>(null);
   const pin = useAction('spore_edit');
   const Asking = asking && DIALOGS[asking];
-  const active = spore.status === 'active';
+  const { status } = spore;
+  const active = status === 'active';
+  const editable = status !== 'superseded';
   const pinVerb = spore.pinned ? 'Unpin' : 'Pin';
   return (
     <article className="spore" aria-label={firstLines(spore.content, 1)} data-status={spore.status}>
@@ -42,13 +44,13 @@ export function SporeCard({ spore, showProject, lines = 5, onForgotten }: Props)
         {active && spore.pinned && <Badge tone="accent">Pinned</Badge>}
         {active && spore.freshness === 'needs_check' && <Badge tone="warning">Needs a check</Badge>}
         {active && spore.freshness === 'gone' && <Badge tone="danger">Code is gone</Badge>}
-        {!active && <Badge tone="warning">Superseded</Badge>}
+        {status !== 'active' && <Badge tone={editable ? undefined : 'warning'}>{STATUS_LABELS[status]}</Badge>}
         <p className="facts grow">
           {showProject && <span>{spore.project_name}</span>}
           <span>{AUTHOR_LABELS[spore.author]}</span>
           <RelativeTime time={spore.created_at} />
         </p>
-        {active && (
+        {editable && (
           <Button
             variant="quiet"
             icon={spore.pinned ? PinOff : Pin}
@@ -58,8 +60,8 @@ export function SporeCard({ spore, showProject, lines = 5, onForgotten }: Props)
           />
         )}
         <Menu label="Actions for this spore">
-          {active && <MenuItem onAction={() => setAsking('edit')}>Edit…</MenuItem>}
-          {active && <MenuItem onAction={() => setAsking('supersede')}>Supersede…</MenuItem>}
+          {editable && <MenuItem onAction={() => setAsking('edit')}>Edit…</MenuItem>}
+          {editable && <MenuItem onAction={() => setAsking('supersede')}>Supersede…</MenuItem>}
           <MenuItem danger onAction={() => setAsking('forget')}>
             Forget…
           </MenuItem>
@@ -73,6 +75,7 @@ export function SporeCard({ spore, showProject, lines = 5, onForgotten }: Props)
         )}
       </Folded>
       <References spore={spore} />
+      {!active && editable && <p className="caption">{STATUS_REASONS[status]}</p>}
       {active && spore.warning && <Staleness spore={spore} />}
       {spore.superseded_by !== null && <Replacement key={spore.superseded_by} id={spore.superseded_by} />}
       {pin.error && (

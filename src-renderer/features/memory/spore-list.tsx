@@ -22,7 +22,7 @@ interface View {
   offset: number;
 }
 
-export function SporeList({ status }: { status: Spore['status'] }): ReactNode {
+export function SporeList({ status }: { status: 'active' | 'inactive' }): ReactNode {
   const scope = useProjectScope();
   const [view, setView] = useState<View>({ file: '', offset: 0 });
   const { type, freshness, offset } = view;
@@ -91,7 +91,7 @@ export function SporeList({ status }: { status: Spore['status'] }): ReactNode {
   );
 }
 
-function NoSpores({ status, filtered }: { status: Spore['status']; filtered: boolean }): ReactNode {
+function NoSpores({ status, filtered }: { status: 'active' | 'inactive'; filtered: boolean }): ReactNode {
   if (filtered) return <EmptyState icon={SearchX} title="No spore matches these filters" />;
   return status === 'active' ? (
     <EmptyState icon={Sprout} title="No spores yet">
@@ -99,8 +99,9 @@ function NoSpores({ status, filtered }: { status: Spore['status']; filtered: boo
       agent to remember it.
     </EmptyState>
   ) : (
-    <EmptyState icon={History} title="Nothing has been superseded">
-      When a spore stops being true and another replaces it, the old one is kept here. Agents are not told it again.
+    <EmptyState icon={History} title="No history yet">
+      A spore that another has replaced is kept here. So is a fix that is retired, or dormant until its error comes
+      back.
     </EmptyState>
   );
 }

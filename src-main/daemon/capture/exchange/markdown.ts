@@ -1,6 +1,7 @@
 import { AGENT_LABELS } from '../../../../src-shared/agents.ts';
 import type { Content, Exported } from '../../../../src-shared/export-format.ts';
 import { REMARK_LABELS } from '../../../../src-shared/operations/sessions.ts';
+import { STATUS_LABELS } from '../../../../src-shared/operations/spores.ts';
 
 // Captured text only ever stands in a code span or a fenced block, where no renderer makes links, images or HTML of it.
 
@@ -37,7 +38,7 @@ function spore({ kind, status, pinned, author, updated_at, content, files }: Exp
   return paragraphs(
     `## Spore: ${kind.replace('_', '-')}`,
     facts(
-      status === 'superseded' && 'Superseded',
+      status !== 'active' && STATUS_LABELS[status],
       pinned && 'Pinned',
       `By ${author}`,
       when(updated_at),

@@ -4,6 +4,8 @@ import { withoutRecalled } from '../../capture/recalled-block.ts';
 
 // The cause is in a few lines. More would bring in what differs from run to run.
 const MOST_TELLING_LINES = 4;
+// Enough to get past the lines that a project's runners print for every failure.
+const MOST_SIGNED_LINES = 8;
 // Longer lines are minified code or data, and would make the patterns below slow.
 const LONGEST_LINE = 240;
 // With fewer words of its own, such as "Permission denied", an error has too many causes to match on.
@@ -26,10 +28,19 @@ const NOISE = [
 
 /** The likeliest to name the cause come first. */
 const CAUSES = [
+  /\.\w+:\d+:\d+: (?!warning|note)\S|\.\w+:\d+: (?!\w*warning).*\b(?:error|expected|failed|want|got|not|should)\b/i,
   /\b\w*(?:Error|Exception)(?: \[\w+\])?: \S|\b(?:error|fatal|panic|ERROR|FATAL)(?:\[\w+\]| [A-Z]+\d+)?: \S|^E {2,}\S/,
-  /\b(?:cannot|can't|could not|unable to|not found|no such|undefined|denied|refused|missing|invalid|(?:un)?expected|assertion)\b/i,
+  /\b(?:cannot|can't|could not|unable to|not found|not set|no such|unknown|undefined|denied|refused|missing|invalid|(?:un)?expected|assertion)\b/i,
   /\b(?:errors?|ERR|fail(?:ed|ure|s)?|panicked|not ok)\b|[✗✖×●]/i,
 ];
+
+/** The last of the causes only say that something failed. */
+const VAGUE_RANK = CAUSES.length - 1;
+const VERDICT = /\b(?:failed|exited)\b/i;
+
+/** A compiler's or a linter's complaint about a place in the source, as opposed to an error at run time. */
+const DIAGNOSTIC =
+  /^(?:\[\S+\] )?(?:\w+: )?\S+\.\w+(?::\d+:\d+:? |\(\d+,\d+\): |:\d+: (?:error|\d)|:\[\d+,\d+\] )|^\d+:\d+ +error |^--> \S+:\d+|\b(?:Syntax|Indentation)Error: (?!.*JSON)|\berror TS\d+/;
 
 /** Times, addresses, ids, folders, positions and durations. */
 const VARYING = [
@@ -55,19 +66,27 @@ function ownLines(output: string): string[] {
     .filter((line) => !NOISE.some((noise) => noise.test(line)));
 }
 
+function rankOf(line: string): number {
+  const rank = CAUSES.findIndex((cause) => cause.test(line));
+  return rank < 0 ? CAUSES.length : rank;
+}
+
 /** The lines that say what went wrong, the most telling first. Where none stands out, the last ones. */
 function ranked(lines: string[]): string[] {
   const causes = CAUSES.flatMap((cause) => lines.filter((line) => cause.test(line)));
-  return [...new Set(causes.length > 0 ? causes : lines.toReversed())].slice(0, MOST_TELLING_LINES);
+  return [...new Set(causes.length > 0 ? causes : lines.toReversed())];
 }
 
 /** The few lines of a failed call's output that are worth keeping, in the order in which they were printed. */
 export function tellingLines(output: string): string[] {
   const lines = ownLines(output);
-  return ranked(lines).sort((a, b) => lines.indexOf(a) - lines.indexOf(b));
+  return ranked(lines)
+    .slice(0, MOST_TELLING_LINES)
+    .sort((a, b) => lines.indexOf(a) - lines.indexOf(b));
 }
 
-function steadyWords(line: string): string[] {
+/** The same for two sightings of one line, wherever and whenever. */
+export function steadyWords(line: string): string[] {
   const steady = VARYING.reduce((text, pattern) => text.replace(pattern, ''), line);
   // Some agents put "Error:" before whatever a command printed.
   return (
@@ -78,14 +97,63 @@ function steadyWords(line: string): string[] {
   );
 }
 
-function isSpecific(words: string[]): boolean {
+function isSpecific(line: string, words: string[]): boolean {
   const own = words.filter((word) => /\p{L}/u.test(word) && !GENERIC_WORDS.has(word));
-  // A name from the code or an error's code tells as much as a sentence.
-  return own.length >= FEWEST_WORDS || (own.length > 1 && own.some((word) => /_|\d|^econn|\werror$/.test(word)));
+  // A name from the code, an error's code or the place of a hash tells as much as a sentence.
+  const namesSomething = own.some((word) => /_|\d|^econn|\werror$/.test(word)) || /\b[\da-f]{40}\b/.test(line);
+  return own.length >= FEWEST_WORDS || (own.length > 1 && namesSomething);
 }
 
-/** The same for two sightings of one error, wherever and whenever. Null when it is too generic to match on. */
-export function errorSignature(output: string): string | null {
-  const words = ranked(ownLines(output)).map(steadyWords).find(isSpecific);
-  return words ? hash('sha256', words.join(' ')).slice(0, 16) : null;
+export const digestOf = (words: string[]): string => hash('sha256', words.join(' ')).slice(0, 16);
+
+export const signatureOf = (line: string): string => digestOf(steadyWords(line));
+
+/** A line of a failure that says enough to be recognised again. */
+export interface ErrorLine {
+  text: string;
+  signature: string;
+  /** 0 is the likeliest to name the cause. */
+  rank: number;
+  /** A digest of the rest of the failure. It differs between two failures that have only this line in common. */
+  context: string;
+}
+
+/** Whether the line says at most that something failed, and not why. */
+export const isVague = (line: string): boolean => rankOf(line) >= VAGUE_RANK;
+
+/** The most telling first. */
+export function errorLines(output: string): ErrorLine[] {
+  // This tag holds the client's own words about a call that it never ran.
+  if (output.startsWith('<tool_use_error>')) return [];
+  const lines = ownLines(output);
+  const signed = new Map<string, string>();
+  for (const text of ranked(lines).slice(0, 4 * MOST_SIGNED_LINES)) {
+    const words = steadyWords(text);
+    if (isSpecific(text, words) && !signed.has(digestOf(words))) signed.set(digestOf(words), text);
+  }
+  const chosen = [...signed].slice(0, MOST_SIGNED_LINES);
+
+  /** The other causes that came with the line and, if it only gives a verdict, what is printed around it. */
+  function contextOf(text: string): string[] {
+    const causes = chosen.filter(([, other]) => other !== text && !isVague(other)).map(([signature]) => signature);
+    if (!isVague(text) && !VERDICT.test(text)) return causes.sort();
+    const at = lines.indexOf(text);
+    const around = lines.slice(Math.max(0, at - 2), at + 3).flatMap(steadyWords);
+    return [...causes.sort(), ...around.filter((word) => !/^\d+$/.test(word))];
+  }
+
+  return chosen.map(([signature, text]) => ({
+    text,
+    signature,
+    rank: rankOf(text),
+    context: digestOf(contextOf(text)),
+  }));
+}
+
+export function soundsLikeFailure(output: string): boolean {
+  return ownLines(output).some((line) => rankOf(line) < CAUSES.length);
+}
+
+export function hasDiagnostic(output: string): boolean {
+  return ownLines(output).some((line) => DIAGNOSTIC.test(line));
 }

@@ -1,20 +1,24 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import type { CancelTimer } from '../../../base/clock.ts';
 import { eachGrove } from '../../alerts/each-grove.ts';
 import type { RecurringJob } from '../../power/scheduler.ts';
-import { sessionHead } from '../../store/digests.ts';
+import { callText, type SessionHead, sessionHead } from '../../store/digests.ts';
 import * as rows from '../../store/fixes.ts';
-import { sessionRow } from '../../store/sessions.ts';
-import { type StoredSpore, sporeWithText } from '../../store/spores.ts';
+import { isTextForgotten } from '../../store/forgotten.ts';
+import { type StoredSpore, sporeById, sporeWithText } from '../../store/spores.ts';
 import type { Grove } from '../../store/store.ts';
 import { takeAnchors } from '../../watcher/anchors/anchoring.ts';
 import { groveOf } from '../../watcher/grove-of.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { MemoryContext } from '../context.ts';
-import { fixOf } from './fix.ts';
-import { repairsIn } from './repairs.ts';
-import { type Draft, keepSpore } from './spores.ts';
+import { taskOf } from './commands.ts';
+import { digestOf, errorLines, isVague } from './error-signature.ts';
+import { type Fix, fixesOf } from './fix.ts';
+import { errorLineOf, isShared } from './matching-fixes.ts';
+import { type Repair, repairsIn } from './repairs.ts';
+import { keepSpore } from './spores.ts';
 
 /** Makes fix spores of the sessions that the database has marked, however their calls arrived. */
 export interface FixFinder {
@@ -23,45 +27,72 @@ export interface FixFinder {
   close(): Promise<void>;
 }
 
-type Anchored = Pick<Draft, 'files' | 'anchors'>;
-
 // After the hook has had its answer, and seldom enough that a busy session is not read for every call.
 const SETTLE_MS = 500;
 
-/** A call is part of one fix at most, so reading a session again adds none. */
-function* newFixes(grove: Grove, sessionId: string): Generator<{ fix: Draft; callIds: number[] }> {
-  const session = sessionHead(grove, sessionId);
-  if (!session) return;
-  for (const repair of repairsIn(rows.workSinceFailure(grove, sessionId))) {
-    const callIds = [repair.pass, ...repair.failures].map(({ id }) => id);
-    const fix = callIds.some((id) => rows.isInFix(grove, id)) ? null : fixOf(grove, session, repair);
-    if (fix) yield { fix, callIds };
-  }
+function repairsOf(grove: Grove, sessionId: string): Repair[] {
+  return repairsIn(rows.workSinceFailure(grove, sessionId), ({ id }) => callText(grove, id).output ?? '');
 }
 
-/** The same fix again is anchored anew, unless it has been superseded. */
-async function anchorFix(context: MemoryContext, tree: Tree, { content, files }: Draft): Promise<Anchored> {
-  const earlier = sporeWithText(groveOf(context.store, tree.projectId), tree.projectId, content);
-  if (earlier && earlier.status !== 'active') return { files };
-  const taken = await takeAnchors(context, tree, {
-    text: content,
-    files: [...(earlier?.files ?? []), ...files],
-    earlier,
+const runsOf = ({ pass, failures }: Repair): number[] => [pass, ...failures].map(({ id }) => id);
+
+/** A run is weighed once, so reading a session again adds no fix and brings back no forgotten one. */
+function newRepairs(grove: Grove, sessionId: string): Repair[] {
+  return repairsOf(grove, sessionId).filter((repair) => !runsOf(repair).some((id) => rows.isInFix(grove, id)));
+}
+
+function noteFailures(grove: Grove, sessionId: string): void {
+  grove.transaction(() => {
+    for (const { id, summary } of rows.unnotedFailures(grove, sessionId)) {
+      const task = taskOf(summary);
+      // One cause may stop all of a program's tasks. A vague line that two of them print says nothing about either.
+      const lines = errorLines(callText(grove, id).output ?? '').map((line) => ({
+        ...line,
+        command: digestOf(isVague(line.text) ? task : task.slice(0, 1)),
+      }));
+      rows.noteFailure(grove, id, lines);
+    }
   });
-  return { files: taken.files, anchors: taken.anchors };
 }
 
-/** A fix that has come since the anchors were taken leaves the session marked for the next sweep. */
-function keepFixes(grove: Grove, sessionId: string, anchoredByText: Map<string, Anchored>): StoredSpore[] {
-  const kept: StoredSpore[] = [];
-  for (const { fix, callIds } of newFixes(grove, sessionId)) {
-    const anchored = anchoredByText.get(fix.content);
-    if (!anchored) return kept;
-    for (const id of callIds) rows.markInFix(grove, id);
-    kept.push(keepSpore(grove, { ...fix, ...anchored }));
+/** Returns how many dormant fixes have become active, because their error has come back. */
+function wakeFixes(grove: Grove): number {
+  const woken = rows
+    .dormantWithErrorBack(grove)
+    .filter((fix) => !isShared(grove, fix.project_id, { ...fix, text: errorLineOf(fix) ?? '' }));
+  for (const { id } of woken) rows.settleFix(grove, id, 'active');
+  return woken.length;
+}
+
+/** Anchors are stored with their fix, so that no crash leaves one that cannot go stale. */
+async function anchored(context: MemoryContext, tree: Tree, fixes: Fix[]): Promise<Fix[]> {
+  const done: Fix[] = [];
+  for (const fix of fixes) {
+    const earlier = sporeWithText(groveOf(context.store, tree.projectId), tree.projectId, fix.content);
+    const files = [...(earlier?.files ?? []), ...fix.files];
+    // The same fix again is anchored anew, unless it has been superseded.
+    const taken =
+      earlier?.status !== 'superseded' && (await takeAnchors(context, tree, { text: fix.content, files, earlier }));
+    done.push(taken ? { ...fix, files: taken.files, anchors: taken.anchors } : fix);
   }
-  rows.markSifted(grove, sessionId);
-  return kept;
+  return done;
+}
+
+function keepFixes(grove: Grove, fixes: Fix[]): number[] {
+  return fixes
+    .filter((fix) => !isTextForgotten(grove, fix))
+    .map(({ status, symptom: _, onlyEdits: __, ...draft }) => {
+      const earlier = sporeWithText(grove, draft.project_id, draft.content);
+      const { id } = keepSpore(grove, draft);
+      if (!earlier || earlier.status === 'retired') rows.settleFix(grove, id, status, draft.error_signature);
+      return id;
+    });
+}
+
+/** Whether someone has made the fix their own. Only an edit or another sighting changes its time. */
+function isAdopted({ pinned, type, content, created_at, updated_at }: StoredSpore, repairs: Repair[]): boolean {
+  const wasRewritten = updated_at !== created_at && !repairs.some(({ pass }) => pass.at === updated_at);
+  return pinned || type !== 'fix' || wasRewritten || !/^`.*` failed.*\n(?:.*\n)*It passed /.test(content);
 }
 
 export function createFixFinder(context: MemoryContext): FixFinder {
@@ -70,33 +101,99 @@ export function createFixFinder(context: MemoryContext): FixFinder {
   let cancelTimer: CancelTimer | undefined;
   let lastSweep: Promise<void> = Promise.resolve();
 
-  async function siftSession(sessionId: string): Promise<void> {
+  /** Undefined for a session that has been deleted since it was listed. */
+  function placeOf(sessionId: string): { grove: Grove; session: SessionHead; tree: Tree } | undefined {
     const project = registry.projectOf(sessionId);
-    if (!project) return;
-    const grove = store.grove(project.grove);
-    const found = [...newFixes(grove, sessionId)];
-    if (found.length === 0) return rows.markSifted(grove, sessionId);
-    const tree = { projectId: project.id, worktree: sessionRow(grove, sessionId)?.worktree ?? project.root };
-    // Anchors are stored with their fix, so that no crash leaves one that cannot go stale.
-    const anchoredByText = new Map<string, Anchored>();
-    for (const { fix } of found) anchoredByText.set(fix.content, await anchorFix(context, tree, fix));
-    const home = groveOf(store, project.id);
-    const fixes = home.transaction(() => keepFixes(home, sessionId, anchoredByText));
-    log.info('memory.fixes', { session_id: sessionId, spore_ids: fixes.map(({ id }) => id) });
+    const grove = project && store.grove(project.grove);
+    const session = grove && sessionHead(grove, sessionId);
+    return session && { grove, session, tree: { projectId: project.id, worktree: session.worktree ?? project.root } };
+  }
+
+  async function siftSession(sessionId: string): Promise<void> {
+    const place = placeOf(sessionId);
+    if (!place) return;
+    const { grove, session, tree } = place;
+    noteFailures(grove, sessionId);
+    const repairs = newRepairs(grove, sessionId);
+    if (repairs.length === 0) return rows.markSifted(grove, sessionId);
+    const found = repairs.flatMap((repair) => fixesOf(grove, session, repair));
+    const fixes = await anchored(context, tree, found);
+    if (!placeOf(sessionId)) return;
+
+    const home = groveOf(store, tree.projectId);
+    const ids = home.transaction(() => {
+      // If the project has moved meanwhile, its calls may have other ids. The session is still marked.
+      if (home.name !== grove.name) return [];
+      for (const id of repairs.flatMap(runsOf)) rows.markInFix(home, id);
+      // A call that has come since the anchors were taken leaves the session marked for the next sweep.
+      const isDone = newRepairs(home, sessionId).length + rows.unnotedFailures(home, sessionId).length === 0;
+      if (isDone) rows.markSifted(home, sessionId);
+      return keepFixes(home, fixes);
+    });
+    if (ids.length === 0) return;
+    log.info('memory.fixes', { session_id: sessionId, spore_ids: ids });
+    events.changed('memory');
+  }
+
+  /** Holds a stored fix against what its sessions are worth. One that gives the wrong cure makes way for the right one. */
+  async function judge({ id, project_id }: rows.UnjudgedFix): Promise<void> {
+    const grove = groveOf(store, project_id);
+    const spore = sporeById(grove, id);
+    if (!spore) return;
+    const places = [...new Set(spore.sources.map(({ session_id }) => session_id))].flatMap((one) => placeOf(one) ?? []);
+    const repairs = places.flatMap((place) =>
+      repairsOf(grove, place.session.id).map((repair) => ({ ...place, repair })),
+    );
+    if (
+      places.length === 0 ||
+      isAdopted(
+        spore,
+        repairs.map(({ repair }) => repair),
+      )
+    )
+      return rows.markJudged(grove, id);
+
+    const lines = spore.content.split('\n');
+    const retold = repairs
+      .flatMap(({ session, repair, tree }) => fixesOf(grove, session, repair).map((fix) => ({ fix, tree })))
+      .filter(({ fix }) => fix.symptom.every((line) => lines.includes(line)));
+    const same = retold.find(({ fix }) => fix.onlyEdits || fix.content === spore.content)?.fix;
+    const [better] = same ? [] : retold;
+    const successors = better ? await anchored(context, better.tree, [better.fix]) : [];
+    grove.transaction(() => {
+      // Someone may have pinned, edited or forgotten it while the anchors were taken.
+      if (!isDeepStrictEqual(sporeById(grove, id), spore)) return;
+      rows.settleFix(grove, id, same?.status ?? 'retired', same?.error_signature);
+      keepFixes(grove, successors);
+    });
+    if (!same) log.info('memory.fix_retired', { spore_id: id });
     events.changed('memory');
   }
 
   async function siftAll(): Promise<void> {
     const problems: string[] = [];
-    for (const sessionId of closed ? [] : eachGrove(context, rows.unsiftedSessions).flat()) {
-      try {
-        await siftSession(sessionId);
-      } catch (error) {
-        problems.push(`session ${sessionId}: ${errorMessage(error)}`);
+    /** One at a time, so that hooks are answered between them and one failure stops no other. */
+    async function inSlices<Item>(list: (grove: Grove) => Item[], work: (item: Item) => unknown): Promise<number> {
+      const items = closed ? [] : eachGrove(context, list).flat();
+      for (const item of items) {
+        try {
+          await work(item);
+        } catch (error) {
+          problems.push(`${JSON.stringify(item)}: ${errorMessage(error)}`);
+        }
+        await yieldToEvents();
+        if (closed) break;
       }
-      await yieldToEvents();
-      if (closed) return;
+      return items.length;
     }
+
+    // All failures first, so that a fix is weighed against everything that is known.
+    await inSlices(rows.unsiftedSessions, (sessionId) => {
+      const place = placeOf(sessionId);
+      if (place) noteFailures(place.grove, sessionId);
+    });
+    const changes = (await inSlices(rows.unsiftedSessions, siftSession)) + (await inSlices(rows.unjudgedFixes, judge));
+    if (changes > 0 && !closed && eachGrove(context, wakeFixes).some((count) => count > 0)) events.changed('memory');
     if (problems.length > 0) throw new Error(problems[0]);
   }
 
@@ -117,7 +214,10 @@ export function createFixFinder(context: MemoryContext): FixFinder {
 
   return {
     job: { name: 'fixes', runIn: ['active', 'idle', 'sleep'], run: sweep },
-    start: () => events.onChange('sessions', sweepSoon),
+    start() {
+      events.onChange('sessions', sweepSoon);
+      if (eachGrove(context, rows.unjudgedFixes).flat().length > 0) sweepSoon();
+    },
     async close() {
       closed = true;
       cancelTimer?.();

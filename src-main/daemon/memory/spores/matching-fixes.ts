@@ -1,18 +1,70 @@
 import type { Db } from '../../store/database.ts';
-import { answeredErrors, fixesFor, hasFixes } from '../../store/fixes.ts';
+import { answeredErrors, contextsOf, fixesFor, hasFixes } from '../../store/fixes.ts';
 import type { SporeNote } from '../../store/injections.ts';
-import { errorSignature } from './error-signature.ts';
+import { type ErrorLine, errorLines, isVague, signatureOf, steadyWords } from './error-signature.ts';
+
+// A line that this many different failures have shown identifies none of them. A vague one gets less credit.
+const SHARED_BY = 3;
+const VAGUE_SHARED_BY = 2;
+// A fix's text has its command, and then at most this many lines of the error.
+const MOST_ERROR_LINES = 4;
+// Room on either side of a quoted word for the rest of its line, with longer paths than it had.
+const QUOTE_REACH = 400;
+// A log that has all of an error's words this often, but never in their order, does not quote it.
+const MOST_NEAR_QUOTES = 20;
+
+/** The line of a fix's text that its signature was made of, unless someone has edited it out. */
+export function errorLineOf(fix: { signature: string; content: string }): string | undefined {
+  return fix.content
+    .split('\n', MOST_ERROR_LINES + 1)
+    .slice(1)
+    .find((line) => signatureOf(line) === fix.signature);
+}
+
+export function isShared(grove: Db, projectId: string, line: Pick<ErrorLine, 'text' | 'signature'>): boolean {
+  const limit = isVague(line.text) ? VAGUE_SHARED_BY : SHARED_BY;
+  return contextsOf(grove, projectId, line.signature, limit).length >= limit;
+}
+
+/** The most telling of a failure's lines, leaving out those that the project's history shows to be shared. */
+export function identifyingLines(grove: Db, projectId: string, lines: ErrorLine[]): ErrorLine[] {
+  const own = lines.filter((line) => !isShared(grove, projectId, line));
+  return own.filter(({ rank }) => rank === own[0]?.rank);
+}
 
 /** The fixes for the error in a failed call's output, the best first. */
 export function fixesForFailure(grove: Db, projectId: string, output: string): SporeNote[] {
-  const signature = hasFixes(grove, projectId) && errorSignature(output);
-  return signature ? fixesFor(grove, projectId, signature) : [];
+  if (!hasFixes(grove, projectId)) return [];
+  // This failure is not in the history yet, and may be the one that shows a vague line to be shared.
+  const isAsBefore = ({ text, signature, context }: ErrorLine): boolean =>
+    !isVague(text) || contextsOf(grove, projectId, signature, 1).every((known) => known.context === context);
+  return identifyingLines(grove, projectId, errorLines(output))
+    .filter(isAsBefore)
+    .flatMap(({ signature }) => fixesFor(grove, projectId, signature));
 }
 
-/** The fixes whose error a prompt quotes, the best first. */
+/** Looks closely only around the line's longest word, so that a long text costs one plain scan. */
+function quotes(lowered: string, line: string): boolean {
+  const words = steadyWords(line);
+  const longest = words.reduce((best, word) => (word.length > best.length ? word : best), '');
+  let tries = MOST_NEAR_QUOTES;
+  for (let at = lowered.indexOf(longest); at >= 0 && tries > 0; at = lowered.indexOf(longest, at + QUOTE_REACH / 2)) {
+    const around = lowered.slice(Math.max(0, at - QUOTE_REACH), at + 2 * QUOTE_REACH);
+    if (!words.every((word) => around.includes(word))) continue;
+    if (` ${steadyWords(around).join(' ')} `.includes(` ${words.join(' ')} `)) return true;
+    tries--;
+  }
+  return false;
+}
+
+/** The fixes whose error a prompt quotes: the latest for each error. */
 export function fixesQuotedIn(grove: Db, projectId: string, prompt: string): SporeNote[] {
-  const quoted = answeredErrors(grove, projectId).filter(({ signature, content }) =>
-    content.split('\n').some((line) => errorSignature(line) === signature && prompt.includes(line)),
-  );
-  return [...new Set(quoted.map(({ signature }) => signature))].flatMap((one) => fixesFor(grove, projectId, one));
+  const fixes = answeredErrors(grove, projectId);
+  const lowered = fixes.length > 0 ? prompt.toLowerCase() : '';
+  const quoted = fixes.filter((fix) => {
+    const text = errorLineOf(fix);
+    return text !== undefined && quotes(lowered, text) && !isShared(grove, projectId, { ...fix, text });
+  });
+  const signatures = new Set(quoted.map(({ signature }) => signature));
+  return [...signatures].flatMap((signature) => fixesFor(grove, projectId, signature).slice(0, 1));
 }

@@ -1,45 +1,84 @@
 import type { Call } from '../../store/digests.ts';
+import { hidesExitCode, workingWords } from './commands.ts';
+import { soundsLikeFailure } from './error-signature.ts';
 
-/** A command that failed, was followed by edits, and then passed. */
+/** A command that failed and then passed, as it was or amended. */
 export interface Repair {
   /** Each failed run since the command last passed. */
   failures: Call[];
-  /** Those after the first failure. */
-  edits: Call[];
+  /** Every command and edit from the first failure up to the pass. */
+  between: Call[];
   pass: Call;
+  amended: boolean;
 }
 
-/** These fail to say "no", so a later "yes" has repaired nothing. */
-const LOOK_UP = /^(?:grep|rg|ls|find|which|test|\[|diff|git (?:grep|diff)) [^&;|]*$/;
+interface Failing {
+  words: string[];
+  failures: Call[];
+  first: number;
+  last: number;
+}
 
-function commandOf({ summary }: Call): string {
-  return summary
-    .replace(/\s+/g, ' ')
-    .trim()
-    .replace(/ 2>&1$/, '');
+type OutputOf = (call: Call) => string;
+
+// A command is put right at once, with a look or two between. A later look-alike has another purpose.
+const AMENDED_WITHIN_CALLS = 4;
+// A flag and its values, as in `--set-upstream origin main`.
+const MOST_ADDED_WORDS = 3;
+// Fewer letters in common, and one name is no misspelling of the other.
+const SHARED_LETTERS = 5;
+
+const without = (words: string[], others: string[]): string[] => words.filter((word) => !others.includes(word));
+
+function areAlike(name: string, other: string): boolean {
+  const parts = name.match(new RegExp(`[a-z]{${SHARED_LETTERS},}`, 'gi')) ?? [];
+  return !name.includes('/') && parts.some((part) => other.includes(part));
+}
+
+/** As with a variable, a wrapper or a step that prepares the way. Flags may differ. */
+function isPrefixed(words: string[], failed: string[]): boolean {
+  const [line, before] = [words, failed].map((all) => all.filter((word) => !word.startsWith('-')).join(' '));
+  return without(failed, words).length === 0 && Boolean(line?.endsWith(` ${before}`));
+}
+
+/** It has something put before it, or differs in a flag or a name that the error gave. */
+function amends(words: string[], failed: string[], error: () => string): boolean {
+  if (isPrefixed(words, failed)) return true;
+  const [added, dropped] = [without(words, failed), without(failed, words)];
+  const [named] = dropped.length > 0 ? dropped : added;
+  if (!named || dropped.length > 1 || added.length > MOST_ADDED_WORDS || !error().includes(named)) return false;
+  if (named.startsWith('-')) return words[0] === failed[0] && (dropped.length === 0 || added.length <= 1);
+  return dropped.length === 1 && added.length === 1 && areAlike(named, added[0] ?? '');
 }
 
 /** `calls` are a session's commands and edits, in order. A run whose result is unknown counts for nothing. */
-export function repairsIn(calls: Call[]): Repair[] {
+export function repairsIn(calls: Call[], outputOf: OutputOf): Repair[] {
   const repairs: Repair[] = [];
-  const edits: Call[] = [];
-  const failing = new Map<string, { failures: Call[]; editsBefore: number }>();
-  for (const call of calls) {
-    if (call.action === 'edit') {
-      edits.push(call);
+  const failing = new Map<string, Failing>();
+  let lastEdit = -1;
+
+  function amendedBy(words: string[], position: number): Failing | undefined {
+    return [...failing.values()].findLast(
+      (open) =>
+        open.last > Math.max(lastEdit, position - AMENDED_WITHIN_CALLS - 1) &&
+        amends(words, open.words, () => outputOf(calls[open.last] as Call)),
+    );
+  }
+
+  for (const [position, call] of calls.entries()) {
+    if (call.action === 'edit') lastEdit = position;
+    const words = call.action === 'shell' && call.success !== null ? workingWords(call.summary) : [];
+    if (words.length === 0) continue;
+    const same = failing.get(words.join(' '));
+    if (call.success === 0) {
+      const failures = [...(same?.failures ?? []), call];
+      failing.set(words.join(' '), { words, failures, first: same?.first ?? position, last: position });
       continue;
     }
-    const command = commandOf(call);
-    if (!command || LOOK_UP.test(command)) continue;
-    const open = failing.get(command);
-    if (call.success === 0 && open) open.failures.push(call);
-    if (call.success === 0 && !open) failing.set(command, { failures: [call], editsBefore: edits.length });
-    if (call.success === 1 && open) {
-      failing.delete(command);
-      if (edits.length > open.editsBefore) {
-        repairs.push({ failures: open.failures, edits: edits.slice(open.editsBefore), pass: call });
-      }
-    }
+    const open = same ?? amendedBy(words, position);
+    if (!open || (hidesExitCode(call.summary) && soundsLikeFailure(outputOf(call)))) continue;
+    failing.delete(open.words.join(' '));
+    repairs.push({ failures: open.failures, between: calls.slice(open.first, position), pass: call, amended: !same });
   }
   return repairs;
 }

@@ -2,6 +2,7 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import { withoutRecalled } from '../../capture/recalled-block.ts';
 import { redact } from '../../capture/redaction/redact.ts';
 import { type NewAnchor, replaceAnchors } from '../../store/anchors.ts';
+import { settleFix } from '../../store/fixes.ts';
 import type { StoredSpore } from '../../store/spores.ts';
 import * as rows from '../../store/spores.ts';
 import type { Grove } from '../../store/store.ts';
@@ -49,7 +50,7 @@ export function keepSpore(grove: Grove, { files, anchors, sources, ...draft }: D
 }
 
 export function refuseHistory({ id, status, superseded_by }: StoredSpore): void {
-  if (status === 'active') return;
+  if (status !== 'superseded') return;
   const successor = superseded_by === null ? '' : ` Spore ${superseded_by} replaced it.`;
   throw new HyphaError('conflict', `Spore ${id} is superseded, and stays as it was.${successor}`);
 }
@@ -63,6 +64,8 @@ export function correctSpore(grove: Grove, spore: StoredSpore, correction: Corre
   const updated_at = content === spore.content ? spore.updated_at : at;
   return grove.transaction(() => {
     rows.updateSpore(grove, { id: spore.id, content, type, pinned, updated_at });
+    // Whoever pins or edits a fix has judged it worth keeping, even if Hypha had not.
+    if (spore.author === 'hypha') settleFix(grove, spore.id, 'active');
     if (files) rows.replaceFiles(grove, spore.id, files);
     if (anchors) replaceAnchors(grove, spore.id, anchors);
     return storedSpore(grove, spore.id);

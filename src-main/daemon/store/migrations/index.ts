@@ -16,6 +16,7 @@ import { GROVE_TURNS } from './grove-015-turns.ts';
 import { GROVE_SEARCH_REMARKS } from './grove-016-search-remarks.ts';
 import { GROVE_PHRASES } from './grove-017-phrases.ts';
 import { GROVE_BRIEFINGS } from './grove-018-briefings.ts';
+import { GROVE_FIXES } from './grove-019-fixes.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -54,4 +55,5 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_SEARCH_REMARKS,
   GROVE_PHRASES,
   GROVE_BRIEFINGS,
+  GROVE_FIXES,
 ];
