@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { git, inHome, makeRepository } from '../support/home.ts';
 import { startShop } from '../support/injection.ts';
@@ -57,6 +58,56 @@ describe('a new session', () => {
     const body = await (await shop.post(shop.session('largest').start())).text();
     expect(Buffer.byteLength(body)).toSatisfy((bytes) => bytes > 8500 && bytes < 9500);
     expect(JSON.parse(body).hookSpecificOutput.additionalContext).toMatch(/Rule 199.*Add refunds.*<\/hypha-memory>$/s);
+  });
+});
+
+describe('a briefing', () => {
+  test('stays under 2,500 bytes in any script, and has the commands that are habits', async () => {
+    const shop = await startShop();
+    await shop.remember('Prices are whole cents', { pinned: true });
+    for (const n of [1, 2, 3, 4]) {
+      const one = shop.session(`day-${n}`);
+      const commands = [
+        `cd ${shop.cwd}/api && cargo test 2>&1 | tail -5`,
+        `make lint && make build-${n}`,
+        'cd /opt && make',
+      ];
+      const calls = commands.map((command, index) => one.tool(`c${index}`, { command }));
+      const broken = one.hook('PostToolUseFailure', {
+        tool_name: 'Bash',
+        tool_input: { command: 'npm test' },
+        error: 'x',
+      });
+      const [asked, answer] = ['返金を追加してください。', '返金を追加しました。'].map((text) => text.repeat(200));
+      await shop.send(one.prompt(asked, 't1'), broken, ...calls, one.stop(answer, 't1'), one.end());
+      await shop.remember(`Note ${n}: ${'long '.repeat(300)}`);
+    }
+    const text = await shop.told(shop.session('new').start());
+    expect(Buffer.byteLength(text)).toBeLessThan(2500);
+    expect(text).toContain('] test: `cd api && cargo test` | lint: `make lint`\n');
+    expect(text).toMatch(/left off.*返金.*Note 4/s);
+  });
+
+  test('tells of a command that did work, and not of one that did none', async () => {
+    const shop = await startShop();
+    await shop.finish('worked', '/fix-issue 181', 'Fixed the rounding');
+    await shop.clock.advance(1000);
+    const cleared = shop.session('cleared');
+    await shop.send(cleared.prompt('/clear', 't1'), cleared.end());
+    const text = await shop.told(shop.session('new').start());
+    expect(text).toContain('Asked: /fix-issue 181 | Answer: Fixed the rounding');
+    expect(text).not.toContain('/clear');
+  });
+
+  test('holds an automatic fix only once it is pinned', async () => {
+    const shop = await startShop();
+    const { id } = await shop.remember('Run the generator first', { type: 'fix' });
+    const db = new Sqlite(join(shop.paths.home, 'groves/default/hypha.db'));
+    db.exec("UPDATE spores SET author = 'hypha'");
+    db.close();
+    expect(await shop.told(shop.session('one').start())).toBeNull();
+    await shop.call('spore_edit', { id, pinned: true });
+    expect(await shop.told(shop.session('two').start())).toContain('generator');
   });
 });
 

@@ -1,5 +1,6 @@
 import type { AgentName } from '../../../src-shared/agents.ts';
 import type { Origin } from '../../../src-shared/operations/sessions.ts';
+import { IS_ASKED_TURN } from './conversation.ts';
 import type { Db } from './database.ts';
 import { IS_OWN_CALL } from './own-calls.ts';
 
@@ -63,7 +64,7 @@ export function sessionHead(db: Db, id: string): SessionHead | undefined {
 export function askedSessions(db: Db, projectId: string): { id: string; at: string }[] {
   return db.all(
     `SELECT id, last_event_at AS at FROM sessions WHERE project_id = ?
-       AND EXISTS (SELECT 1 FROM prompt_batches WHERE session_id = sessions.id AND origin != 'system')
+       AND EXISTS (SELECT 1 FROM prompt_batches batch WHERE session_id = sessions.id AND ${IS_ASKED_TURN})
      ORDER BY last_event_at DESC`,
     projectId,
   );
@@ -78,16 +79,17 @@ export function sessionInTurn(db: Db, projectId: string): string | undefined {
   )?.id;
 }
 
-/** Oldest first. A notice or a command that got no answer is not part of the conversation. */
+/** Oldest first. A turn that was taken back, or a notice or command that got no answer, is not part of the conversation. */
 export function lastTurns(db: Db, sessionId: string, limit: number): Turn[] {
-  const sql = `${TURN} FROM prompt_batches WHERE session_id = ? AND (origin = 'human' OR response != '')
+  const sql = `${TURN} FROM prompt_batches WHERE session_id = ? AND NOT rewound AND (origin = 'human' OR response != '')
     ORDER BY prompt_number DESC LIMIT ?`;
   return db.all<Turn>(sql, sessionId, limit).reverse();
 }
 
 export function lastAnswer(db: Db, sessionId: string): string | undefined {
   return db.get<{ response: string }>(
-    "SELECT response FROM prompt_batches WHERE session_id = ? AND response != '' ORDER BY prompt_number DESC LIMIT 1",
+    `SELECT response FROM prompt_batches WHERE session_id = ? AND NOT rewound AND response != ''
+     ORDER BY prompt_number DESC LIMIT 1`,
     sessionId,
   )?.response;
 }

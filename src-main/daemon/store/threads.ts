@@ -24,10 +24,8 @@ export interface AskedTurn {
 
 export interface ShellCall {
   id: number;
-  tool_name: string;
   summary: string;
   success: 0 | 1 | null;
-  at: string;
 }
 
 export interface CallRecord {
@@ -100,7 +98,7 @@ export function standingRemarks(db: Db, sessionId: string): ThreadRemark[] {
 
 /** The latest first. */
 export function shellCalls(db: Db, sessionId: string): ShellCall[] {
-  const sql = `SELECT id, tool_name, summary, success, started_at AS at FROM ${STANDING_CALLS} AND action = 'shell'
+  const sql = `SELECT id, summary, success FROM ${STANDING_CALLS} AND action = 'shell'
     ORDER BY started_at DESC, id DESC LIMIT ${MOST_SHELL_CALLS}`;
   return db.all(sql, { sessionId });
 }

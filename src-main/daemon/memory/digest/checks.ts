@@ -22,7 +22,7 @@ const NAMES: [CheckKind, RegExp][] = [
     'lint',
     /^(?:\w*lint|clippy|vet|ruff|flake8|biome|rubocop|credo|phpstan|phpcs|detekt|checkstyle|staticcheck|shellcheck|analyze)$/,
   ],
-  ['test', /^(?:\w*tests?|r?spec|e2e|jest|mocha|phpunit|pest|tox|nox|bats|verify)$/],
+  ['test', /^(?:(?:py|c|vi|unit|nex|doc)?tests?|r?spec|e2e|jest|mocha|phpunit|pest|tox|nox|bats|verify)$/],
   ['build', /^(?:\w*build|compile|assemble)$/],
   ['lint', /^check$/],
 ];

@@ -2,10 +2,17 @@ import { timeAgo } from '../../../../src-shared/time.ts';
 import { recalledBlock } from '../../capture/recalled-block.ts';
 import type { Db } from '../../store/database.ts';
 import { lastTurns, type Turn, turnById } from '../../store/digests.ts';
-import { type AskedTurn, askedTurns, lastEditAt, standingRemarks, type ThreadRemark } from '../../store/threads.ts';
+import {
+  type AskedTurn,
+  askedTurns,
+  firstAskedPrompt,
+  lastEditAt,
+  standingRemarks,
+  type ThreadRemark,
+} from '../../store/threads.ts';
 import type { Digest } from './digest.ts';
 import { excerpt, firstOf, gist, opening } from './excerpt.ts';
-import { type Commit, commitsOf, goalTurn, openTasks } from './progress.ts';
+import { type Commit, commitsOf, goalTurn, openTasks, workTurn } from './progress.ts';
 import type { Uncommitted } from './uncommitted.ts';
 
 // In characters: about 4,000 tokens. The last turns get what the other parts leave.
@@ -13,6 +20,7 @@ const WHOLE = 15_000;
 const MOST_FOR_TURNS = 6000;
 const LONGEST_GOAL = 1500;
 const LONGEST_PLAN = 3500;
+const SHORTEST_PLAN = 500;
 const LONGEST_LIST = 1000;
 const LONGEST_DECISIONS = 2000;
 const LONGEST_ITEM = 160;
@@ -43,15 +51,23 @@ function list(title: string, items: string[], room = LONGEST_LIST): string[] {
 
 const filesLine = (files: string[]): string => opening(firstOf(files, MOST_FILES).join(', '), LONGEST_LIST);
 
-/** The approved plan says what to do, and a compaction's summary since then how far it has come. */
-function planNotes(remarks: ThreadRemark[]): string[] {
-  const planAt = remarks.findLastIndex(({ kind }) => kind === 'plan');
-  const summary = remarks.slice(planAt + 1).findLast(({ kind }) => kind === 'compaction');
-  const found = [remarks[planAt], summary].filter((remark) => remark !== undefined);
-  return found.map(({ kind, text, prompt_number }) => {
-    const title = kind === 'plan' ? 'Approved plan' : "The agent's latest summary";
-    return `${title}${prompt_number ? ` (turn ${prompt_number})` : ''}:\n${excerpt(text, LONGEST_PLAN / found.length)}`;
-  });
+/** A long prompt with a heading, which is how agents start a session on a plan that was made in another. */
+const isPlan = (prompt: string): boolean => prompt.length > SHORTEST_PLAN && /^# \S/m.test(prompt.slice(0, 200));
+
+const inBrief = (prompt: string): string => (isPlan(prompt) ? gist : opening)(prompt, LONGEST_DECISION);
+
+/** The latest plan says what to do, and a compaction's summary since then how far it has come. */
+function planNotes(remarks: ThreadRemark[], given: Turn | undefined): string[] {
+  const approved = remarks.findLast(({ kind }) => kind === 'plan');
+  const isGivenLater = given && given.prompt_number > (approved?.prompt_number ?? 0);
+  const plan = isGivenLater ? { prompt_number: given.prompt_number, text: given.prompt ?? '' } : approved;
+  const summary = remarks.slice(approved ? remarks.indexOf(approved) : 0).findLast(({ kind }) => kind === 'compaction');
+  const room = plan && summary ? LONGEST_PLAN / 2 : LONGEST_PLAN;
+  const note = (title: string, found?: Omit<ThreadRemark, 'kind'>): string[] =>
+    found
+      ? [`${title}${found.prompt_number ? ` (turn ${found.prompt_number})` : ''}:\n${excerpt(found.text, room)}`]
+      : [];
+  return [...note('Plan', plan), ...note("The agent's latest summary", summary)];
 }
 
 function decisionNotes(remarks: ThreadRemark[]): string[] {
@@ -62,13 +78,28 @@ function decisionNotes(remarks: ThreadRemark[]): string[] {
   return list('Decisions and corrections', [...new Set(items)], LONGEST_DECISIONS);
 }
 
-function goalNotes(grove: Db, { firstPrompt }: Digest, goal: AskedTurn | undefined, isQuoted: boolean): string[] {
-  if (!goal) return ['Goal: no prompt was recorded'];
-  const prompt = turnById(grove, goal.id)?.prompt ?? goal.prompt;
-  const began = firstPrompt && opening(firstPrompt, LONGEST_ITEM) !== opening(prompt, LONGEST_ITEM);
+/** `isShown` tells a turn whose prompt the handoff gives at length elsewhere. */
+function goalNotes(
+  grove: Db,
+  firstPrompt: string,
+  asked: AskedTurn[],
+  isShown: (turn: AskedTurn) => boolean,
+): string[] {
+  const [goal, work] = [goalTurn(asked), workTurn(asked)];
+  if (!goal || !work) return ['Goal: no prompt was recorded'];
+  const isFirst = ({ prompt }: AskedTurn): boolean => inBrief(prompt) === inBrief(firstPrompt);
+  const wording = isShown(goal) ? inBrief(goal.prompt) : excerpt(turnById(grove, goal.id)?.prompt ?? '', LONGEST_GOAL);
+  const others = asked.filter((turn) => turn !== goal && turn !== work && !isShown(turn) && !isFirst(turn));
   return [
-    ...(began ? [`Began with: ${gist(firstPrompt, LONGEST_DECISION)}`] : []),
-    `Present goal (turn ${goal.prompt_number}):\n${isQuoted ? gist(prompt, LONGEST_DECISION) : excerpt(prompt, LONGEST_GOAL)}`,
+    ...(isFirst(goal) ? [] : [`Began with: ${inBrief(firstPrompt)}`]),
+    ...(work === goal || isFirst(work)
+      ? []
+      : [`Its latest edits were for turn ${work.prompt_number}: ${inBrief(work.prompt)}`]),
+    `Present goal (turn ${goal.prompt_number}):\n${wording}`,
+    ...list(
+      'Other requests',
+      others.reverse().map((turn) => `Turn ${turn.prompt_number}: ${opening(turn.prompt, LONGEST_ITEM)}`),
+    ),
   ];
 }
 
@@ -106,24 +137,22 @@ function turnNotes(turns: Turn[], roomForAll: number): string[] {
 export function handoffText(grove: Db, digest: Digest, uncommitted: Uncommitted | null, now: number): string {
   const { session, filesChanged, failure } = digest;
   const asked = askedTurns(grove, session.id, TURNS_CONSIDERED);
-  const goal = goalTurn(asked);
-  const latest = lastTurns(grove, session.id, LAST_TURNS);
-  const isQuoted = (turn?: AskedTurn): boolean => latest.some(({ id }) => id === turn?.id);
+  const planTurn = asked.find(({ prompt }) => isPlan(prompt));
+  const given = planTurn && turnById(grove, planTurn.id);
+  const latest = lastTurns(grove, session.id, LAST_TURNS).map((turn) =>
+    turn.id === given?.id ? { ...turn, prompt: inBrief(turn.prompt ?? '') } : turn,
+  );
+  const isShown = (turn: AskedTurn): boolean => turn === planTurn || latest.some(({ id }) => id === turn.id);
   const remarks = standingRemarks(grove, session.id);
-  const commits = commitsOf(grove, session.id);
+  const commits = commitsOf(grove, session);
   const editedSinceCommit = (lastEditAt(grove, session.id) ?? '') > (commits.at(-1)?.at ?? '');
-  const requests = asked.filter((turn) => turn !== goal && !isQuoted(turn) && turn !== asked.at(-1)).reverse();
 
   const notes = [
     `Last active ${timeAgo(session.last_event_at, now)}${session.branch ? ` on branch ${session.branch}` : ''}.`,
     ...(session.summary ? [`Summary:\n${excerpt(session.summary, LONGEST_LIST)}`] : []),
-    ...goalNotes(grove, digest, goal, isQuoted(goal)),
-    ...planNotes(remarks),
+    ...goalNotes(grove, firstAskedPrompt(grove, session.id) ?? '', asked, isShown),
+    ...planNotes(remarks, given),
     ...decisionNotes(remarks),
-    ...list(
-      'Other requests',
-      requests.map(({ prompt_number, prompt }) => `Turn ${prompt_number}: ${opening(prompt, LONGEST_ITEM)}`),
-    ),
     ...list(
       'Open tasks',
       openTasks(grove, session.id).map(

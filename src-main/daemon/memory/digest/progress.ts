@@ -1,13 +1,12 @@
 // How far a session's job has come, as its turns and calls show.
 import { openTodos, TODO_TOOLS, type Todo } from '../../agents/todo-lists.ts';
 import type { Db } from '../../store/database.ts';
-import { callText } from '../../store/digests.ts';
+import { callText, type SessionHead } from '../../store/digests.ts';
 import * as threads from '../../store/threads.ts';
 import { tellingLines } from '../spores/error-signature.ts';
 import { checksIn } from './checks.ts';
 
 export interface Failure {
-  tool: string;
   summary: string;
   /** The telling lines of its output. */
   error: string;
@@ -21,28 +20,32 @@ export interface Commit {
   at: string;
 }
 
-// "commit this" and "yes, do both" are shorter in any language, and set no goal.
+// "commit this" and "yes, do both" are shorter in any language, and set no goal. Edits vouch for a shorter prompt.
 const WORDS_OF_A_GOAL = 8;
+const WORDS_WITH_EDITS = 5;
 const WORD_BREAKS = new Intl.Segmenter(undefined, { granularity: 'word' });
+// Claude Code's mark on a call that it rejected or cancelled itself.
+const NEVER_RAN = /^<tool_use_error>/;
 const COMMIT_REPORT = /^\[(?<branch>[^\]\n]+?) (?:\([^)\n]+\) )?(?<hash>[0-9a-f]{7,40})\] (?<subject>.+)$/gm;
-// Matched in a call's input, which is JSON.
+// These two are matched in a call's input, which is JSON.
+const FOLDER_GIVEN = /(?:\b|\\n)(?:cd|git -C) (?:\\"|')?(?=([/$].*))/g;
 const COMMIT_MESSAGE = /git commit\b[^;&|]*? -[a-z]*m ?(?:\\"|')(?:\$\(cat <<\S+?\\n)?(?<subject>[^\\']+)/;
 
-function saysSomething(prompt: string): boolean {
+function setsGoal({ prompt, has_edits }: threads.AskedTurn): boolean {
+  const needed = has_edits ? WORDS_WITH_EDITS : WORDS_OF_A_GOAL;
   const words = Iterator.from(WORD_BREAKS.segment(prompt.slice(0, 500))).filter(({ isWordLike }) => isWordLike);
-  return words.take(WORDS_OF_A_GOAL).toArray().length === WORDS_OF_A_GOAL;
+  return words.take(needed).toArray().length === needed;
 }
 
-/**
- * Of turns that are the latest first, the one that set the present goal: the latest request that says something and
- * led to edits, in its own turn or after a "go ahead". In a session with no such request, the latest that says something.
- */
+/** Of turns that are the latest first, the latest that asks for something of its own. */
 export function goalTurn(turns: threads.AskedTurn[]): threads.AskedTurn | undefined {
-  const [last] = turns;
-  if (last && !last.answer && saysSomething(last.prompt)) return last;
+  return turns.find(setsGoal) ?? turns.find((turn) => turn.has_edits) ?? turns[0];
+}
+
+/** The request that the latest edits served, in its own turn or after a "go ahead". With no edits, the goal. */
+export function workTurn(turns: threads.AskedTurn[]): threads.AskedTurn | undefined {
   const lastEdited = turns.findIndex((turn) => turn.has_edits);
-  const isRequest = ({ prompt }: threads.AskedTurn): boolean => saysSomething(prompt);
-  return turns.slice(Math.max(0, lastEdited)).find(isRequest) ?? turns[lastEdited] ?? last;
+  return goalTurn(turns.slice(Math.max(0, lastEdited)));
 }
 
 export function openTasks(grove: Db, sessionId: string): Todo[] {
@@ -57,11 +60,18 @@ function commitsOfCall({ input, output, success, at }: threads.CallRecord): Comm
   return subject && isUnreported ? [{ hash: null, branch: null, subject, at }] : reported;
 }
 
+/** Agents try things out in scratch repositories. */
+function isInOtherRepository(input: string, { root, worktree }: SessionHead): boolean {
+  const [beforeCommit = ''] = input.split(/ commit\b/);
+  const folder = Array.from(beforeCommit.matchAll(FOLDER_GIVEN)).at(-1)?.[1];
+  return folder !== undefined && ![root, worktree].some((base) => base && folder.startsWith(base));
+}
+
 /** Oldest first. An amended commit stands in for the one before it. */
-export function commitsOf(grove: Db, sessionId: string): Commit[] {
+export function commitsOf(grove: Db, session: SessionHead): Commit[] {
   const commits: Commit[] = [];
-  for (const call of threads.callsThatMayCommit(grove, sessionId)) {
-    const made = commitsOfCall(call);
+  for (const call of threads.callsThatMayCommit(grove, session.id)) {
+    const made = isInOtherRepository(call.input ?? '', session) ? [] : commitsOfCall(call);
     if (made.length > 0 && call.input?.includes('--amend')) commits.pop();
     commits.push(...made);
   }
@@ -75,11 +85,13 @@ export function commitsOf(grove: Db, sessionId: string): Commit[] {
 export function standingFailure(grove: Db, sessionId: string): Failure | null {
   const calls = threads.shellCalls(grove, sessionId);
   const settled = new Set<string>();
-  for (const [index, { id, tool_name, summary, success }] of calls.entries()) {
+  for (const [index, { id, summary, success }] of calls.entries()) {
     const kinds = checksIn(summary).map(({ kind }) => kind);
     const stands = index === 0 || (kinds.length > 0 && !kinds.some((kind) => settled.has(kind)));
     if (success === 0 && stands) {
-      return { tool: tool_name, summary, error: tellingLines(callText(grove, id).output ?? '').join('\n') };
+      const output = callText(grove, id).output ?? '';
+      if (NEVER_RAN.test(output)) continue;
+      return { summary, error: tellingLines(output).join('\n') };
     }
     for (const kind of kinds) settled.add(kind);
   }

@@ -20,6 +20,13 @@ interface Run extends Check {
   callId: number;
 }
 
+interface Habit {
+  run: Run;
+  /** How many sessions ran just this, and how many ran its stem with any arguments. */
+  uses: number;
+  stemUses: number;
+}
+
 // Enough to tell a habit from a one-off, and few enough that a change of tools soon shows.
 const SESSIONS_READ = 40;
 const SESSIONS_KEPT = 25 * SESSIONS_READ;
@@ -52,17 +59,15 @@ function runsIn(grove: Db, sessionId: string): Run[] {
   return [...runs.values()];
 }
 
-/** For each stem its commonest spelling, the most used stem first. `sessions` holds the runs of each. */
-function habits(sessions: Run[][]): { run: Run; uses: number }[] {
-  const spellings = [...Map.groupBy(sessions.flat(), (run) => run.line).values()].map((runs) => ({
-    run: runs[0] as Run,
-    uses: runs.length,
-  }));
-  spellings.sort((a, b) => b.uses - a.uses || a.run.line.length - b.run.line.length);
+/** For each stem its commonest spelling, the most used first. `sessions` holds the runs of each. */
+function habits(sessions: Run[][]): Habit[] {
   const usesOf = (stem: string): number => sessions.filter((runs) => runs.some((run) => run.stem === stem)).length;
-  return [...Map.groupBy(spellings, ({ run }) => run.stem)]
-    .map(([stem, [commonest]]) => ({ run: commonest?.run as Run, uses: usesOf(stem) }))
-    .sort((a, b) => b.uses - a.uses);
+  const spellings = [...Map.groupBy(sessions.flat(), (run) => run.line).values()].map((runs) => {
+    const run = runs[0] as Run;
+    return { run, uses: runs.length, stemUses: usesOf(run.stem) };
+  });
+  spellings.sort((a, b) => b.uses - a.uses || b.stemUses - a.stemUses || a.run.line.length - b.run.line.length);
+  return [...Map.groupBy(spellings, ({ run }) => run.stem).values()].flatMap((ofStem) => ofStem.slice(0, 1));
 }
 
 function lineOf(kinds: Run[][]): string {
@@ -92,11 +97,11 @@ export function createCommandBook(projects: Projects): CommandBook {
     // A purge may have taken the words out of the call since it was read.
     const isStored = ({ callId, command }: Run): boolean =>
       checksIn(callSummary(grove, callId) ?? '').some((check) => check.command === command);
-    const found = habits(sessions).filter(({ uses }) => uses >= leastUses);
+    const found = habits(sessions).filter(({ run, stemUses }) => stemUses >= leastUses && isStored(run));
     const usual = CHECK_KINDS.map((kind) => {
       const ofKind = found.filter(({ run }) => run.kind === kind).slice(0, MOST_OF_A_KIND);
-      const least = (ofKind[0]?.uses ?? 0) * LEAST_SHARE;
-      return ofKind.filter(({ run, uses }) => uses >= least && isStored(run)).map(({ run }) => run);
+      const least = Math.max(leastUses, (ofKind[0]?.uses ?? 0) * LEAST_SHARE);
+      return ofKind.filter(({ uses }, index) => index === 0 || uses >= least).map(({ run }) => run);
     }).filter((runs) => runs.length > 0);
     const whole = lineOf(usual);
     return (whole.length > LONGEST_LINE ? lineOf(usual.map((runs) => runs.slice(0, 1))) : whole) || null;

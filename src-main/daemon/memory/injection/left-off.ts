@@ -6,10 +6,10 @@ import type { Grove } from '../../store/store.ts';
 import { type AskedTurn, askedTurns, type ThreadRow } from '../../store/threads.ts';
 import { type Digest, digestOf } from '../digest/digest.ts';
 import { firstOf, gist, opening } from '../digest/excerpt.ts';
-import { commitsOf, goalTurn, openTasks } from '../digest/progress.ts';
+import { commitsOf, openTasks, workTurn } from '../digest/progress.ts';
 import type { Note } from './notes.ts';
 
-// How far back the request that set the present goal is looked for.
+// How far back the request behind the latest edits is looked for.
 const TURNS_CONSIDERED = 20;
 const MOST_OWN_TURNS = 3;
 const MOST_FILES = 3;
@@ -41,11 +41,11 @@ function exchange(verb: string, { prompt, answer }: Exchange, room: number): str
   return `${verb}: ${brief(prompt ?? '', room * 0.38)} | ${reply}`;
 }
 
-/** The present goal and what came of it, the last turn, and what is open. `turns` are the latest first. */
+/** The request behind the latest edits and what came of it, the last turn, and what is open. `turns` are the latest first. */
 function standing(grove: Grove, sessionId: string, turns: AskedTurn[], bytes: number): string {
   const { session, firstPrompt, filesChanged, failure } = digestOf(grove, sessionId) as Digest;
   const contradicted = contradictedTurns(grove, sessionId);
-  const [last, goal] = [turns[0], goalTurn(turns)] as [AskedTurn, AskedTurn];
+  const [last, work] = [turns[0], workTurn(turns)] as [AskedTurn, AskedTurn];
   // The work of a request often ends under a later notice, such as a subagent's report.
   const [ending] = lastTurns(grove, sessionId, 1).filter(({ origin }) => origin === 'system');
   const told = (turn: AskedTurn): Exchange => {
@@ -53,9 +53,9 @@ function standing(grove: Grove, sessionId: string, turns: AskedTurn[], bytes: nu
     return { prompt: turn.prompt, answer: contradicted.includes(id) ? '(since superseded)' : answer };
   };
   const summary = contradicted.length === 0 && session.summary && `${session.title}: ${session.summary}`;
-  const began = goal !== turns.at(-1) && (session.title ?? firstPrompt);
+  const began = work !== turns.at(-1) && (session.title ?? firstPrompt);
   const tasks = openTasks(grove, sessionId);
-  const commit = commitsOf(grove, sessionId).at(-1);
+  const commit = commitsOf(grove, session).at(-1);
   const elsewhere = commit?.branch && commit.branch !== session.branch ? ` (on ${commit.branch})` : '';
   const files = filesChanged.filter((file) => !isAbsolute(file));
 
@@ -65,8 +65,10 @@ function standing(grove: Grove, sessionId: string, turns: AskedTurn[], bytes: nu
       ? [`Summary: ${line(summary, 420)}`, exchange('Asked', told(last), 300 * scale)]
       : [
           began && `Began: ${line(began, 100)}`,
-          exchange('Asked', told(goal), (goal === last ? 600 : 420) * scale),
-          goal !== last && exchange('Last asked', told(last), 300 * scale),
+          work === last || work.answer
+            ? exchange('Asked', told(work), (work === last ? 600 : 420) * scale)
+            : `Asked: ${brief(work.prompt, 200 * scale)}`,
+          work !== last && exchange('Last asked', told(last), 300 * scale),
         ];
     const open = tasks.map(({ text }) => line(text, 80));
     const parts = [
@@ -98,11 +100,11 @@ export function leftOff(
   isLatest: boolean,
 ): Note[] {
   const turns = askedTurns(grove, id, TURNS_CONSIDERED);
-  const goal = goalTurn(turns);
-  if (!goal) return [];
+  const work = workTurn(turns);
+  if (!work) return [];
   const text = standing(grove, id, turns, isLatest ? LONGEST_STANDING : LONGEST_STANDING * 0.7);
   const label = isLatest ? `where ${AGENT_LABELS[agent]} left off` : `${AGENT_LABELS[agent]}, before that`;
-  return [{ ...sourceOf(id, goal), text, reason, at: last_event_at, label }];
+  return [{ ...sourceOf(id, work), text, reason, at: last_event_at, label }];
 }
 
 /** A session's own last turns, the latest first, without the prompt that is being answered. */
@@ -113,11 +115,11 @@ export function ownThread(grove: Grove, sessionId: string, reason: string, curre
   const note = (turn: AskedTurn, label: string, text: string): Note => {
     return { ...sourceOf(sessionId, turn), text, reason, at: turn.started_at, label };
   };
-  const goal = goalTurn(turns);
+  const work = workTurn(turns);
   return [
     note(last, 'where this session stands', standing(grove, sessionId, turns, LONGEST_STANDING)),
     ...earlier
-      .filter((turn) => turn !== goal)
+      .filter((turn) => turn !== work)
       .map((turn) => {
         const text = within(LONGEST_EXCHANGE, (scale) => exchange('Asked', turn, LONGEST_EXCHANGE * scale));
         return note(turn, 'earlier in this session', text);
