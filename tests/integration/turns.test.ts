@@ -45,6 +45,15 @@ describe('answers', () => {
     ]);
   });
 
+  test('an answer that opens a transcript is not given to the prompt after it', async () => {
+    const s = pastSession('s1', ['One', 'Two']);
+    await importFile(written(s.rows.slice(3), s.file));
+    expect([turns('user_prompt'), turns('response')]).toEqual([
+      [null, 'Two'],
+      ['Done: One', 'Done: Two'],
+    ]);
+  });
+
   test.each(['AB', 'ABAB', 'ab', 'ABab', 'AaBb', 'aAbB', 'abAB', 'AaB', 'ABa', 'aBb'])(
     'a turn that ends twice keeps both answers once, from hooks (A, B) and the transcript (a, b) as %s',
     async (order) => {
@@ -96,7 +105,7 @@ describe('rewinds', () => {
     expect(turns('rewound')).toEqual(marks);
   });
 
-  test('parallel calls and a compaction are none', async () => {
+  test('parallel calls, a compaction and a fresh context for a plan are none, but a new first prompt is one', async () => {
     const s = session();
     const link = (uuid: string, parentUuid: string | null) => ({ uuid, parentUuid });
     const rows = [
@@ -108,9 +117,15 @@ describe('rewinds', () => {
       s.promptRow('Two', 't2', link('p2', 'r1')),
       { type: 'system', subtype: 'compact_boundary', ...link('b', null) },
       s.promptRow('Three', 't3', link('p3', 'b')),
+      { type: 'progress', ...link('h', null) },
+      s.promptRow('Four', 't4', link('p4', 'h')),
+      s.promptRow('Implement the following plan:\n\n# Five', 't5', link('p5', null)),
     ];
-    await importFile(written(rows, s.file));
-    expect(turns('rewound')).toEqual([0, 0, 0]);
+    const daemon = await startTestDaemon();
+    await load(daemon, written(rows, s.file));
+    expect(turns('rewound')).toEqual([0, 0, 0, 0, 0]);
+    await load(daemon, written([...rows, s.promptRow('One again', 't6', link('p6', null))], s.file));
+    expect(turns('rewound')).toEqual([1, 1, 1, 1, 1, 0]);
   });
 
   test("OpenCode's undo marks turns until it is redone, and for good once they are erased", async () => {

@@ -9,6 +9,9 @@ export function typedText(text: string): Pick<PromptFact, 'text' | 'origin'> {
   return name ? { text: `${name} ${args}`.trim(), origin: 'command' } : { text, origin: 'human' };
 }
 
+/** What Claude Code puts in front of an approved plan, which it sends as the first prompt of a fresh context. */
+export const PLAN_HANDOVER = /^Implement the following plan:\s*/;
+
 /** The tags and openings with which clients speak in the user's place. Hooks give no other sign of it. */
 const MACHINE_TAG =
   /^\s*<(?:[a-z]+[-_]notification|(?:teammate|agent|cross-session)-message|user-prompt-submit-hook|hook_prompt|scheduled-task|tick|heartbeat|goal_context|codex_internal_context|turn_aborted)[\s>]/;

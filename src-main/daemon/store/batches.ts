@@ -146,7 +146,8 @@ export function batchBefore(db: Db, sessionId: string, position: number | null):
 /** Ranks a session's final answers as a hook's, so that reading its transcript again replaces them and adds to none. */
 export function reopenAnswers(db: Db, sessionId: string): void {
   db.run(
-    "UPDATE prompt_batches SET response_source = 'hook' WHERE session_id = ? AND response_source = 'final'",
+    `UPDATE prompt_batches SET response_source = 'hook'
+     WHERE session_id = ? AND response_source = 'final' AND transcript_key IS NOT NULL`,
     sessionId,
   );
 }

@@ -1,7 +1,9 @@
 import { crc32 } from 'node:zlib';
 import * as z from 'zod';
 import type { RewindFact } from '../facts.ts';
-import { type Fields, textOf } from '../values.ts';
+import { PLAN_HANDOVER } from '../typed-text.ts';
+import { type Fields, fieldsOf, textOf } from '../values.ts';
+import { blocksOf, textsOf } from './prompts.ts';
 
 // Rows are known by a checksum of their uuid, and only recent ones, so that the saved state stays small.
 const RECENT_ROWS = 300;
@@ -30,10 +32,12 @@ export interface Tree {
   holds(uuid: unknown): boolean;
 }
 
+function handsOverPlan(row: Fields): boolean {
+  return textsOf(blocksOf(fieldsOf(row.message).content)).some((text) => PLAN_HANDOVER.test(text));
+}
+
 export function followTree(state: TreeState): Tree {
-  function leadTo({ parentUuid, type }: Fields): number[] {
-    // A compaction's boundary has no parent either, but carries the conversation on.
-    if (parentUuid === null) return state.linked && type === 'system' ? [] : [ROOT];
+  function leadTo({ parentUuid }: Fields): number[] {
     const parent = textOf(parentUuid);
     if (!parent) return [];
     const place = state.lead.indexOf(crc32(parent));
@@ -54,7 +58,8 @@ export function followTree(state: TreeState): Tree {
       // A row may be written twice.
       if (!uuid || holds(uuid) || state.prompts.some(({ key }) => key === uuid)) return [];
       const isPrompt = row.type === 'user' && promptKeys.includes(uuid);
-      const lead = leadTo(row);
+      // A compaction, or clearing the context to carry out a plan, also starts a new root, and takes nothing back.
+      const lead = isPrompt && row.parentUuid === null && !handsOverPlan(row) ? [ROOT] : leadTo(row);
       const rewinds = isPrompt ? rewindTo(lead) : [];
       for (const key of promptKeys) state.prompts.push({ key, lead: isPrompt && key === uuid ? lead : [] });
       if (state.prompts.length > RECENT_PROMPTS) state.prompts.shift();

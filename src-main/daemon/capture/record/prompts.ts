@@ -79,11 +79,14 @@ function findTwin(
   const idsAllow = (batch: BatchIdentity): boolean =>
     !prompt.turnId || !batch.turn_id || Boolean(prompt.midTurn) || batch.mid_turn === 1;
   const answerOnly = source === 'transcript' ? batches.batchesLike(grove, sessionId, null) : [];
+  // A transcript that opens in the middle of a turn has an answer whose prompt will never come.
+  const mayAnswer = (batch: BatchIdentity): boolean =>
+    batch.response_source === 'hook' || batch.started_at >= (prompt.at ?? '');
   return (
     sameTurn.find((batch) => batch.fingerprint === prompt.fingerprint) ??
     sameWords.find(idsAllow) ??
     sameTurn[0] ??
-    answerOnly.find((batch) => batch.turn_id === null)
+    answerOnly.find((batch) => batch.turn_id === null && mayAnswer(batch))
   );
 }
 

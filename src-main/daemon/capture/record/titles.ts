@@ -1,3 +1,4 @@
+import { PLAN_HANDOVER } from '../../agents/typed-text.ts';
 import { askedOpenings, firstPrompt, planOpening, setDerivedTitle, setTitle } from '../../store/sessions.ts';
 import type { Recording } from './recording.ts';
 
@@ -31,7 +32,9 @@ const headingOf = (text: string | undefined): string | undefined => HEADING.exec
 
 function derivedTitle({ grove, sessionId }: Session): string | undefined {
   const asked = askedOpenings(grove, sessionId);
-  const first = asked.find(({ origin, text }) => origin === 'command' || saysSomething(text))?.text;
+  const first = asked
+    .find(({ origin, text }) => origin === 'command' || saysSomething(text))
+    ?.text.replace(PLAN_HANDOVER, '');
   return (
     headingOf(first) ??
     headingOf(planOpening(grove, sessionId)) ??
