@@ -201,6 +201,14 @@ describe('titles and summaries', () => {
     expect(await after(summary('Later', s.rows[3]?.uuid))).toBe(named);
   });
 
+  test.each(['codex', 'copilot-cli', 'gemini-cli'])("%s's recorded compaction is kept", async (client) => {
+    await importFile(join(FIXTURES, 'recordings', client, 'home'));
+    expect(remarks()).toEqual([
+      'Summary so far: the cart total was fixed to multiply by quantity and the test passes.',
+    ]);
+    expect(turns('rewound')).not.toContain(1);
+  });
+
   test('a compaction is kept without its boilerplate, and neither it nor a title repeats a withheld turn', async () => {
     const daemon = await startTestDaemon();
     const text = `This session is being continued from a previous conversation.\n\nAnalysis:\nHm.\n\nSummary:\nWe chose UTF-8.
