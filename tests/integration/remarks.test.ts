@@ -144,7 +144,7 @@ test('remarks move with their project, lose a purged string, and go with their s
   expect([remarksOf(a), remarksOf(a, 'work')]).toEqual([[], SAID]);
   await a.call('purge', { string: 'JetStream' });
   expect(remarksOf(a, 'work')[0].text).toContain('A: [purged], because');
-  await a.call('sessions_delete', { id: SESSION });
+  await a.call('sessions_delete', { ids: [SESSION] });
   expect(remarksOf(a, 'work')).toEqual([]);
 });
 

@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { DAY, MINUTE } from '../../src-main/base/clock.ts';
 import { recalledBlock } from '../../src-main/daemon/capture/recalled-block.ts';
@@ -7,6 +9,7 @@ import { pastSession } from '../support/history.ts';
 import { column, filesHolding, inHome, makeRepository, queryGrove, writeFile } from '../support/home.ts';
 import { startShop } from '../support/injection.ts';
 import { serveModel } from '../support/model-server.ts';
+import { claudeSession } from '../support/payloads.ts';
 import { BUILT_INS_OFF, phase, writeTask } from '../support/tasks.ts';
 
 const TOOLS = [...TASK_TOOLS.keys()].filter((name) => name.startsWith('vault_'));
@@ -60,6 +63,24 @@ const active = () => column("SELECT content FROM spores WHERE status = 'active' 
 const error = (pattern) => ({ error: expect.stringMatching(pattern) });
 
 describe('what a run may read', () => {
+  test('a correction and a refusal as such, and nothing of a turn that was taken back', async () => {
+    const shop = await setUp();
+    const { prompt, hook, stop, end } = claudeSession('s1', { cwd: shop.cwd });
+    const error = "The user doesn't want to proceed with this tool use. To tell you how, the user said:\nUse pnpm";
+    const call = { prompt_id: 't1', tool_use_id: 'c1', tool_name: 'Bash', tool_input: { command: 'npm i' }, error };
+    await shop.send(prompt('Install', 't1'), hook('PostToolUseFailure', call), stop('Installed', 't1'));
+    await shop.send(prompt('Try walrus', 't2'), stop('Now on walrus', 't2'), end());
+    const db = new Sqlite(join(shop.paths.groves, 'default/hypha.db'));
+    db.exec("UPDATE prompt_batches SET rewound = 1 WHERE turn_id = 't2'").close();
+    shop.settle();
+
+    const given = await shop.next();
+    expect(given.batches).toMatchObject([
+      { agent_did: ['1. Bash npm i REFUSED'], remarks: [{ kind: 'correction', text: 'Use pnpm' }] },
+    ]);
+    expect(JSON.stringify(given)).not.toContain('walrus');
+  });
+
   test('nothing of a session that is unsettled, elsewhere, excluded, imported or old', async () => {
     const shop = await setUp();
     const [other, secret] = [makeRepository(inHome('bank')), inHome('shop', 'secret')];

@@ -19,6 +19,20 @@ test('each prompt is followed by its calls, then its answer', () => {
   ]);
 });
 
+test('a remark follows its call, or goes where its time puts it', () => {
+  const remark = (id, second, prompt_batch_id, activity_id = null) => ({
+    id,
+    at: at(second),
+    prompt_batch_id,
+    activity_id,
+  });
+  const remarks = [remark(1, 5, null), remark(2, 11, 1, 1), remark(3, 12, 1), remark(4, 21, 2)];
+  const entries = timelineEntries([batch(1, 10), batch(2, 20)], [call(1, 11, 1), call(2, 13, 1)], remarks);
+  expect(entries.map(({ key }) => key).join(' ')).toBe(
+    'remark-1 prompt-1 call-1 remark-2 remark-3 call-2 prompt-2 remark-4',
+  );
+});
+
 test('calls with no prompt appear where their time puts them', () => {
   const calls = [call(1, 5, null), call(2, 6, null), call(3, 15, null)];
   expect(keys([batch(1, 10)], calls)).toEqual([
