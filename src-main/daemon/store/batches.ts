@@ -190,6 +190,7 @@ export function setResponse(db: Db, id: number, response: string | null, source:
 /** Hands a batch's calls to another, and removes it. */
 export function mergeBatch(db: Db, id: number, intoId: number): void {
   db.run('UPDATE activities SET prompt_batch_id = ? WHERE prompt_batch_id = ?', intoId, id);
+  db.run('UPDATE remarks SET prompt_batch_id = ? WHERE prompt_batch_id = ?', intoId, id);
   db.run('DELETE FROM prompt_batches WHERE id = ?', id);
 }
 

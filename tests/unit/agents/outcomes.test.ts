@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { completedCall } from '../../../src-main/daemon/agents/codex/calls.ts';
 import { AGENTS } from '../../../src-main/daemon/agents/registry.ts';
 
 const outcome = (agent, name, output, success, input = {}) => AGENTS[agent].outcomeOf({ name, input, output, success });
@@ -44,6 +45,11 @@ test.each([
 ])('%s: "%s" is a refusal with no correction, unless it is only quoted', (agent, output) => {
   expect(outcome(agent, 'tool', output, false)).toEqual({ refused: true });
   expect(outcome(agent, 'tool', `FAIL a.test.ts\nexpected: ${output}`, false)).toEqual({});
+});
+
+test('codex: a command that was declined in silence is refused', () => {
+  const { name, result } = completedCall({ type: 'CommandExecution', command: 'ls', status: 'declined' }, undefined);
+  expect(outcome('codex', name, result.output, result.success)).toEqual({ refused: true });
 });
 
 const questions = [

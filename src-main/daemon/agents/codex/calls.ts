@@ -25,7 +25,9 @@ export function requestedCall(request: Fields): Call {
 
 /** A call as Codex carried it out. Null for an item that does not tell both what ran and what came of it. */
 export function completedCall(item: Fields, cwd: string | undefined): (Call & { result: CallResult }) | null {
-  const ended = (output: unknown): CallResult => ({ success: succeeded(item), output: outputText(output) });
+  // A call that was declined printed nothing, so its status is all that tells it from a failure.
+  const silence = item.status === 'declined' ? 'declined' : '';
+  const ended = (output: unknown): CallResult => ({ success: succeeded(item), output: outputText(output) || silence });
   const printed = [item.stdout, item.stderr].filter(textOf).join('\n');
   switch (item.type) {
     case 'CommandExecution':

@@ -8,6 +8,7 @@ const STOPPED = [
   'rejected by (?:user|configuration)',
   'exec_command failed[^\\n]*(?:Rejected\\(|SandboxDenied|Sandbox\\(Denied)',
   '(?:Wall time: [^\\n]*\\n)?aborted(?: by user|$)',
+  'declined$',
   'failed in sandbox',
   'user (?:rejected|cancelled) MCP tool call',
   'request_user_input was cancelled',
@@ -15,7 +16,7 @@ const STOPPED = [
   '(?:Command|Tool call) blocked by PreToolUse hook',
   'This action was rejected due to unacceptable risk',
 ];
-const REFUSAL = new RegExp(`^(?:${STOPPED.join('|')})`);
+const REFUSAL = new RegExp(`^(?:Script error:\\s*)?(?:${STOPPED.join('|')})`);
 /** Stands before what the user typed, and for the choice that makes room for it. */
 const CLIENT_WORDS = /^(?:user_note: |None of the above$)/;
 

@@ -1,6 +1,6 @@
 import { excerpt, opening } from '../../memory/digest/excerpt.ts';
-import { pathsOfEdit } from '../../memory/digest/files.ts';
 import { tellingLines } from '../../memory/spores/error-signature.ts';
+import { pathsOfCall } from '../../store/activities.ts';
 import type { Db } from '../../store/database.ts';
 import { type Call, callText } from '../../store/digests.ts';
 
@@ -51,7 +51,7 @@ function describe(db: Db, { call, kind }: Step, pathName: (path: string) => stri
   const name = opening(nameOf(call), LONGEST_CALL);
   if (kind === 'look') return name;
   if (kind === 'refusal') return `${name} REFUSED`;
-  if (kind === 'edit') return opening(`Edited ${pathsOfEdit(call).map(pathName).join(', ')}`, LONGEST_CALL);
+  if (kind === 'edit') return opening(`Edited ${pathsOfCall(call).map(pathName).join(', ')}`, LONGEST_CALL);
   const output = callText(db, call.id).output?.trim() ?? '';
   if (kind === 'failure') return `${name} FAILED: ${opening(tellingLines(output).join(' | '), LONGEST_OUTCOME)}`;
   const lastWords = opening(output.slice(-LONGEST_OUTCOME).toWellFormed(), LONGEST_OUTCOME);

@@ -1,8 +1,9 @@
+import { pathsOfCall } from '../../store/activities.ts';
 import type { Db } from '../../store/database.ts';
 import * as digests from '../../store/digests.ts';
 import { firstAskedPrompt } from '../../store/threads.ts';
 import { excerpt } from './excerpt.ts';
-import { pathNamer, pathsOfEdit } from './files.ts';
+import { pathNamer } from './files.ts';
 import { type Failure, standingFailure } from './progress.ts';
 
 /** What a session came to, told with no model. */
@@ -26,7 +27,7 @@ export function digestOf(grove: Db, sessionId: string): Digest | undefined {
   const session = digests.sessionHead(grove, sessionId);
   if (!session) return undefined;
   const nameOf = pathNamer(session);
-  const changed = new Set(digests.editsOfSession(grove, sessionId).flatMap(pathsOfEdit).map(nameOf));
+  const changed = new Set(digests.editsOfSession(grove, sessionId).flatMap(pathsOfCall).map(nameOf));
   const read = new Set(digests.pathsRead(grove, sessionId).map(nameOf));
   const first = firstAskedPrompt(grove, sessionId);
   const answer = digests.lastAnswer(grove, sessionId);

@@ -1,6 +1,6 @@
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { findCheckout, realPath } from '../../capture/projects/checkout.ts';
-import type { EditedFiles, SessionFolders } from '../../store/digests.ts';
+import type { SessionFolders } from '../../store/digests.ts';
 
 function isWithin(base: string, folder: string): boolean {
   const path = relative(base, folder);
@@ -28,10 +28,4 @@ export function pathNamer(folders: SessionFolders): (path: string) => string {
     named.set(dirname(file), folder);
     return join(folder, basename(file)).replaceAll(sep, '/');
   };
-}
-
-/** Every file that one call changed, as the agent spelled them. */
-export function pathsOfEdit({ file_path, file_paths }: EditedFiles): string[] {
-  if (file_paths) return JSON.parse(file_paths);
-  return file_path ? [file_path] : [];
 }

@@ -2,13 +2,14 @@ import { basename } from 'node:path';
 import { INSIGHT_KINDS, type InsightKind, type Risk } from '../../../../src-shared/operations/insights.ts';
 import { toIso } from '../../../base/clock.ts';
 import type { CleanCall } from '../../capture/clean-facts.ts';
+import { pathsOfCall } from '../../store/activities.ts';
 import { editsOfSession, sessionHead } from '../../store/digests.ts';
 import { hintsTold, markHintTold } from '../../store/insights.ts';
 import type { Grove } from '../../store/store.ts';
 import { risksOf } from '../../watcher/insights/risks.ts';
 import { viewOf } from '../../watcher/insights/view.ts';
 import type { MemoryContext } from '../context.ts';
-import { pathNamer, pathsOfEdit } from '../digest/files.ts';
+import { pathNamer } from '../digest/files.ts';
 import { NO_SOURCE, type Note } from './notes.ts';
 
 export interface Hint extends Note {
@@ -36,7 +37,7 @@ export function hintsFor(context: MemoryContext, grove: Grove, sessionId: string
   const nameOf = pathNamer(session);
   let edited: string[] | undefined;
   const changedToo = (other: string): boolean => {
-    edited ??= editsOfSession(grove, sessionId).flatMap(pathsOfEdit);
+    edited ??= editsOfSession(grove, sessionId).flatMap(pathsOfCall);
     const name = basename(other);
     return edited.some((spelling) => spelling.endsWith(name) && nameOf(spelling) === other);
   };

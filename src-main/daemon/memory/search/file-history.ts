@@ -1,9 +1,10 @@
 import { isAbsolute, posix } from 'node:path';
 import type { Output } from '../../../../src-shared/operations/index.ts';
+import { pathsOfCall } from '../../store/activities.ts';
 import type { Db } from '../../store/database.ts';
 import { editingTurn, editsNaming } from '../../store/file-history.ts';
 import { firstOf, opening } from '../digest/excerpt.ts';
-import { pathNamer, pathsOfEdit } from '../digest/files.ts';
+import { pathNamer } from '../digest/files.ts';
 import { REWOUND } from './hits.ts';
 
 type FileTurn = Output<'file_history'>['turns'][number];
@@ -44,7 +45,7 @@ export function turnsChanging(
     if ((!known && turns.size === limit) || isClosed(session_id)) continue;
     const nameOf = namers.get(session_id) ?? pathNamer(edit);
     namers.set(session_id, nameOf);
-    const spelled = pathsOfEdit(edit);
+    const spelled = pathsOfCall(edit);
     const files = spelled.map(nameOf).filter((file) => covers(target, file));
     if (known) known.files.push(...files);
     if (known || files.length === 0) continue;

@@ -1,10 +1,11 @@
 import { basename, isAbsolute } from 'node:path';
 import { AGENTS } from '../../agents/registry.ts';
+import { pathsOfCall } from '../../store/activities.ts';
 import type { Db } from '../../store/database.ts';
 import { type Call, callText, type SessionHead } from '../../store/digests.ts';
 import { pathsEditedBefore } from '../../store/fixes.ts';
 import { firstOf, opening } from '../digest/excerpt.ts';
-import { pathNamer, pathsOfEdit } from '../digest/files.ts';
+import { pathNamer } from '../digest/files.ts';
 import { type Effect, effectOf, runsCode } from './commands.ts';
 import { type ErrorLine, errorLines, hasDiagnostic, isVague, tellingLines } from './error-signature.ts';
 import { identifyingLines } from './matching-fixes.ts';
@@ -85,7 +86,7 @@ function editOf(grove: Db, session: SessionHead, call: Call): Edit {
   const text = callText(grove, call.id);
   const diff = AGENTS[session.agent].diffOf(call.tool_name, JSON.parse(text.input ?? 'null')) ?? '';
   const changes = diff.split('\n').filter((line) => /^[-+]\s*\S/.test(line));
-  return { call, files: pathsOfEdit(text).map(pathNamer(session)), changes };
+  return { call, files: pathsOfCall(text).map(pathNamer(session)), changes };
 }
 
 /** Null if nothing was done, or too much to tell what helped. */
