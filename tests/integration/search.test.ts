@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { resolvePaths } from '../../src-main/base/paths.ts';
@@ -6,9 +7,12 @@ import { findDocuments } from '../../src-main/daemon/store/search-query.ts';
 import { openStore } from '../../src-main/daemon/store/store.ts';
 import { FakeClock } from '../support/clock.ts';
 import { startTestDaemon } from '../support/daemon.ts';
-import { column, filesHolding, inHome, makeRepository } from '../support/home.ts';
+import { pastSession } from '../support/history.ts';
+import { column, filesHolding, inHome, makeRepository, writeFile } from '../support/home.ts';
+import { mcpOverHttp } from '../support/mcp.ts';
 import { claudeSession } from '../support/payloads.ts';
 import { runHypha } from '../support/process.ts';
+import { unpackHome } from '../support/releases/releases.ts';
 
 async function start() {
   const daemon = await startTestDaemon();
@@ -94,6 +98,186 @@ describe('what people type', () => {
     const [hit] = (await search('cache invalidation 登录超时')).hits;
     expect(marked(hit)).toEqual(['Cache', 'invalidated', '登录超时']);
     expect(hit.text).toMatch(/^….{200,270}…$/);
+  });
+});
+
+describe('phrases, starts, slips, commits and days', () => {
+  test('a quoted phrase needs its words in order, and is marked whole', async () => {
+    const far = `loop then retry ${'lorem ipsum '.repeat(60)} stop the retryLoop for good`;
+    seed([far, 'loop the retry', 'retry the loop now', '修复登录超时问题', '超时 登录', 'Cannot find module left-pad']);
+    const { search, texts } = await start();
+    const { hits } = await search('"the retry loop for good"');
+    expect(hits.map(marked)).toEqual([['the retryLoop for good']]);
+    expect(await texts('“retry the loop” lorem')).toEqual(['retry the loop now']);
+    expect(await texts('"retry the" "loop the"')).toEqual([]);
+    expect(await texts('"登录超时"')).toEqual(['修复登录超时问题']);
+    expect(await texts('"now loop"')).toEqual([]);
+    expect(await texts('Cannot find module "right pad"')).toEqual(['Cannot find module left-pad']);
+  });
+
+  test('the start of a name, or a name with a slip, finds it and marks it', async () => {
+    const name = 'hasSignificantChanges';
+    seed([
+      `call ${name} first`,
+      'it has changes',
+      'authentication broke',
+      'auth',
+      'the reconciler hangs',
+      'see node18',
+    ]);
+    const { search, texts } = await start();
+    for (const query of [
+      'hasSignif',
+      'hassig',
+      'hasSignificnatChanges',
+      'hassignifcantchanges',
+      'why does hasSignif fail on every run',
+    ]) {
+      expect(marked((await search(query)).hits[0]), query).toEqual([name]);
+    }
+    for (const query of ['authenticatio', 'authen*', 'autentication'])
+      expect(await texts(query), query).toEqual(['authentication broke']);
+    expect(await texts('auth')).toEqual(['auth', 'authentication broke']);
+    expect(await texts('erconciler')).toEqual(['the reconciler hangs']);
+    for (const query of ['"reconc"', 'node19', 'reconcilerpool']) expect(await texts(query), query).toEqual([]);
+  });
+
+  test("another project's words do not stop a guess", async () => {
+    const { say, texts } = await start();
+    await say('a', 'the reconciler hangs');
+    await say('b', 'reconcielr', '/w/blog');
+    expect(await texts('reconcielr', { project: '/w/shop' })).toEqual(['the reconciler hangs']);
+  });
+
+  test('a commit is found by a hash of any length, also where only `git commit` printed it', async () => {
+    const [quoted, made] = ['9fceb02d0ae598e95dc970b74767f19372d61aed', '3ab41de77c0ffee5d1e2b3a4c5d6e7f8091a2b3c'];
+    const { send, search } = await start();
+    const session = claudeSession('a');
+    await send(
+      session.prompt(`revert ${quoted}`, 't'),
+      session.tool('c1', {
+        turn: 't',
+        command: 'git add .\ngit commit -m Revert',
+        stdout: `[main ${made.slice(0, 7)}] Revert`,
+      }),
+      session.tool('c2', { turn: 't', command: 'git log', stdout: `commit ${made}` }),
+    );
+    const found = async (query) => (await search(query)).hits.map((hit) => [hit.kind, ...marked(hit)]);
+    for (const length of [4, 7, 12, 39, 40]) {
+      expect(await found(quoted.slice(0, length))).toEqual([['prompt', quoted]]);
+      expect(await found(made.slice(0, length))).toEqual([['tool_call', '3ab41de']]);
+    }
+    expect(await found(made.toUpperCase())).toEqual([['tool_call', '3ab41de']]);
+    expect(await found('3ab41df')).toEqual([]);
+  });
+
+  test('dates with no words list what was asked then, the latest first', async () => {
+    const cwd = inHome('shop');
+    makeRepository(cwd);
+    pastSession('a', ['first', 'second'], { cwd, day: '2025-03-01T12:00' }).write();
+    pastSession('b', ['use API version 2020-08-27'], { cwd, day: '2025-03-02T12:00' }).write();
+    pastSession('c', ['later'], { cwd, day: '2025-03-09T12:00' }).write();
+    const { call, search, texts, origin } = await start();
+    await call('import', {});
+    const days = { since: '2025-03-01', until: '2025-03-02' };
+    const asked = ['use API version 2020-08-27', 'second', 'first'];
+
+    expect(await texts(undefined, days)).toEqual(asked);
+    expect(await texts('2025-03-01..2025-03-02')).toEqual(asked);
+    expect(await texts('2025-03-01', { kind: 'answer' })).toEqual(['Done: second', 'Done: first']);
+    expect(await search('', { ...days, limit: 1, offset: 1 })).toMatchObject({
+      hits: [{ text: 'second' }],
+      more: true,
+    });
+    expect(await texts('', { ...days, agent: 'codex' })).toEqual([]);
+    expect(await texts('2025-03-03')).toEqual([]);
+    expect(await texts('2020-08-27', { kind: 'prompt' })).toEqual([asked[0]]);
+    const agent = await mcpOverHttp(origin, { project: cwd });
+    expect((await agent.use('search', { since: '2025-03-05' })).hits).toMatchObject([{ text: 'later' }]);
+    expect(await agent.refusal('search')).toMatch(/Give a query/);
+    expect((await runHypha(['search', '--until', '2025-03-01', '--all'])).stdout).toMatch(/^Prompt.*\n {2}second/);
+  });
+
+  test.each([69_000, 900_000])('a question after a log of %i characters is found', async (size) => {
+    seed([`From staging: ${'worker idle\n'.repeat(size / 12)}Why is the quokka late?`]);
+    const { texts } = await start();
+    expect(await texts('quokka')).toEqual([expect.stringMatching(/Why is the quokka late\?$/)]);
+    expect(await texts('staging')).toHaveLength(1);
+  });
+
+  test('a snippet has no Markdown marks, and its code is as it was', async () => {
+    seed(['## Area\n\n- **Fixed** `a * b` in __init__, see [the docs](https://example.com/a)']);
+    const { search } = await start();
+    const [hit] = (await search('fixed')).hits;
+    expect([hit.text, marked(hit)]).toEqual(['Area Fixed a * b in __init__, see the docs', ['Fixed']]);
+  });
+});
+
+describe('what was decided and taken back', () => {
+  async function startWith(fixture, agent) {
+    const [cwd, file] = [inHome('shop'), inHome('rollout-past.jsonl')];
+    makeRepository(cwd);
+    writeFile(
+      file,
+      readFileSync(new URL(`../fixtures/${fixture}`, import.meta.url), 'utf8').replaceAll('/srv/shop', cwd),
+    );
+    const daemon = await start();
+    await daemon.call('import', { paths: [file], agent });
+    return { ...daemon, cwd };
+  }
+
+  test('remarks are hits, a refusal is no error, and deleting erases them', async () => {
+    const { search, call } = await startWith('remarks/decisions.jsonl', 'claude-code');
+    for (const kind of ['decision', 'plan', 'correction']) {
+      const [id] = column(`SELECT id FROM remarks WHERE kind = '${kind}'`);
+      const [text] = column(`SELECT text FROM remarks WHERE id = ${id}`);
+      expect((await search(text, { kind })).hits[0]).toMatchObject({ id, prompt_number: 1, warning: null });
+    }
+    expect(column('SELECT id FROM activities WHERE refused')).not.toEqual([]);
+    expect((await search('', { since: '2001-01-01', kind: 'error' })).hits).toEqual([]);
+    await call('purge', { string: 'JetStream' });
+    expect((await search('JetStream')).hits.flatMap(marked)).toEqual([]);
+    expect(filesHolding('jetstream')).toEqual([]);
+    await call('sessions_delete', { ids: column('SELECT id FROM sessions') });
+    expect(column('SELECT terms FROM search_documents')).toEqual([]);
+  });
+
+  test('a rejected plan and a rewound turn say so', async () => {
+    const grove = seed(['use a queue']);
+    grove.run("INSERT INTO remarks VALUES (2, 's', 1, NULL, 'plan', 'k', '2025-01-01T00:00:01.000Z', 'Add a poller')");
+    const { search } = await start();
+    expect((await search('poller')).hits).toMatchObject([{ kind: 'plan', id: 2, warning: null }]);
+    grove.run("UPDATE remarks SET kind = 'rejected_plan'");
+    expect((await search('poller')).hits).toMatchObject([{ kind: 'plan', warning: 'the user rejected this plan' }]);
+    grove.run('UPDATE prompt_batches SET rewound = 1');
+    expect((await runHypha(['search', 'queue', '--all'])).stdout).toContain('Note: the user rewound this turn.');
+  });
+
+  test('a patch is found by each of its files', async () => {
+    const { texts } = await startWith('remarks/rollout-patch.jsonl', 'codex');
+    expect(await texts('surcharge', { file: 'src/tax.ts' })).toContain('The fee is now called surcharge.');
+    expect(await texts('surcharge', { file: 'src/other.ts' })).toEqual([]);
+    expect(await texts('tax', { kind: 'tool_call' })).toHaveLength(1);
+  });
+});
+
+describe('ranking', () => {
+  test('words that stand together go before words that are apart', async () => {
+    seed([
+      'the shadow branch was kept after every single night run',
+      'shadow was kept after every single night run the branch',
+    ]);
+    const { search } = await start();
+    expect((await search('shadow branch')).hits.map((hit) => hit.id)).toEqual([1, 2]);
+  });
+
+  test('a session about the words goes before a longer one that only mentions them', async () => {
+    const { say, search } = await start();
+    await say('focused', 'rotate the signing key');
+    await say('rambling', 'rotate the signing key');
+    await say('focused', 'thanks');
+    await say('rambling', 'lorem ipsum '.repeat(200));
+    expect((await search('signing key')).hits.map((hit) => hit.session_id)).toEqual(['focused', 'rambling']);
   });
 });
 
@@ -186,6 +370,17 @@ describe('the index stays true', () => {
     await call('projects_exclude', { project: '/w/blog' });
     expect(await texts('webhook')).toEqual(['webhook signature']);
     expect(await texts('webhook', { project: '/w/blog' })).toEqual([]);
+  });
+
+  test('what 0.1.0 indexed is indexed again', async () => {
+    const { clock } = await unpackHome('0.1.0');
+    const { call } = await startTestDaemon({ clock });
+    const [prompt] = column("SELECT user_prompt FROM prompt_batches WHERE origin = 'human' ORDER BY id");
+    const { hits } = await call('search', { query: `"${prompt}"`, kind: 'prompt', all: true });
+    expect(hits.map((hit) => hit.text)).toContain(prompt);
+    expect(column('SELECT sum(documents) FROM search_shelves')).toEqual(
+      column('SELECT count(*) FROM search_documents'),
+    );
   });
 
   test.each([1, 600])('the words of %i deleted prompts leave the disk, and others are still found', async (count) => {

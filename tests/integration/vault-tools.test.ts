@@ -111,6 +111,13 @@ describe('what a run may read', () => {
         prompt: 'walrus in the open',
       });
       const refused = error(/among this project's settled sessions/);
+      // "o" also starts "old", which the run may not see.
+      expect(await shop.tool('vault_read_turn', { session_id: 'o', prompt_number: 1 })).toMatchObject({
+        prompt: 'walrus in the open',
+      });
+      expect(JSON.stringify(await shop.tool('vault_read_turn', { session_id: 'els', prompt_number: 1 }))).not.toContain(
+        'elsewhere',
+      );
       for (const session_id of ['unsettled', 'elsewhere', 'excluded', 'imported', 'old']) {
         expect(await shop.tool('vault_read_turn', { session_id, prompt_number: 1 })).toEqual(refused);
         expect(await shop.tool('vault_set_summary', { session_id, title: 'T', summary: 'S' })).toEqual(refused);

@@ -1,14 +1,3 @@
-/*
- * Reading the word index:
- *
- *   memory.index.refresh(project.grove);   // memory/search/word-index.ts: takes in what was just stored
- *   const terms = queryTerms(text);        // memory/search/terms.ts: `termsOf` without stop words and repeats
- *   const { documents, frequencies, total } = findDocuments(grove, { projectIds: [id], kinds, terms, limit: 20 });
- *
- * A document needs only one of the terms. `counts` and `frequencies` go in the order of `terms`, and
- * `rarity(frequencies[n], total)` in search-scoring.ts is a term's weight. The cost follows terms × kinds × `depth`,
- * not the size of the project, so where time is short pass few terms. Exclusion is for the caller to check.
- */
 import type { Db } from './database.ts';
 import { filterValues, passesFilter, type SearchFilter } from './search-filter.ts';
 import { type Kind, SHELF_SIZE, SOURCE_OF } from './search-index.ts';
@@ -213,6 +202,10 @@ function averageLength(shelves: Shelf[]): number {
   return sum('length') / sum('documents');
 }
 
+/**
+ * A document needs only one of the terms. `counts` and `frequencies` go in the order of `terms`. The cost follows
+ * terms × kinds × `depth`, not the size of the project. Exclusion is for the caller to check.
+ */
 export function findDocuments(db: Db, query: DocumentQuery): Found {
   const { terms, limit, depth = DEFAULT_DEPTH } = query;
   const shelves = db

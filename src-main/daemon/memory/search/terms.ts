@@ -104,12 +104,3 @@ export function saysLittle(text: string, start: number, end: number): boolean {
   if (word.match(CHARACTER)?.length !== 1 || !UNSPACED_CHARACTER.test(word)) return STOP_WORDS.has(word.toLowerCase());
   return !HAN.test(word) || HAN.test(text.charAt(start - 1) + text.charAt(end));
 }
-
-/** The distinct terms that are worth looking for. None, for a text of stop words alone. */
-export function queryTerms(text: string): string[] {
-  const terms = new Set<string>();
-  visitTerms(text, (term, start, end) => {
-    if (!saysLittle(text, start, end)) terms.add(term);
-  });
-  return [...terms];
-}

@@ -16,22 +16,7 @@ const MOST_GUESSED = 4;
 const ENOUGH_DOCUMENTS = 10;
 const ALPHABET = 'abcdefghijklmnopqrstuvwxyz';
 // What the stemmer takes off. A word that is cut short inside one of these is longer than its own term.
-const ENDINGS = [
-  'ation',
-  'ication',
-  'ization',
-  'ion',
-  'ing',
-  'ed',
-  'ement',
-  'ment',
-  'ness',
-  'ity',
-  'able',
-  'ive',
-  'ance',
-  'ence',
-];
+const ENDINGS = ['ation', 'ication', 'ization', 'ion', 'ing', 'ed', 'ment', 'ity', 'able', 'ive', 'ance', 'ence'];
 
 /** A short run of digits alone is a number: a port, a status or a year. */
 function isHash({ typed, form }: Word): boolean {

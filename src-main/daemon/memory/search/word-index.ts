@@ -16,7 +16,7 @@ import type { MemoryContext } from '../context.ts';
 import { documentText } from './documents.ts';
 import { splitTerms } from './terms.ts';
 
-/** Keeps the word index up with what is stored. store/search-query.ts says how to read it. */
+/** Keeps the word index up with what is stored. store/search-query.ts reads it. */
 export interface WordIndex {
   /** Indexes a hook's worth of a grove's backlog now, and any more in the background. False if there is more. */
   refresh(grove: string): boolean;
