@@ -276,6 +276,14 @@ describe('agents', () => {
     expect(await shop.told(shop.session('here').start())).toContain(`] ${RULE}`);
   });
 
+  test('are still told a pin whose code is gone, with a warning', async () => {
+    const shop = await shopWith();
+    await shop.daemon.call('spore_edit', { id: (await shop.remember()).id, pinned: true });
+    shop.remove('src');
+    await caughtUp(shop.daemon);
+    expect(await shop.told(shop.session('one').start())).toMatch(/pinned.*Needs a check \(.* is gone/);
+  });
+
   test('lose no place in a briefing or a page to what is withheld', async () => {
     const shop = await shopWith();
     await shop.remember('Yen invoices are printed twice', { file: [] });
