@@ -18,6 +18,8 @@ const NO_LINE: FailureLine = { signature: '', context: '', command: '' };
 const ANSWERED_ERROR = 'SELECT id, project_id, error_signature AS signature, content FROM spores';
 // A dormant fix is told when its error comes back, which is also what makes it active.
 const ANSWERS_ERROR = "project_id = ? AND error_signature IS NOT NULL AND +status IN ('active', 'dormant')";
+// Until the backlog is cleared, some refusals still look like failures, and no fix can be weighed.
+const REFUSALS_ARE_KNOWN = 'NOT EXISTS (SELECT 1 FROM call_backlog)';
 const FAILED_COMMANDS = `activities INDEXED BY activities_failed
   WHERE session_id = @sessionId AND action = 'shell' AND success = 0 AND NOT refused`;
 
@@ -72,10 +74,9 @@ export function dormantWithErrorBack(db: Db): AnsweredError[] {
   );
 }
 
-/** None until every failure that they are weighed against can be told from a refusal. */
 export function unjudgedFixes(db: Db): UnjudgedFix[] {
   return db.all(`SELECT id, project_id FROM spores
-    WHERE author = 'hypha' AND judged = 0 AND status IN ('active', 'dormant') AND NOT EXISTS (SELECT 1 FROM call_backlog)`);
+    WHERE author = 'hypha' AND judged = 0 AND status IN ('active', 'dormant') AND ${REFUSALS_ARE_KNOWN}`);
 }
 
 export function markJudged(db: Db, id: number): void {
@@ -88,9 +89,8 @@ export function settleFix(db: Db, id: number, status: Spore['status'], signature
   db.run('UPDATE spores SET status = @status WHERE id = @id AND status != @status', { id, status });
 }
 
-/** One that is in `call_backlog` waits, because its refusals still look like failures. */
 export function unsiftedSessions(db: Db): string[] {
-  const sql = 'SELECT id FROM sessions WHERE unsifted = 1 AND id NOT IN (SELECT session_id FROM call_backlog)';
+  const sql = `SELECT id FROM sessions WHERE unsifted = 1 AND ${REFUSALS_ARE_KNOWN}`;
   return db.all<{ id: string }>(sql).map((row) => row.id);
 }
 

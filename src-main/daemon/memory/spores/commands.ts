@@ -17,7 +17,7 @@ const REPORT =
   /^(?:git (?:status|diff-\S+|log|show\S*|blame|branch|remote|reflog|rev-\S+|ls-\S+|cat-file|count-objects|fsck|check-ignore|merge-base|(?:stash|worktree) list)|gh \S+ (?:view|list|checks|diff))(?: |$)/;
 /** Checks, probes and the recording of work, which go on around any cure without being it. */
 const ROUTINE =
-  /^(?:git (?:add|commit|push|fetch|stash)|gh|curl|\S+ (?:-[ce]|ps|logs|list|ls|doc|env|version|help))(?: |$)|^(?:\S+ ){0,3}\S*(?:test|lint|check|\bvet\b|\btsc\b|jest|spec\b|mypy|clippy)|^(?:go|cargo) (?:build|run)| --(?:help|version|list|get|dry-run)\b/;
+  /^(?:git (?:add|commit|push|fetch|stash)|gh|curl|(?:\S+ ){1,2}status|\S+ (?:-[ce]|ps|logs|list|ls|doc|env|version|help))(?: |$)|^(?:\S+ ){0,3}\S*(?:test|lint|check|\bvet\b|\btsc\b|jest|spec\b|mypy|clippy)|^(?:go|cargo) (?:build|run)| --(?:help|version|list|get|dry-run)\b/;
 const FORMAT = /^(?:\S+ ){0,3}\S*(?:fmt|format|prettier|:fix)\b| --(?:fix|write)\b/;
 const REWRITE = /^(?:sed|perl) (?:\S+ )?-\w*i|^(?:cat|echo|printf|tee) .*>/;
 const INSTALL =

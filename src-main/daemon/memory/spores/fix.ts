@@ -108,13 +108,16 @@ function cureOf(grove: Db, session: SessionHead, episode: Episode): Cure | null 
 }
 
 /** Null for what nobody will meet again: a slip in something just written, or a merge's conflicts. */
-function statusOf({ commands, edits }: Cure, output: string, written: string[]): Fix['status'] | null {
+function statusOf({ commands, edits }: Cure, { error, output }: Episode, written: string[]): Fix['status'] | null {
   const effects = commands.map(({ summary }) => effectOf(summary));
   const files = edits.flatMap((edit) => edit.files);
   if (!effects.includes('rewrite') && files.every(isSetting)) {
     return files.some((file) => written.includes(file) && output.includes(basename(file))) ? null : 'active';
   }
-  const isSlip = written.length > 0 && hasDiagnostic(output);
+  // A change to one file can break the compilation of any other, but a test's complaint names its own file.
+  const isSlip =
+    written.length > 0 &&
+    (hasDiagnostic(output) || written.some((file) => error.text.startsWith(`${basename(file)}:`)));
   const isConflict = edits.some(({ changes }) => changes.some((line) => line.startsWith('-<<<<<<<')));
   if (isSlip || isConflict || (commands.length === 0 && files.every((file) => PROSE.test(file)))) return null;
   return effects.includes('install') ? 'active' : 'dormant';
@@ -127,7 +130,7 @@ function errorText({ error, output }: Episode): string[] {
 }
 
 function cureText({ commands, edits }: Cure, files: string[], amended: boolean): string[] {
-  const run = commands.map(({ summary }) => `\`${opening(summary, LONGEST_LINE)}\``).join(', then ');
+  const run = [...new Set(commands.map(({ summary }) => `\`${opening(summary, LONGEST_LINE)}\``))].join(', then ');
   if (edits.length === 0) return [`It passed ${amended ? 'as' : 'after'} ${run}`];
   const changes = edits.flatMap((edit) => edit.changes);
   const named = firstOf(files, MOST_FILES_NAMED).join(', ');
@@ -141,11 +144,11 @@ function cureText({ commands, edits }: Cure, files: string[], amended: boolean):
 export function fixesOf(grove: Db, session: SessionHead, repair: Repair): Fix[] {
   const { pass } = repair;
   return episodesOf(grove, session.project_id, repair).flatMap((episode) => {
-    const { error, failure, output, amendment } = episode;
+    const { error, failure, amendment } = episode;
     const cure = cureOf(grove, session, episode);
     if (!cure) return [];
     const written = pathsEditedBefore(grove, session.id, failure).map(pathNamer(session));
-    const status = statusOf(cure, output, written);
+    const status = statusOf(cure, episode, written);
     if (!status) return [];
 
     const files = [...new Set(cure.edits.flatMap((edit) => edit.files))];
