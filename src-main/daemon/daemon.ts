@@ -13,6 +13,7 @@ import { createHandlers } from './api/handlers/index.ts';
 import { createRoutes } from './api/routes.ts';
 import { DEFAULT_PORT, portFromEnvironment, startServer } from './api/server.ts';
 import type { Services } from './api/services.ts';
+import { sessionIdCompleter } from './api/session-ids.ts';
 import { createBackups } from './capture/backups/backups.ts';
 import { swapInRestore } from './capture/backups/restore-swap.ts';
 import { type Capture, createCapture } from './capture/capture.ts';
@@ -73,7 +74,7 @@ async function serve(foundation: Foundation, { env, install, host, previousPort 
     port: () => server.port,
   };
 
-  const dispatch: Dispatch = createDispatcher(services, createHandlers(services));
+  const dispatch: Dispatch = createDispatcher(services, createHandlers(services), sessionIdCompleter(services));
   const routes = createRoutes(services, dispatch);
   store.health.endStandIn();
   const server = await startServer(routes, [chosenPort ?? DEFAULT_PORT, previousPort]);

@@ -11,7 +11,6 @@ import {
 import type { Withholding } from '../capture/withholding.ts';
 import type { TaskScope } from '../harness/context.ts';
 import type { Services } from './services.ts';
-import { withWholeSessionIds } from './session-ids.ts';
 import { taskOf, taskProject } from './task-scope.ts';
 
 export interface Caller {
@@ -36,6 +35,13 @@ export type Handlers<Names extends PropertyKey = OperationName> = { [Name in Nam
 
 /** The one way to run an operation: it authorises, validates, logs, and announces what changed. */
 export type Dispatch = (name: string, input: unknown, caller: Caller) => Promise<unknown>;
+
+/** Gives an operation's input with each session that is named by the start of its id named in full. */
+export type CompleteIds = (
+  operation: Operation,
+  input: Record<string, unknown>,
+  caller: Caller,
+) => Record<string, unknown>;
 
 // A read that is quicker than this is not worth a line in the log.
 const SLOW_READ_MS = 100;
@@ -72,7 +78,7 @@ function admitTask(services: Services, name: OperationName, caller: Caller): voi
   }
 }
 
-export function createDispatcher(services: Services, handlers: Handlers): Dispatch {
+export function createDispatcher(services: Services, handlers: Handlers, completeIds: CompleteIds): Dispatch {
   const { clock, log, events, power, capture } = services;
 
   async function run(name: OperationName, input: unknown, caller: Caller): Promise<unknown> {
@@ -88,7 +94,7 @@ export function createDispatcher(services: Services, handlers: Handlers): Dispat
 
     const started = clock.now();
     const { withoutPurged } = capture.withholding;
-    const named = withWholeSessionIds(services, operation, parsed.data, caller);
+    const named = completeIds(operation, parsed.data, caller);
     const given = isWrittenDown(operation, name) ? withoutPurged(named) : named;
     const answer = await handlers[name](given as never, caller);
     // A task reads files, which may still hold a purged string, and its run keeps what it has read.

@@ -2,12 +2,10 @@ import type { Operation } from '../../../src-shared/operations/define.ts';
 import { mayWriteAbout } from '../harness/vault/view.ts';
 import { listProjects } from '../store/projects.ts';
 import { completeSessionId, isWholeSessionId, type KnownSession } from '../store/session-ids.ts';
-import type { Caller } from './dispatcher.ts';
+import type { Caller, CompleteIds } from './dispatcher.ts';
 import { isVisible } from './handlers/scope.ts';
 import type { Services } from './services.ts';
 import { taskView } from './task-scope.ts';
-
-type Input = Record<string, unknown>;
 
 /** The sessions that the start of an id may stand for. The caller learns nothing of any other, not even that it exists. */
 function eligibility(services: Services, { access }: Operation, caller: Caller): (session: KnownSession) => boolean {
@@ -22,16 +20,17 @@ function eligibility(services: Services, { access }: Operation, caller: Caller):
     visible.some((project) => project.id === project_id) && !services.capture.projects.isSessionExcluded(id);
 }
 
-/** An operation's input, with each session that is named by the start of its id named in full. */
-export function withWholeSessionIds(services: Services, operation: Operation, input: Input, caller: Caller): Input {
+export function sessionIdCompleter(services: Services): CompleteIds {
   const { store, paths } = services;
-  const key = operation.sessionKey ?? ('session' in input ? 'session' : 'session_id');
-  const given = input[key] as string | string[] | undefined;
-  // The doctor and the logs must answer when state.db cannot.
-  if (!given || store.health.isDamaged(paths.stateDb)) return input;
-  const whole = (id: string): string =>
-    isWholeSessionId(store.state, id)
-      ? id
-      : completeSessionId(store.state, id, eligibility(services, operation, caller));
-  return { ...input, [key]: Array.isArray(given) ? given.map(whole) : whole(given) };
+  return (operation, input, caller) => {
+    const key = operation.sessionKey ?? ('session' in input ? 'session' : 'session_id');
+    const given = input[key] as string | string[] | undefined;
+    // The doctor and the logs must answer when state.db cannot.
+    if (!given || store.health.isDamaged(paths.stateDb)) return input;
+    const whole = (id: string): string =>
+      isWholeSessionId(store.state, id)
+        ? id
+        : completeSessionId(store.state, id, eligibility(services, operation, caller));
+    return { ...input, [key]: Array.isArray(given) ? given.map(whole) : whole(given) };
+  };
 }
