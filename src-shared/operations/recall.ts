@@ -50,6 +50,24 @@ export const recallOperations = {
     topics: ['memory'],
     mcp: { description: 'Read all pinned spores: also those for which the briefing had no room.' },
   }),
+  recall: defineOperation({
+    summary: 'Show what a prompt would bring to a new session in this project, and why. It records nothing',
+    access: 'read',
+    callers: ['admin'],
+    input: z.strictObject({
+      prompt: z.string().describe('What you would type to an agent'),
+      project: projectScope.project,
+    }),
+    output: z.object({
+      notes: z.array(recalledItem),
+      /** The block as the agent would get it. */
+      text: z.string(),
+      /** Why no prompt brings anything here, such as a pause. */
+      notice: z.string().nullable(),
+    }),
+    topics: ['memory', 'sessions', 'settings'],
+    cli: { command: ['recall'], positional: ['prompt'] },
+  }),
   injection_set: defineOperation({
     summary: "Set one kind of injection's switch or size budget for a project",
     access: 'write',

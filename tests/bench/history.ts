@@ -1,135 +1,142 @@
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import Sqlite from 'better-sqlite3';
-import { DAY, toIso } from '../../src-main/base/clock.ts';
-import { AGENTS } from '../../src-main/daemon/agents/registry.ts';
-import { wrap } from '../../src-main/daemon/store/database.ts';
-import { firstIdAt } from '../../src-main/daemon/store/row-ids.ts';
-import { noteDistilledSessions, STAMP } from '../../src-main/daemon/store/watermarks.ts';
-import { makeRepository } from '../support/home.ts';
-import { type Daemon, type Home, serve, until } from './harness.ts';
-import { createWriter, type Writer } from './writer.ts';
+import { claudeSession } from '../support/payloads.ts';
+import { hookAgainstCurl } from './capture.ts';
+import { type Daemon, type Figure, refuseUnansweredHooks, scratchHome, sendHook, serve } from './harness.ts';
 
-const PROJECTS = 4;
-const CALLS_IN_TURN = 10;
-// A million calls are a year.
-const CALL_MS = (365 * DAY) / 1_000_000;
-// Writing a text for each row would take longer than all the rest, so the texts come round again.
-const [CALL_TEXTS, TURN_TEXTS] = [20_000, 5003];
+// A real history holds people's names, so it is not part of the project. docs/performance.md gives the files' format.
+const { HYPHA_HISTORY, HYPHA_HISTORY_LABELS, HYPHA_HISTORY_NOTES } = process.env;
+const PROMPTS_JUDGED = 3;
+const NOT_TYPED = /^\s*(?:$|<|\[Request interrupted|Caveat:|This session is being continued)/;
+const LONG_PLAN = 4000;
+// Labels name a session by the start of its id.
+const short = (id: string) => id.slice(0, 8);
 
-interface Shape {
-  sessions: number;
-  callsInSession: number;
+interface Labels {
+  related: Record<string, { helps: string[]; near: string[] }>;
+  questions: { q: string; kind: string; gold: string[] }[];
 }
 
-/** Of twenty calls, eight read, five run a command, four edit and three search. One command in five fails. */
-function writeCall(write: Writer, root: string, n: number) {
-  const file_path = `${root}/src/${write(2, 3).replaceAll(' ', '/')}.ts`;
-  const [place, words] = [n % 20, write(2, 8)];
-  const call = (tool: string, action: string, summary: string, input: object, output: string) => {
-    const path = summary === file_path ? file_path : null;
-    return [tool, action, summary, path, Number(place !== 8), JSON.stringify(input), output];
-  };
-  if (place < 8) return call('Read', 'read', file_path, { file_path }, write(40, 600));
-  if (place < 13) return call('Bash', 'shell', `npm test -- ${words}`, { command: words }, write(10, 300));
-  const edit = { file_path, old_string: write(10, 60), new_string: write(10, 60) };
-  if (place < 17) return call('Edit', 'edit', file_path, edit, 'The file has been updated.');
-  return call('Grep', 'search', words, { pattern: words }, write(10, 200));
+const readJson = (path: string) => JSON.parse(readFileSync(path, 'utf8'));
+const percent = (outcomes: boolean[]) => (100 * outcomes.filter(Boolean).length) / outcomes.length;
+
+/** Read apart from Hypha's own parser, so that the benchmark asks the same whatever that does. */
+function typedPrompts(transcript: string): string[] {
+  return readFileSync(transcript, 'utf8')
+    .split('\n')
+    .flatMap((line) => {
+      try {
+        const { type, isMeta, isSidechain, isCompactSummary, message } = JSON.parse(line);
+        if (type !== 'user' || isMeta || isSidechain || isCompactSummary) return [];
+        const blocks =
+          typeof message.content === 'string' ? [{ type: 'text', text: message.content }] : message.content;
+        return blocks.flatMap((block) => (block.type === 'text' ? block.text : [])).join(' ');
+      } catch {
+        return [];
+      }
+    })
+    .filter((text) => !NOT_TYPED.test(text));
 }
 
-/** As if each session had been distilled when it ended. */
-function markProcessed(grove: Sqlite.Database, projects: { id: string }[]) {
-  grove.exec('UPDATE sessions SET open_to_tasks = 1');
-  for (const task of ['title-summary', 'vault-evolve']) {
-    const sql = `INSERT INTO distilled_batches (prompt_batch_id, task, stamp) SELECT id, ?, ${STAMP} FROM prompt_batches b`;
-    grove.prepare(sql).run(task);
-    for (const { id } of projects) noteDistilledSessions(wrap(grove), { projectId: id, task });
+async function learn(daemon: Daemon, paths: string[], project: string) {
+  if (paths.length === 0) return;
+  await daemon.call('import', { paths, agent: 'claude-code' });
+  while ((await daemon.call('search', { query: 'ready', project })).notice) await sleep(200);
+}
+
+/** The sessions behind a note. An automatic fix has none unless the prompt quotes a line of it. */
+async function sourcesOf(daemon: Daemon, note: string, prompt: string): Promise<string[]> {
+  const [, session, id] = /read_session ([\w-]{8})|read_spore (\d+)/.exec(note) ?? [];
+  if (!id) return session ? [session] : [];
+  const { content, type, author, sources } = await daemon.call('spore', { id });
+  const [, ...lines] = content.split('\n');
+  const isQuoted = lines.some((line) => line.length >= 25 && prompt.includes(line));
+  return type === 'fix' && author === 'hypha' && !isQuoted ? [] : sources.map(({ session_id }) => short(session_id));
+}
+
+async function searchFigures(daemon: Daemon, project: string, { questions }: Labels): Promise<Figure[]> {
+  const ranks: number[] = [];
+  for (const { q, gold } of questions) {
+    const { hits } = await daemon.call('search', { query: q, project, limit: 50 });
+    const sessions = [...new Set(hits.flatMap(({ session_id }) => (session_id ? short(session_id) : [])))];
+    ranks.push(sessions.findIndex((id) => gold.includes(id)));
   }
+  const within = (k: number, some = ranks) => percent(some.map((rank) => rank >= 0 && rank < k));
+  const paraphrases = ranks.filter((_, index) => questions[index].kind === 'paraphrase');
+  return [
+    { name: `Real history: search hit@1 of ${ranks.length}`, unit: '%', value: within(1), target: { atLeast: 65 } },
+    { name: `Real history: search hit@5 of ${ranks.length}`, unit: '%', value: within(5), target: { atLeast: 83 } },
+    { name: `Real history: hit@5 of its ${paraphrases.length} paraphrases`, unit: '%', value: within(5, paraphrases) },
+  ];
 }
 
-function storeSessions(grove: Sqlite.Database, state: Sqlite.Database, { sessions, callsInSession }: Shape) {
-  const write = createWriter();
-  const projects = grove.prepare('SELECT id, root FROM projects ORDER BY name').all() as { id: string; root: string }[];
-  grove.exec('CREATE TEMP TABLE calls (tool_name, action, summary, file_path, success INTEGER, input, output)');
-  const addText = grove.prepare('INSERT INTO temp.calls VALUES (?, ?, ?, ?, ?, ?, ?)');
-  for (let n = 0; n < CALL_TEXTS; n++) addText.run(writeCall(write, projects[0].root, n));
-  const turns = Array.from({ length: TURN_TEXTS }, () => [write(5, 80), write(20, 300)]);
-  const addRoute = state.prepare('INSERT INTO session_routes VALUES (@id, @project, @root)');
-  const addSession = grove.prepare(
-    `INSERT INTO sessions (id, project_id, agent, status, title, cwd, worktree, branch, started_at, last_event_at,
-       ended_at, transcript_path, buffer_offset)
-     VALUES (@id, @project, 'claude-code', 'completed', @title, @root, @root, 'main', @from, @to, @to, @path, 1)`,
+export async function history(): Promise<Figure[]> {
+  if (!HYPHA_HISTORY) throw new Error('Set HYPHA_HISTORY to the folder of a real history.');
+  const folder = resolve(HYPHA_HISTORY);
+  const labels: Labels = readJson(
+    HYPHA_HISTORY_LABELS ?? join(import.meta.dirname, '../../../shared/real-history/labels.json'),
   );
-  const addTranscript = grove.prepare(
-    "INSERT INTO transcripts VALUES (@id, @path, 1, '{}', NULL, '1', @version, 1, 0, 0)",
-  );
-  const addTurn = grove.prepare(
-    `INSERT INTO prompt_batches (id, session_id, prompt_number, origin, status, started_at, hook_key, transcript_key,
-       user_prompt, response) VALUES (?, ?, ?, 'human', 'completed', ?, ?, ?, ?, ?)`,
-  );
-  const addCalls = grove.prepare(
-    `INSERT INTO activities (id, session_id, prompt_batch_id, started_at, call_key, mined, result_mined, tool_name,
-       action, summary, file_path, success, input, output)
-     SELECT @turnId + 1 + rowid - @first, @id, @turnId, @at, 'toolu_' || hex(randomblob(12)), 1, 1, *
-     FROM temp.calls WHERE rowid >= @first LIMIT ${CALLS_IN_TURN}`,
-  );
+  const sessions: { id: string; start: string; end: string }[] = readJson(join(folder, 'sessions.json'));
+  const cwd = join(folder, 'repo');
+  const transcriptOf = ({ id }: { id: string }) => join(folder, 'sessions', `${id}.jsonl`);
+  using home = scratchHome();
+  await using daemon = await serve(home);
 
-  const { version } = AGENTS['claude-code'].transcript;
-  const origin = Date.now() - (sessions * callsInSession + 1) * CALL_MS;
-  const timeOf = (call: number) => origin + call * CALL_MS;
-  for (let number = 0; number < sessions; number++) {
-    // Every other session is in the first project.
-    const { id: project, root } = projects[number % 2 ? 1 + (number % (PROJECTS - 1)) : 0];
-    const [id, first] = [randomUUID(), number * callsInSession];
-    const [from, to] = [toIso(timeOf(first)), toIso(timeOf(first + callsInSession))];
-    const session = { id, project, root, from, to, title: write(4, 10), path: `${root}/${id}.jsonl`, version };
-    for (const statement of [addRoute, addSession, addTranscript]) statement.run(session);
-    for (let n = first; n < first + callsInSession; n += CALLS_IN_TURN) {
-      const [turnId, at] = [firstIdAt(timeOf(n)), toIso(timeOf(n))];
-      const texts = turns[(n / CALLS_IN_TURN) % TURN_TEXTS];
-      addTurn.run(turnId, id, (n - first) / CALLS_IN_TURN + 1, at, randomUUID(), randomUUID(), texts);
-      addCalls.run({ turnId, id, at, first: 1 + (n % CALL_TEXTS) });
+  const told: { session: string; prompt: string; notes: string[]; on_topic: boolean[] }[] = [];
+  const helped: boolean[] = [];
+  let waiting = sessions;
+  for (const session of sessions) {
+    const label = labels.related[short(session.id)];
+    if (!label) continue;
+    await learn(daemon, waiting.filter(({ end }) => end < session.start).map(transcriptOf), cwd);
+    waiting = waiting.filter(({ end }) => end >= session.start);
+    const standIn = claudeSession(randomUUID(), { cwd });
+    const heard: string[] = [];
+    for (const prompt of typedPrompts(transcriptOf(session)).slice(0, PROMPTS_JUDGED)) {
+      const block = await sendHook(home, standIn.prompt(prompt, randomUUID()));
+      const notes = block.split('\n').filter((line) => line.startsWith('- ['));
+      const sources = await Promise.all(notes.map((note) => sourcesOf(daemon, note, prompt)));
+      const on_topic = sources.map((ids) => ids.some((id) => label.helps.includes(id) || label.near.includes(id)));
+      told.push({ session: session.id, prompt, notes, on_topic });
+      heard.push(...sources.flat());
     }
+    if (label.helps.length > 0) helped.push(heard.some((id) => label.helps.includes(id)));
+    await daemon.call('sessions_delete', { ids: [standIn.id] });
   }
-  markProcessed(grove, projects);
-  return turns.map(([prompt]) => prompt);
-}
+  await learn(daemon, waiting.map(transcriptOf), cwd);
+  if (HYPHA_HISTORY_NOTES) writeFileSync(HYPHA_HISTORY_NOTES, JSON.stringify(told, null, 1));
+  const search = await searchFigures(daemon, cwd, labels);
 
-/** They only note work to be done, such as looking for fixes, and a finished history has none. */
-function withoutTriggers<Result>(db: Sqlite.Database, work: () => Result) {
-  const triggers = db.prepare("SELECT name, sql FROM sqlite_schema WHERE type = 'trigger'").raw().all() as string[][];
-  for (const [name] of triggers) db.exec(`DROP TRIGGER ${name}`);
-  const result = work();
-  for (const [, sql] of triggers) db.exec(sql);
-  return result;
-}
+  const plans = told.map(({ prompt }) => prompt).filter((prompt) => prompt.length > LONG_PLAN);
+  const hook = await hookAgainstCurl(home, 'UserPromptSubmit', (round) =>
+    JSON.stringify(claudeSession(`plan-${round}`, { cwd }).prompt(plans[round % plans.length], 'p')),
+  );
+  refuseUnansweredHooks(home);
 
-/** Fills a home with finished sessions, up to the present. Returns its busiest project, and the prompts' texts. */
-export async function seedHistory(home: Home, shape: Shape) {
-  const roots = Array.from({ length: PROJECTS }, (_, n) => makeRepository(join(home.folder, `project-${n}`)));
-  {
-    await using daemon = await serve(home);
-    for (const project of roots) await daemon.call('remember', { text: 'Totals are kept in whole cents.', project });
-  }
-  const [grove, state] = [join(home.paths.groves, 'default/hypha.db'), home.paths.stateDb].map((file) => Sqlite(file));
-  try {
-    grove.pragma('journal_mode = MEMORY');
-    grove.pragma('temp_store = MEMORY');
-    grove.pragma('foreign_keys = OFF');
-    const store = () => withoutTriggers(grove, () => storeSessions(grove, state, shape));
-    const prompts = state.transaction(grove.transaction(store))();
-    return { cwd: roots[0], prompts };
-  } finally {
-    grove.close();
-    state.close();
-  }
-}
-
-/** The daemon's own indexer does the work. A search sets it going, and has a notice until it has caught up. */
-export function untilIndexed(daemon: Daemon) {
-  return until(async () => {
-    await sleep(250);
-    return !(await daemon.call('search', { query: 'anything', all: true, limit: 1 })).notice;
-  });
+  const onTopic = told.flatMap(({ on_topic }) => on_topic);
+  const bytes = Buffer.byteLength(told.flatMap(({ notes }) => notes).join('')) / told.length;
+  return [
+    {
+      name: `Real history: notes on topic, of ${onTopic.length}`,
+      unit: '%',
+      value: percent(onTopic),
+      target: { atLeast: 75 },
+    },
+    {
+      name: `Real history: sessions helped, of ${helped.length}`,
+      unit: '%',
+      value: percent(helped),
+      target: { atLeast: 55 },
+    },
+    {
+      name: `Real history: notes for each of ${told.length} prompts`,
+      unit: 'bytes',
+      value: bytes,
+      target: { atMost: 600 },
+    },
+    ...search,
+    { name: `Real history: prompt hook, with its ${plans.length} long plans`, ...hook, target: { atMost: 3 } },
+  ];
 }

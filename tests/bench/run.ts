@@ -5,12 +5,12 @@ import { parseArgs } from 'node:util';
 import { capture } from './capture.ts';
 import { distilling } from './distilling.ts';
 import { type Line, orNotTaken } from './harness.ts';
+import { history } from './history.ts';
 import { idle } from './idle.ts';
 import { importHistory } from './import.ts';
 import { lifecycle } from './lifecycle.ts';
 import { promptHook } from './prompt-hook.ts';
 import { recall } from './recall.ts';
-import { relevance } from './relevance.ts';
 import { scale } from './scale.ts';
 import { scrolling } from './scrolling.ts';
 import { soak } from './soak.ts';
@@ -23,7 +23,7 @@ const GROUPS: Record<string, () => Promise<Line[]>> = {
   lifecycle,
   recall,
   promptHook,
-  relevance,
+  history,
   watcher,
   distilling,
   scale,

@@ -13,8 +13,8 @@ import {
   serve,
   timed,
 } from './harness.ts';
-import { seedHistory, untilIndexed } from './history.ts';
 import { timeToHealthy } from './lifecycle.ts';
+import { seedHistory, untilIndexed } from './made-up-year.ts';
 
 const CALLS_IN_SESSION = 100;
 const EVENTS = 1600;

@@ -2,7 +2,7 @@ import { _electron, type ElectronApplication, type Page } from '@playwright/test
 import { createLocalClient } from '../../src-main/host/local-client.ts';
 import { CHECKOUT, electronLaunch } from './electron.ts';
 import { type Figure, interleaved, scratchHome } from './harness.ts';
-import { seedHistory } from './history.ts';
+import { seedHistory } from './made-up-year.ts';
 
 const CALLS = 5000;
 const FRAMES = 120;

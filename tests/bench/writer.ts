@@ -1,13 +1,10 @@
-import { EMPTY_WORDS, EVERYDAY_WORDS } from '../../src-main/daemon/memory/relevance/vocabulary.ts';
-
 const SYLLABLES = [...'bdfgklmnprstvz'].flatMap((consonant) => [...'aiou'].map((vowel) => consonant + vowel));
-const madeUp = (_: unknown, index: number) =>
-  [0, 1, 2].map((place) => SYLLABLES[Math.floor(index / SYLLABLES.length ** place) % SYLLABLES.length]).join('');
-const WORDS = [
-  ...'the to a and of in it is that for'.split(' '),
-  ...(`${EMPTY_WORDS} ${EVERYDAY_WORDS}`.match(/[a-z]+/g) ?? []).sort((a, b) => a.length - b.length),
-  ...Array.from({ length: 40_000 }, madeUp),
-];
+const madeUp = (count: number, places: number[]) =>
+  Array.from({ length: count }, (_, index) =>
+    places.map((place) => SYLLABLES[Math.floor(index / SYLLABLES.length ** place) % SYLLABLES.length]).join(''),
+  );
+// The commoner a word, the shorter.
+const WORDS = [...'the to a and of in it is that for'.split(' '), ...madeUp(600, [0, 1]), ...madeUp(40_000, [0, 1, 2])];
 
 /** Seeded text that follows Zipf's law, as natural text does: the nth commonest word is 1/n as common as the first. */
 export function createWriter() {

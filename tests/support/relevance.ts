@@ -17,11 +17,10 @@ const MEMORIES = rows('memories.txt').map(([id, type, text]) => {
   return { id, project: projectOf(id), type, asked, content };
 });
 
-export const PROMPTS = rows('prompts.txt').map(([label, text], index) => ({
+export const PROMPTS = rows('prompts.txt').map(([label, text]) => ({
   text,
   project: projectOf(label),
   wanted: MEMORIES.find(({ id }) => id === label),
-  heldOut: index % 3 === 2,
 }));
 
 /** Stores the set's memories as a user and an agent would, each project in a folder of its name. */

@@ -4,6 +4,8 @@ import { type Briefer, createBriefer } from './injection/briefing.ts';
 import { createCommandBook } from './injection/commands.ts';
 import { createInjector, type Inject } from './injection/injector.ts';
 import { briefingJobs } from './injection/upkeep.ts';
+import { createCorpora } from './recall/corpora.ts';
+import { createRecall, type Recall } from './recall/recall.ts';
 import { createSearch, type Search } from './search/search.ts';
 import { createWordIndex, type WordIndex } from './search/word-index.ts';
 import { createFiller } from './semantic/filler.ts';
@@ -14,6 +16,7 @@ import { createFixFinder } from './spores/fix-finder.ts';
 export interface Memory {
   index: WordIndex;
   briefer: Briefer;
+  recall: Recall;
   inject: Inject;
   search: Search;
   recurringJobs: RecurringJob[];
@@ -28,14 +31,17 @@ export function createMemory(context: MemoryContext): Memory {
   const filler = createFiller(context);
   const commandBook = createCommandBook(context.projects);
   const briefer = createBriefer(context, commandBook);
+  const corpora = createCorpora();
+  const recall = createRecall(context, index, corpora);
   const fillJob: RecurringJob = { name: 'embeddings', runIn: ['active', 'idle', 'sleep'], run: filler.fill };
   context.config.onChange(() => void runJob(context.alerts, fillJob));
   return {
     index,
     briefer,
-    inject: createInjector(context, index, briefer),
+    recall,
+    inject: createInjector(context, recall, briefer),
     search: createSearch(context, index, createRankByMeaning(context, filler)),
-    recurringJobs: [fillJob, fixes.job, index.recurringJob, ...briefingJobs(context, commandBook)],
+    recurringJobs: [fillJob, fixes.job, index.recurringJob, corpora.job, ...briefingJobs(context, commandBook)],
     start() {
       fixes.start();
     },

@@ -16,7 +16,7 @@ export interface ItemRow extends RecalledItem {
   batch_id: number | null;
 }
 
-export interface ToldItem extends Pick<ItemRow, 'spore_id' | 'batch_id'> {
+export interface ToldItem extends Pick<ItemRow, 'spore_id' | 'session_id' | 'batch_id'> {
   kind: Injection['kind'];
 }
 
@@ -34,6 +34,8 @@ export interface Workplace {
   branch: string | null;
 }
 
+/** SQL: whether a row of `spores` is a fix that Hypha noticed, which only its own error brings. */
+export const IS_AUTOMATIC_FIX = "(author = 'hypha' AND type = 'fix')";
 const SPORE_NOTES = `SELECT id, type, pinned, content, updated_at FROM spores WHERE project_id = ? AND status = 'active'`;
 
 export function insertInjection(grove: Grove, sessionId: string, row: InjectionRow, items: ItemRow[]): void {
@@ -75,7 +77,7 @@ export function listInjections(db: Db, sessionId: string): Injection[] {
 /** What a subagent was told is not in the session's own context. */
 export function toldItems(db: Db, sessionId: string): ToldItem[] {
   return db.all(
-    `SELECT kind, spore_id, source_batch_id AS batch_id
+    `SELECT kind, spore_id, source_session_id AS session_id, source_batch_id AS batch_id
      FROM injections JOIN injection_items ON injection_id = id WHERE injections.session_id = ? AND occasion != 'subagent'`,
     sessionId,
   );
@@ -84,7 +86,7 @@ export function toldItems(db: Db, sessionId: string): ToldItem[] {
 /** Not the fixes that Hypha noticed, which are told when their error comes back. A task's many spores come last. */
 export function recentSpores(db: Db, projectId: string, limit: number): SporeNote[] {
   return db.all(
-    `${SPORE_NOTES} AND pinned = 0 AND NOT (author = 'hypha' AND type = 'fix')
+    `${SPORE_NOTES} AND pinned = 0 AND NOT ${IS_AUTOMATIC_FIX}
      ORDER BY author = 'task', updated_at DESC, id DESC LIMIT ?`,
     projectId,
     limit,

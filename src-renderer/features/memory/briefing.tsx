@@ -18,6 +18,7 @@ import { hasFolder } from '../projects/project-lists.ts';
 import { INJECTIONS } from './labels.ts';
 import { RecalledItems } from './recalled-items.tsx';
 import { FROM_MEMORY } from './spore-card.tsx';
+import { TryPrompt } from './try-prompt.tsx';
 
 type Setting = Output<'briefing'>['settings'][InjectionKind];
 
@@ -33,7 +34,7 @@ function AskForProject(): ReactNode {
         <EmptyState icon={FolderGit2} title="Each project has its own briefing">
           {projects.some(hasFolder) ? (
             <>
-              <p>Choose one to see what its next session will be told.</p>
+              <p>Choose one to see what its next session will be told, and what a prompt would bring.</p>
               <Select
                 label="Project"
                 placeholder="Choose a project"
@@ -56,6 +57,7 @@ function ProjectBriefing({ project }: { project: string }): ReactNode {
     <Loaded query={useQuery('briefing', { project })} what="the briefing">
       {(briefing) => (
         <>
+          <TryPrompt project={project} />
           <Preview {...briefing} />
           <Card title="What agents are given in this project">
             {INJECTION_KINDS.map((kind) => (

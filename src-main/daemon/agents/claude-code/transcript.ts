@@ -138,8 +138,8 @@ function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptPar
     if (!isFields(row)) return null;
     session.id ??= textOf(row.sessionId);
     session.cwd ??= textOf(row.cwd);
-    // A detached checkout, or a folder that is no repository, is recorded as "HEAD".
-    if (row.gitBranch !== 'HEAD') session.branch ??= textOf(row.gitBranch);
+    // Work often begins on the main branch and moves to its own. A detached checkout is recorded as "HEAD".
+    if (row.gitBranch !== 'HEAD') session.branch = textOf(row.gitBranch) ?? session.branch;
     const isSidechain = row.isSidechain === true || subagentOfFile !== undefined;
     if (!isSidechain && !state.selfStarted && isModelReply(row)) session.conversed = true;
     const facts = readByType(row, offset, isSidechain);

@@ -49,7 +49,7 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
 
   function readContext({ cwd, branch, repository, repositoryHost }: Fields): Fact[] {
     session.cwd ??= textOf(cwd);
-    session.branch ??= textOf(branch);
+    session.branch = textOf(branch) ?? session.branch;
     if (textOf(repository)) session.remote ??= `https://${textOf(repositoryHost) ?? 'github.com'}/${repository}`;
     return [];
   }

@@ -2,7 +2,10 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import { recalledItem } from '../../../../src-shared/operations/recall.ts';
 import { NO_PINS } from '../../../../src-shared/pins.ts';
 import { dottedKey } from '../../../base/config/keys.ts';
+import { cleanMessage } from '../../capture/clean-facts.ts';
+import { composeBlock } from '../../memory/injection/notes.ts';
 import { briefingLimit, injectionSettings } from '../../memory/injection/settings.ts';
+import { treeAt } from '../../memory/injection/workplace.ts';
 import { listInjections } from '../../store/injections.ts';
 import { listPins } from '../../store/pins.ts';
 import { type ProjectRow, projectById } from '../../store/projects.ts';
@@ -18,8 +21,8 @@ const ROOM_FOR_PINS = 20_000;
 
 export function injectionHandlers(
   services: Services,
-): Pick<Handlers, 'briefing' | 'read_pins' | 'injection_set' | 'injections'> {
-  const { capture, config, memory, store } = services;
+): Pick<Handlers, 'briefing' | 'recall' | 'read_pins' | 'injection_set' | 'injections'> {
+  const { capture, clock, config, memory, store } = services;
 
   /** The folder matters too: each worktree has its own briefing. */
   function locate(given: string | undefined, caller: Caller): { project: ProjectRow; folder: string } {
@@ -30,12 +33,31 @@ export function injectionHandlers(
     return { project: namedProject(services, named, caller), folder: callerPath(services, caller, named) };
   }
 
+  /** Why agents in this folder are told nothing at all, if that is so. */
+  function silenceIn(folder: string): string | null {
+    if (!folder) return 'Sessions that belong to no project are told nothing.';
+    if (capture.projects.isExcluded(folder)) return 'This folder is excluded, so its sessions are told nothing.';
+    return capture.withholding.pausedSince() ? 'Capture is paused, and sessions are told nothing meanwhile.' : null;
+  }
+
   return {
+    async recall({ prompt, project: named }, caller) {
+      await memory.recall.prepare(locate(named, caller).project.id);
+      const { project, folder } = locate(named, caller);
+      const { enabled, max_bytes } = injectionSettings(config.current(), project.id).prompt;
+      const notice = silenceIn(folder) ?? (enabled ? null : 'Notes for prompts are switched off in this project.');
+      if (notice) return { notes: [], text: '', notice };
+      const grove = store.grove(project.grove);
+      const { worktree, branch } = capture.projects.place(folder);
+      const tree = treeAt(grove, { project_id: project.id, worktree });
+      const notes = memory.recall.notesFor({ grove, tree, branch, prompt: cleanMessage(prompt), asker: null });
+      const { text, items } = composeBlock(notes, max_bytes, clock.now());
+      return { notes: items.map((item) => recalledItem.parse(item)), text, notice };
+    },
     briefing(input, caller) {
       const { project, folder } = locate(input.project, caller);
       const settings = injectionSettings(config.current(), project.id);
-      const silent = !settings.briefing.enabled || !folder || capture.projects.isExcluded(folder);
-      if (silent || capture.withholding.pausedSince()) return { text: '', items: [], pins: NO_PINS, settings };
+      if (!settings.briefing.enabled || silenceIn(folder)) return { text: '', items: [], pins: NO_PINS, settings };
       const { worktree, branch } = capture.projects.place(folder);
       const place = { project_id: project.id, worktree, branch };
       const { text, items, pins } = memory.briefer.forNewSession(

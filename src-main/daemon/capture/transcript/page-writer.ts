@@ -127,8 +127,9 @@ export function createPageWriter({ store, jobs }: CaptureContext, parts: MiningP
       const row = registry.ensureRow(grove, { sessionId, agent, ...place, at });
       if (isNew) sessions.setSource(grove, sessionId, source);
       if (mainPath && !row.transcript_path) sessions.setTranscriptPath(grove, sessionId, mainPath);
-      // For history, the branch that is checked out today says nothing.
-      if (page.session.branch && (isNew || !row.branch)) sessions.setBranch(grove, sessionId, page.session.branch);
+      // Hooks see the branch for themselves. For history, the one that is checked out today says nothing.
+      const knowsBranch = isNew || !row.branch || (mainPath && source !== 'hooks');
+      if (page.session.branch && knowsBranch) sessions.setBranch(grove, sessionId, page.session.branch);
 
       if (mainPath && before && before.version < cursor.version) reopenAnswers(grove, sessionId);
       const added = record(grove, transcript, own, attachments);

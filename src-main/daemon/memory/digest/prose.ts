@@ -62,14 +62,22 @@ function isLabel(line: string): boolean {
 
 /** What a text states, a sentence at a time and in plain words: no code blocks, tables, labels or questions. */
 export function statementsOf(markdown: string): string[] {
-  return Array.from(linesOf(withoutLeadIn(markdown)))
-    .filter(({ line, isCode }) => !isCode && !TABLE_ROW.test(line) && !isLabel(line))
-    .flatMap(({ line }) => plainLine(line).split(SENTENCE_END))
+  const lines = Array.from(linesOf(withoutLeadIn(markdown))).filter(({ line }) => line.trim() !== '');
+  const isShown = (index: number): boolean => Boolean(lines[index]?.isCode) || TABLE_ROW.test(lines[index]?.line ?? '');
+  return lines
+    .flatMap(({ line }, index) => {
+      if (isShown(index) || isLabel(line)) return [];
+      // What a colon announced is left out, so the sentence has to end without it.
+      return (isShown(index + 1) ? plainLine(line).replace(/[:：]\s*$/, '') : plainLine(line)).split(SENTENCE_END);
+    })
     .map((sentence) => sentence.replace(/[\s\p{Cc}]+/gu, ' ').trim())
     .filter((sentence) => /\p{L}/u.test(sentence) && !/[?？]$/.test(sentence));
 }
 
-/** On one line. An item of a list has no full stop of its own. */
+/** On one line. An item of a list has no full stop of its own, and the last one announces nothing. */
 export function joinStatements(statements: string[]): string {
-  return statements.map((statement) => (/[.!:;…。！：]$/.test(statement) ? statement : `${statement}.`)).join(' ');
+  return statements
+    .slice(0, statements.findLastIndex((statement) => !/[:：]$/.test(statement)) + 1 || undefined)
+    .map((statement) => (/[.!:;…。！：]$/.test(statement) ? statement : `${statement}.`))
+    .join(' ');
 }

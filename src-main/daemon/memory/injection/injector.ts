@@ -6,7 +6,7 @@ import { UNPLACED } from '../../capture/projects/projects.ts';
 import { insertInjection } from '../../store/injections.ts';
 import { sessionRow } from '../../store/sessions.ts';
 import type { MemoryContext } from '../context.ts';
-import type { WordIndex } from '../search/word-index.ts';
+import type { Recall } from '../recall/recall.ts';
 import type { Briefer } from './briefing.ts';
 import { type Block, composeBlock, sizeOf } from './notes.ts';
 import { createOffers, mayNeedMemory, type Offer, type Scene } from './offers.ts';
@@ -25,9 +25,9 @@ const QUIET_FLAG = 'q';
 // Hints have a switch for each kind, under `watcher.hints`. This is room for all five about one file.
 const HINT_SETTINGS = { enabled: true, max_bytes: 2000 };
 
-export function createInjector(context: MemoryContext, index: WordIndex, briefer: Briefer): Inject {
+export function createInjector(context: MemoryContext, recall: Recall, briefer: Briefer): Inject {
   const { store, registry, config, clock, log, alerts, events } = context;
-  const offersFor = createOffers(context, index, briefer);
+  const offersFor = createOffers(context, recall, briefer);
   let lateInARow = 0;
 
   function sceneOf({ event, id }: StoredEvent): Scene | null {

@@ -11,8 +11,7 @@ import type { Grove } from '../../store/store.ts';
 import { askedTurns } from '../../store/threads.ts';
 import { recallable } from '../../watcher/anchors/freshness.ts';
 import type { MemoryContext } from '../context.ts';
-import { recallForPrompt } from '../relevance/recall.ts';
-import type { WordIndex } from '../search/word-index.ts';
+import type { Recall } from '../recall/recall.ts';
 import { fixesForFailure } from '../spores/matching-fixes.ts';
 import type { Briefer } from './briefing.ts';
 import { hintsFor, markTold } from './hints.ts';
@@ -78,7 +77,7 @@ export function mayNeedMemory({ type, facts }: CleanEvent): boolean {
 function forFailure({ grove, session }: Scene, call: CleanCall): Offer[] {
   const fixes = fixesForFailure(grove, session.project_id, call.result?.output ?? '');
   const [fix] = fixes.length > 0 ? recallable(grove, treeAt(grove, session), fixes) : [];
-  // Having passed it in a briefing is no reason to keep it back now that it is needed.
+  // Having told it earlier, for a prompt, is no reason to keep it back now that it is needed.
   if (!fix || toldItems(grove, session.id).some((told) => told.kind === 'error' && told.spore_id === fix.id)) return [];
   const note = { ...sporeNote(fix, `${call.name} failed with an error that was fixed before`), label: 'earlier fix' };
   return [{ kind: 'error', occasion: 'tool', batchId: lastBatch(grove, session.id)?.id ?? null, notes: () => [note] }];
@@ -92,8 +91,8 @@ function forEdit(context: MemoryContext, { grove, session }: Scene, edit: CleanC
   return [{ kind: 'hint', occasion: 'tool', batchId, notes: () => hints, onTold }];
 }
 
-export function createOffers(context: MemoryContext, index: WordIndex, briefer: Briefer): (scene: Scene) => Offer[] {
-  const { projects, clock } = context;
+export function createOffers(context: MemoryContext, recall: Recall, briefer: Briefer): (scene: Scene) => Offer[] {
+  const { clock } = context;
   /** Sessions that have carried on, in a client that cannot be told so before the next prompt. */
   const awaitingPrompt = new RecentMap<string, Continuation>(REMEMBERED_STARTS);
 
@@ -128,13 +127,10 @@ export function createOffers(context: MemoryContext, index: WordIndex, briefer: 
     return [{ kind: 'briefing', occasion, batchId, block: (budget) => briefing(scene, budget, event.continuation) }];
   }
 
-  function relevantNotes({ grove, session }: Scene, prompt: string, alongside: ItemRow[]): Note[] {
+  function relevantNotes({ grove, session }: Scene, prompt: string, turnId: number, alongside: ItemRow[]): Note[] {
     const told = [...toldItems(grove, session.id), ...alongside];
-    const exclude = new Set(told.flatMap((item) => item.spore_id ?? item.batch_id ?? []));
-    index.refresh(grove.name);
-    return recallForPrompt({ grove, ...treeAt(grove, session), sessionId: session.id, prompt, exclude })
-      .filter((item) => item.session_id === null || !projects.isSessionExcluded(item.session_id))
-      .map((item) => ({ ...item, label: item.spore_id === null ? 'earlier session' : 'memory' }));
+    const place = { tree: treeAt(grove, session), branch: session.branch };
+    return recall.notesFor({ grove, ...place, prompt, asker: { sessionId: session.id, turnId, told } });
   }
 
   function forPrompt(scene: Scene, prompt: CleanPrompt): Offer[] {
@@ -145,7 +141,11 @@ export function createOffers(context: MemoryContext, index: WordIndex, briefer: 
     if (!batch || earlier.some((row) => row.occasion === 'prompt' && row.prompt_batch_id === batch.id)) return [];
 
     const moment = { occasion: 'prompt', batchId: batch.id } as const;
-    const relevant: Offer = { ...moment, kind: 'prompt', notes: (told) => relevantNotes(scene, prompt.text, told) };
+    const relevant: Offer = {
+      ...moment,
+      kind: 'prompt',
+      notes: (told) => relevantNotes(scene, prompt.text, batch.id, told),
+    };
     if (AGENTS[event.agent].injection.briefsAt === 'start') return [relevant];
     const after = awaitingPrompt.get(session.id);
     awaitingPrompt.set(session.id, undefined);

@@ -13,6 +13,7 @@ import {
   saveSlice,
 } from '../../store/search-index.ts';
 import type { MemoryContext } from '../context.ts';
+import { type ProfilingSize, profileSome } from '../recall/profiler.ts';
 import { documentText } from './documents.ts';
 import { splitTerms } from './terms.ts';
 
@@ -30,11 +31,22 @@ interface SliceSize {
   changed: number;
   added: number;
   terms: number;
+  profiles: ProfilingSize;
 }
 
 // A few milliseconds, and a few tens. A changed row costs most, because its old terms are erased one by one.
-const WHILE_WAITING: SliceSize = { changed: 10, added: 50, terms: 3000 };
-const IN_BACKGROUND: SliceSize = { changed: 50, added: 1500, terms: 40_000 };
+const WHILE_WAITING: SliceSize = {
+  changed: 10,
+  added: 50,
+  terms: 3000,
+  profiles: { owners: 10, characters: 10_000, longest: 25_000 },
+};
+const IN_BACKGROUND: SliceSize = {
+  changed: 50,
+  added: 1500,
+  terms: 40_000,
+  profiles: { owners: 200, characters: 100_000, longest: Infinity },
+};
 
 /** Returns whether the slice was cut short. */
 function indexSlice(db: Db, slice: Slice, mostTerms: number): boolean {
@@ -55,14 +67,14 @@ function indexSlice(db: Db, slice: Slice, mostTerms: number): boolean {
   return rowCount < slice.rows.length;
 }
 
-/** One slice of each source. Returns whether more may be waiting. */
+/** One slice of each source, and of recall's profiles. Returns whether more may be waiting. */
 function indexSome(db: Db, size: SliceSize): boolean {
   const unfinished = SOURCES.filter((source) => {
     const changed = changedSlice(db, source, size.changed);
     const added = addedSlice(db, source, size.added);
     return [changed, added].filter((slice) => indexSlice(db, slice, size.terms) || slice.full).length > 0;
   });
-  return unfinished.length > 0;
+  return profileSome(db, size.profiles) || unfinished.length > 0;
 }
 
 export function createWordIndex(context: MemoryContext): WordIndex {

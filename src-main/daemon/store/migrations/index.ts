@@ -17,6 +17,7 @@ import { GROVE_SEARCH_REMARKS } from './grove-016-search-remarks.ts';
 import { GROVE_PHRASES } from './grove-017-phrases.ts';
 import { GROVE_BRIEFINGS } from './grove-018-briefings.ts';
 import { GROVE_FIXES } from './grove-019-fixes.ts';
+import { GROVE_PROFILES } from './grove-020-profiles.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -56,4 +57,5 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_PHRASES,
   GROVE_BRIEFINGS,
   GROVE_FIXES,
+  GROVE_PROFILES,
 ];

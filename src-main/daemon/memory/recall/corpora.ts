@@ -1,0 +1,71 @@
+import type { RecurringJob } from '../../power/scheduler.ts';
+import { profileById, profileIds, profilesStamp } from '../../store/profiles.ts';
+import type { Grove } from '../../store/store.ts';
+import { Corpus } from './corpus.ts';
+import { fromBytes } from './profile.ts';
+
+/** A project's profiles, in memory. */
+export interface ProjectCorpus {
+  sessions: Corpus<string>;
+  spores: Corpus<number>;
+  /** What the database held when they were last the same, or null while some are still to be read. */
+  stamp: string | null;
+}
+
+export interface Corpora {
+  /** Reads what has changed, as far as a hook has time for. Ask again while `stamp` is null. */
+  of(grove: Grove, projectId: string): ProjectCorpus;
+  /** Gives the memory back when nobody is working. */
+  job: RecurringJob;
+}
+
+// A spore was written to be recalled, so it may be shorter than a session. But one word is a larger part of it.
+const FOR_SESSIONS = { shortLength: 7, coincidence: 0.5 };
+const FOR_SPORES = { shortLength: 3, coincidence: 0.65 };
+// About 25 ms, and enough for the latest 1,000 sessions.
+const MOST_TERMS_AT_ONCE = 800_000;
+
+function emptyCorpus(): ProjectCorpus {
+  const sessions = new Corpus<string>(FOR_SESSIONS);
+  return { sessions, spores: new Corpus<number>(FOR_SPORES, sessions), stamp: null };
+}
+
+/** Returns whether all were read. */
+function readChanges(grove: Grove, projectId: string, { sessions, spores }: ProjectCorpus): boolean {
+  const ids = new Set(profileIds(grove, projectId));
+  sessions.keepOnly(ids);
+  spores.keepOnly(ids);
+  let room = MOST_TERMS_AT_ONCE;
+  for (const id of ids) {
+    const row = !sessions.has(id) && !spores.has(id) && profileById(grove, id);
+    if (!row) continue;
+    if (room <= 0) return false;
+    const profile = fromBytes(row.terms);
+    if (row.session_id === null) spores.add(id, row.spore_id as number, row.at, profile);
+    else sessions.add(id, row.session_id, row.at, profile);
+    room -= profile.length;
+  }
+  return true;
+}
+
+export function createCorpora(): Corpora {
+  // By connection, since another grove or a restored one gives out the same ids for other profiles.
+  let loaded = new WeakMap<Grove, Map<string, ProjectCorpus>>();
+  return {
+    of(grove, projectId) {
+      const projects = loaded.get(grove) ?? new Map<string, ProjectCorpus>();
+      const corpus = projects.get(projectId) ?? emptyCorpus();
+      loaded.set(grove, projects.set(projectId, corpus));
+      const stamp = profilesStamp(grove, projectId);
+      if (stamp !== corpus.stamp) corpus.stamp = readChanges(grove, projectId, corpus) ? stamp : null;
+      return corpus;
+    },
+    job: {
+      name: 'recall',
+      runIn: ['sleep'],
+      run() {
+        loaded = new WeakMap();
+      },
+    },
+  };
+}

@@ -1,0 +1,152 @@
+import { excerpt } from '../digest/excerpt.ts';
+import type { Corpus, Member, Query } from './corpus.ts';
+import { type Profile, profileOf } from './profile.ts';
+
+/** A prompt, as recall reads it. */
+export interface Ask {
+  text: string;
+  /** The whole prompt and, for a long one, each of its ends: a request comes before or after what is pasted. */
+  readings: { profile: Profile; weight: number }[];
+}
+
+/** What else is known of the session that asks. */
+export interface Circumstances {
+  sessionId: string | undefined;
+  /** Its last turns, and the files in play. */
+  soFar: Profile;
+  /** How much more the sessions of its branch count, from 0 to 1, and which they are. */
+  branch: { weight: number; sessionIds: ReadonlySet<string> };
+}
+
+export interface Match<Owner> {
+  owner: Owner;
+  score: number;
+  /** What each term of the prompt, by its key, gave to the match. */
+  shares(): (key: number) => number;
+}
+
+/** A reading of the prompt, ready for one corpus. */
+interface Aim {
+  query: Query;
+  weight: number;
+  /** The likeness that says nothing. */
+  typical: number;
+}
+
+// In characters. A plan fits whole. Of more than this, the middle is a paste.
+const LONGEST_ASK = 24_000;
+const LONGEST_END = 300;
+// A line alone is weaker evidence than the whole prompt.
+const WEIGHT_OF_AN_END = 0.65;
+// "Commit this" names nothing that an earlier session could help with.
+const FEWEST_TERMS = 3;
+// The scores that a session and a spore need. docs/injection.md says how they were chosen.
+const SESSION_BAR = 0.095;
+const SPORE_BAR = 0.053;
+// Beside a strong match, a much weaker one is noise.
+const SHARE_OF_THE_BEST = 0.4;
+// Work goes on from the last few sessions far more often than from older ones.
+const RECENT_BONUS = 0.8;
+const SESSIONS_TO_HALVE_IT = 10;
+// The session so far can add this share of its own likeness, but never more than the prompt has.
+const SHARE_OF_THE_SESSION = 0.4;
+// The first pass is rough, so it hands on more than can be told.
+const SHORTLIST = 20;
+// Enough sessions to know a median. In a project with only a few, all may be on the prompt's subject.
+const SAMPLE = 25;
+const FEW_SESSIONS = 6;
+
+export function askOf(prompt: string): Ask {
+  const text = excerpt(prompt.trim(), LONGEST_ASK);
+  const lines = [text.slice(0, LONGEST_END).split('\n').at(0), text.slice(-LONGEST_END).split('\n').at(-1)];
+  const ends =
+    text.length > 4 * LONGEST_END
+      ? lines.map((line = '') => ({ profile: profileOf([[line, 1]]), weight: WEIGHT_OF_AN_END }))
+      : [];
+  return { text, readings: [{ profile: profileOf([[text, 1]]), weight: 1 }, ...ends] };
+}
+
+function sumOf(aims: Aim[]): Query['values'] {
+  const sum = new Float32Array(aims[0]?.query.values.length ?? 0);
+  for (const {
+    query: { values },
+    weight,
+  } of aims) {
+    for (let term = 0; term < sum.length; term++) (sum[term] as number) += weight * (values[term] as number);
+  }
+  return sum;
+}
+
+/** How like any session at all the query is. A prompt in the project's everyday words is like all of them. */
+function typicalLikeness(corpus: Corpus<string>, query: Query): number {
+  const members = corpus.newestFirst();
+  const step = Math.ceil(members.length / SAMPLE);
+  const sample = members.filter((_, index) => index % step === 0).map((member) => corpus.likeness(query, member));
+  const median = sample.sort((a, b) => a - b)[sample.length >> 1] ?? 0;
+  return (median * members.length) / (members.length + FEW_SESSIONS);
+}
+
+/** The members that are nearest to any reading, each with its bonus. */
+function shortlist<Owner>(
+  corpus: Corpus<Owner>,
+  aims: Aim[],
+  bonus: (member: Member<Owner>, age: number) => number,
+): { member: Member<Owner>; factor: number }[] {
+  const any = sumOf(aims);
+  return corpus
+    .newestFirst()
+    .map((member, age) => {
+      const factor = bonus(member, age);
+      return { member, factor, rough: corpus.cosine(any, member) * factor };
+    })
+    .filter(({ rough }) => rough > 0)
+    .sort((a, b) => b.rough - a.rough)
+    .slice(0, SHORTLIST);
+}
+
+function convincing<Owner>(matches: Match<Owner>[], bar: number): Match<Owner>[] {
+  const best = Math.max(...matches.map(({ score }) => score));
+  return matches
+    .filter(({ score }) => score >= Math.max(bar, best * SHARE_OF_THE_BEST))
+    .sort((a, b) => b.score - a.score);
+}
+
+function bestAim<Owner>(corpus: Corpus<Owner>, aims: Aim[], member: Member<Owner>): Match<Owner> {
+  const { query, score } = aims
+    .map(({ query, weight, typical }) => ({ query, score: (corpus.likeness(query, member) - typical) * weight }))
+    .reduce((best, next) => (next.score > best.score ? next : best));
+  return { owner: member.owner, score, shares: () => corpus.shares(query, member) };
+}
+
+/** The earlier sessions that bear on a prompt, best first. */
+export function rankSessions(
+  corpus: Corpus<string>,
+  ask: Ask,
+  { sessionId, soFar, branch }: Circumstances,
+): Match<string>[] {
+  const aimOf = ({ profile, weight }: Ask['readings'][number]): Aim => {
+    const query = corpus.query(profile);
+    return { query, weight, typical: typicalLikeness(corpus, query) };
+  };
+  const aims = ask.readings.filter(({ profile }) => profile.length >= FEWEST_TERMS).map(aimOf);
+  if (aims.length === 0) return [];
+  const context = aimOf({ profile: soFar, weight: SHARE_OF_THE_SESSION });
+  const bonus = ({ owner }: Member<string>, age: number): number => {
+    const forRecency = RECENT_BONUS * 0.5 ** (age / SESSIONS_TO_HALVE_IT);
+    const forBranch = branch.sessionIds.has(owner) ? branch.weight : 0;
+    return owner === sessionId ? 0 : (1 + forRecency) * (1 + forBranch);
+  };
+  const matches = shortlist(corpus, aims, bonus).map(({ member, factor }) => {
+    const match = bestAim(corpus, aims, member);
+    const support = Math.max(0, Math.min(bestAim(corpus, [context], member).score, match.score));
+    return { ...match, score: (match.score + support) * factor };
+  });
+  return convincing(matches, SESSION_BAR);
+}
+
+/** The spores that bear on a prompt, best first. */
+export function rankSpores(corpus: Corpus<number>, ask: Ask): Match<number>[] {
+  const aims = ask.readings.map(({ profile, weight }) => ({ query: corpus.query(profile), weight, typical: 0 }));
+  const matches = shortlist(corpus, aims, () => 1).map(({ member }) => bestAim(corpus, aims, member));
+  return convincing(matches, SPORE_BAR);
+}

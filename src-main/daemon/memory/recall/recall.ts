@@ -1,0 +1,147 @@
+import { setImmediate as letOthersRun } from 'node:timers/promises';
+import { sessionHead } from '../../store/digests.ts';
+import type { ToldItem } from '../../store/injections.ts';
+import * as rows from '../../store/recall.ts';
+import type { Grove } from '../../store/store.ts';
+import { judge, recallable } from '../../watcher/anchors/freshness.ts';
+import { groveOf } from '../../watcher/grove-of.ts';
+import type { Tree } from '../../watcher/tick.ts';
+import type { MemoryContext } from '../context.ts';
+import { type Note, sporeNote } from '../injection/notes.ts';
+import type { WordIndex } from '../search/word-index.ts';
+import { fixesQuotedIn } from '../spores/matching-fixes.ts';
+import type { Corpora } from './corpora.ts';
+import { type Cue, cuesAmong, nameCues, type Word, wordsOf } from './cues.ts';
+import { type Passage, profileOf } from './profile.ts';
+import { namesOf } from './profiler.ts';
+import { askOf, type Circumstances, type Match, rankSessions, rankSpores } from './ranking.ts';
+import { tell } from './session-note.ts';
+
+export interface RecallRequest {
+  grove: Grove;
+  /** Where spores are judged and edits are looked for. */
+  tree: Tree;
+  branch: string | null;
+  prompt: string;
+  /** Null for a preview. */
+  asker: Asker | null;
+}
+
+interface Asker {
+  sessionId: string;
+  /** The prompt's own turn. */
+  turnId: number;
+  /** What it has been told. An item with no kind is in the same reply. */
+  told: (Omit<ToldItem, 'kind'> & Partial<Pick<ToldItem, 'kind'>>)[];
+}
+
+export interface Recall {
+  /** What bears on a prompt: a fix for an error that it quotes, then spores, then earlier sessions. Writes no record. */
+  notesFor(request: RecallRequest): Note[];
+  /** Resolves once all of a project's memory is at hand, which a hook cannot wait for. */
+  prepare(projectId: string): Promise<void>;
+}
+
+// Each one takes room in the agent's context, unasked.
+const MOST_NOTES = 3;
+const MOST_SESSIONS = 2;
+// A long session is not told one weaker note after another about the same thing.
+const BEST_SESSIONS = 6;
+// How much of the asking session is read, in turns, in characters of each text, and in files.
+const SO_FAR = { turns: 2, characters: 3000, files: 20 };
+// A branch with this many sessions counts for half, since `main` says nothing of what they were about.
+const SESSIONS_OF_A_LONG_BRANCH = 10;
+
+function sessionSoFar({ grove, asker }: RecallRequest): Passage[] {
+  if (!asker) return [];
+  const turns = rows.standingTurns(grove, asker.sessionId, SO_FAR.turns + 1).filter(({ id }) => id !== asker.turnId);
+  const turnIds = turns.map(({ id }) => id);
+  const texts = turns.flatMap(({ prompt, answer }) => [prompt, answer].map((text) => text.slice(0, SO_FAR.characters)));
+  return [...texts, namesOf(rows.filesOfTurns(grove, turnIds, SO_FAR.files))].map((text) => [text, 1]);
+}
+
+function branchOf({ grove, tree, branch, asker }: RecallRequest, sessions: number): Circumstances['branch'] {
+  const found = branch ? rows.sessionsOnBranch(grove, tree.projectId, branch, 10 * SESSIONS_OF_A_LONG_BRANCH) : [];
+  const sessionIds = new Set(found.filter((id) => id !== asker?.sessionId));
+  const elsewhere = Math.max(0, 1 - sessionIds.size / Math.max(1, sessions));
+  return { sessionIds, weight: elsewhere * 0.5 ** (sessionIds.size / SESSIONS_OF_A_LONG_BRANCH) };
+}
+
+/** Whether a turn has been told, or its spore has, or a spore shows it to be out of date. */
+function isSpent({ grove, tree, asker }: RecallRequest, turnId: number, spores: Set<number>): boolean {
+  if (asker?.told.some(({ batch_id }) => batch_id === turnId)) return true;
+  return rows
+    .sporesOfTurn(grove, turnId)
+    .some((id) => id === null || spores.has(id) || judge(grove, tree, id).freshness === 'gone');
+}
+
+function sessionNote(request: RecallRequest, sessionId: string, cues: Cue[], toldSpores: Set<number>): Note[] {
+  const { grove, tree, branch } = request;
+  const session = sessionHead(grove, sessionId);
+  const telling = session && tell(grove, session, cues, { worktree: tree.worktree, branch });
+  if (!telling || isSpent(request, telling.episode.id, toldSpores)) return [];
+  const { id: batch_id, prompt_number, at } = telling.episode;
+  const place = branch && session.branch === branch ? ', on the same branch,' : '';
+  const reason = `The prompt and this earlier session${place} both mention ${nameCues(cues)}`;
+  const source = { spore_id: null, session_id: sessionId, batch_id, prompt_number };
+  return [{ ...source, text: telling.text, reason, at, label: 'earlier session' }];
+}
+
+function fixNotes({ grove, tree, prompt }: RecallRequest, told: Set<number>): Note[] {
+  const [fix] = recallable(grove, tree, fixesQuotedIn(grove, tree.projectId, prompt));
+  if (!fix || told.has(fix.id)) return [];
+  return [{ ...sporeNote(fix, 'The prompt quotes the error that this fixed'), label: 'earlier fix' }];
+}
+
+function sporeNotes({ grove, tree }: RecallRequest, match: Match<number>, cues: () => Cue[]): Note[] {
+  const found = rows.recallableSpore(grove, match.owner);
+  return Array.from(recallable(grove, tree, found ? [found] : []), (spore) =>
+    sporeNote(spore, `The prompt and this ${spore.type.replace('_', '-')} both mention ${nameCues(cues())}`),
+  );
+}
+
+export function createRecall({ store, projects }: MemoryContext, index: WordIndex, corpora: Corpora): Recall {
+  function notesFor(request: RecallRequest): Note[] {
+    const { grove, tree, prompt, asker } = request;
+    index.refresh(grove.name);
+    const { sessions, spores } = corpora.of(grove, tree.projectId);
+    const ask = askOf(prompt);
+    let words: Word[] | undefined;
+    const cuesOf = (match: Match<unknown>): Cue[] => {
+      words ??= wordsOf(ask.text);
+      return cuesAmong(words, match.shares());
+    };
+    const toldSpores = new Set(asker?.told.flatMap(({ spore_id }) => spore_id ?? []));
+    const toldSessions = new Set(
+      asker?.told.flatMap(({ kind, session_id }) => (kind === 'prompt' && session_id) || []),
+    );
+
+    const fixes = fixNotes(request, toldSpores);
+    const remembered = rankSpores(spores, ask)
+      .values()
+      .filter(({ owner }) => !toldSpores.has(owner) && owner !== fixes[0]?.spore_id)
+      .flatMap((match) => sporeNotes(request, match, () => cuesOf(match)))
+      .take(MOST_NOTES - fixes.length);
+    const notes = [...fixes, ...remembered];
+    for (const { spore_id } of notes) toldSpores.add(spore_id as number);
+
+    const branch = branchOf(request, sessions.newestFirst().length);
+    const circumstances = { sessionId: asker?.sessionId, soFar: profileOf(sessionSoFar(request)), branch };
+    const earlier = rankSessions(sessions, ask, circumstances)
+      .values()
+      .filter(({ owner }) => !projects.isSessionExcluded(owner))
+      .take(BEST_SESSIONS)
+      .filter(({ owner }) => !toldSessions.has(owner))
+      .flatMap((match) => sessionNote(request, match.owner, cuesOf(match), toldSpores))
+      .take(Math.min(MOST_SESSIONS, MOST_NOTES - notes.length));
+    return [...notes, ...earlier];
+  }
+
+  return {
+    notesFor,
+    async prepare(projectId) {
+      await index.catchUp();
+      while (corpora.of(groveOf(store, projectId), projectId).stamp === null) await letOthersRun();
+    },
+  };
+}

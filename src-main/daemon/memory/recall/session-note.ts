@@ -1,0 +1,142 @@
+import { isAbsolute } from 'node:path';
+import type { RemarkKind } from '../../../../src-shared/operations/sessions.ts';
+import { pathsOfCall } from '../../store/activities.ts';
+import type { Db } from '../../store/database.ts';
+import type { SessionHead } from '../../store/digests.ts';
+import { firstOf, gist, opening } from '../digest/excerpt.ts';
+import { pathNamer } from '../digest/files.ts';
+import { joinStatements, plainText, statementsOf } from '../digest/prose.ts';
+import { type Cue, coverage } from './cues.ts';
+import { areEditsMissing } from './edits-present.ts';
+import { type Episode, hasOutcome, storyOf } from './story.ts';
+
+/** What one earlier session has to say about a prompt. */
+export interface Telling {
+  episode: Episode;
+  text: string;
+}
+
+/** One text of a turn that a note could quote. */
+interface Account {
+  episode: Episode;
+  label: string;
+  text: string;
+  /** How well it bears on the prompt. */
+  fit: number;
+}
+
+// In characters. With its files, a note comes to about 600. A plan's start says why it was made.
+const ROOM = { subject: 120, plan: 220, outcome: 300, lead: 130, userWords: 170 };
+const MOST_FILES = 3;
+const TURNS_THAT_FOLLOW_UP = 3;
+// A long text has more of any prompt's words. One of this many characters counts for half.
+const DILUTING_LENGTH = 12_000;
+// What a turn built outweighs what another only discussed.
+const BUILT_BONUS = 1.25;
+// A compaction's summary touches on everything, and was not written for a reader.
+const SHARE_OF_A_SUMMARY = 0.5;
+// A text's opening is written to stand alone, so a later part must fit clearly better.
+const OPENING_BONUS = 1.5;
+// The user's words are quoted if they have this share of the cues.
+const LEAST_COVERAGE = 0.15;
+const LONGEST_READ = 8000;
+
+const LABELS: Record<RemarkKind, string> = {
+  correction: 'The user corrected it',
+  decision: 'The user decided',
+  plan: 'Plan',
+  rejected_plan: 'Rejected plan',
+  compaction: 'Summary',
+};
+
+const isUsersWords = (kind: RemarkKind): boolean => kind === 'correction' || kind === 'decision';
+
+function accountsOf(episode: Episode, cues: Cue[]): { outcomes: Account[]; userWords: Account[] } {
+  const asked = coverage(cues, episode.prompt);
+  const outcome = (label: string, text: string, share = 1): Account => {
+    const fit = (coverage(cues, text) + asked / 2) / (1 + text.length / DILUTING_LENGTH);
+    return { episode, label, text, fit: fit * share * (episode.edits.length > 0 ? BUILT_BONUS : 1) };
+  };
+  const { users = [], agents = [] } = Object.groupBy(episode.remarks, ({ kind }) =>
+    isUsersWords(kind) ? 'users' : 'agents',
+  );
+  const hasEdits = episode.edits.length > 0;
+  return {
+    outcomes: [
+      ...(episode.answer || hasEdits ? [outcome(hasEdits ? 'Done' : 'Answered', episode.answer)] : []),
+      ...agents.map(({ kind, text }) => outcome(LABELS[kind], text, kind === 'compaction' ? SHARE_OF_A_SUMMARY : 1)),
+    ],
+    userWords: users.map(({ kind, text }) => ({ episode, label: LABELS[kind], text, fit: coverage(cues, text) })),
+  };
+}
+
+const fittest = (accounts: Account[]): Account | undefined => accounts.toSorted((a, b) => b.fit - a.fit)[0];
+
+/** How the text begins or, if a later part bears far more on the prompt, its first sentence and that part. */
+function bestStretch(text: string, cues: Cue[]): string {
+  const start = gist(text, ROOM.outcome);
+  const [first = '', ...later] = statementsOf(text.slice(0, LONGEST_READ));
+  const lead = opening(joinStatements([first]), ROOM.lead);
+  const room = ROOM.outcome - lead.length;
+  let best = { text: start, fit: coverage(cues, start) * OPENING_BONUS };
+  for (const [index, statement] of later.entries()) {
+    if (coverage(cues, statement) === 0) continue;
+    let end = index + 1;
+    while (end < later.length && later.slice(index, end + 1).join('. ').length < room) end++;
+    const stretch = `${lead} … ${opening(joinStatements(later.slice(index, end)), room)}`;
+    const fit = coverage(cues, stretch);
+    if (fit > best.fit) best = { text: stretch, fit };
+  }
+  return best.text;
+}
+
+/** What the turn was asked. A reply such as "yes, do it" says less than the session's title. */
+function subjectOf({ title }: SessionHead, { prompt }: Episode, cues: Cue[]): string {
+  const isPlan = /^#{1,2} /m.test(prompt.slice(0, ROOM.subject));
+  const asked = isPlan ? gist(prompt, ROOM.plan) : opening(plainText(prompt.slice(0, ROOM.subject * 4)), ROOM.subject);
+  const isTitleBetter = title && (!asked || coverage(cues, title) > coverage(cues, asked));
+  return isTitleBetter ? `On: ${title}` : asked && `Asked: ${asked}`;
+}
+
+/** Files in the project: those that the prompt names first, and of equals the one that was changed first. */
+function filesOf(session: SessionHead, edits: Episode['edits'], cues: Cue[]): string[] {
+  const files = [...new Set(edits.toReversed().flatMap(pathsOfCall))].map(pathNamer(session));
+  return [...new Set(files)]
+    .filter((file) => !isAbsolute(file))
+    .map((file) => ({ file, fit: coverage(cues, file) }))
+    .sort((a, b) => b.fit - a.fit)
+    .map(({ file }) => file);
+}
+
+/** Null if the session has nothing to tell. */
+export function tell(
+  grove: Db,
+  session: SessionHead,
+  cues: Cue[],
+  here: { worktree: string; branch: string | null },
+): Telling | null {
+  const story = storyOf(grove, session.id).filter(hasOutcome);
+  const accounts = story.map((episode) => accountsOf(episode, cues));
+  const outcome = fittest(accounts.flatMap(({ outcomes }) => outcomes));
+  const userWords = fittest(accounts.flatMap((each) => each.userWords).filter(({ fit }) => fit >= LEAST_COVERAGE));
+  const { episode } = outcome ?? userWords ?? {};
+  if (!episode) return null;
+
+  // What a turn only planned or explained is carried out by the next ones.
+  const carriedOut =
+    episode.edits.length > 0 ? [episode] : story.slice(0, story.indexOf(episode)).slice(-TURNS_THAT_FOLLOW_UP);
+  const edits = carriedOut.flatMap((each) => each.edits);
+  const files = filesOf(session, edits, cues);
+  const stretch = outcome && bestStretch(outcome.text, cues);
+  const isMissing = files.length > 0 && areEditsMissing(grove, session, edits, here.worktree);
+  const parts = [
+    subjectOf(session, episode, cues),
+    stretch && `${outcome.label}: ${stretch}`,
+    userWords && `${userWords.label}: ${opening(userWords.text, ROOM.userWords)}`,
+    files.length > 0 &&
+      `${episode.edits.length > 0 ? 'Changed' : 'Later changed'}: ${firstOf(files, MOST_FILES).join(', ')}`,
+    isMissing &&
+      `Its edits are not in this worktree${session.branch && session.branch !== here.branch ? ` (made on ${session.branch})` : ''}`,
+  ];
+  return { episode, text: parts.filter(Boolean).join(' | ') };
+}
