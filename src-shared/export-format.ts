@@ -163,6 +163,7 @@ const spore = z.object({
   superseded_by: maybe(key),
   author: z.enum(['user', 'agent', 'hypha', 'task']),
   pinned: flag,
+  pinned_by_user: flag,
   content: text.min(1),
   error_signature: maybe(text),
   verdict: maybe(key),

@@ -31,9 +31,9 @@ const CARRIED: Record<string, { same: string; relinked?: string; local?: string 
   remarks: { same: 'session_id kind key at text', relinked: 'id prompt_batch_id activity_id' },
   attachments: { same: 'file_name media_type bytes', relinked: 'id prompt_batch_id' },
   spores: {
-    same: 'uid type status author pinned error_signature created_at updated_at content',
+    same: 'uid type status author pinned pinned_by_user error_signature created_at updated_at content',
     relinked: 'id project_id superseded_by',
-    local: 'judged pinned_by_user',
+    local: 'judged',
   },
   spore_files: { same: 'path', relinked: 'spore_id' },
   spore_sources: { same: 'session_id', relinked: 'id spore_id prompt_batch_id' },

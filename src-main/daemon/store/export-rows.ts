@@ -114,8 +114,9 @@ function citedTurns(db: Db, sql: string, sporeId: number): ExportedSource[] {
 export function exportedSpore(db: Db, id: number): Exported<'spore'> | undefined {
   const row = db.get<Exported<'spore'>>(
     `SELECT 'spore' AS type, project_id AS project, uid AS spore, type AS kind, status,
-       (SELECT uid FROM spores WHERE id = s.superseded_by) AS superseded_by, author, pinned, content, error_signature,
-       (SELECT fingerprint FROM spore_verdicts WHERE spore_id = s.id) AS verdict, created_at, updated_at
+       (SELECT uid FROM spores WHERE id = s.superseded_by) AS superseded_by, author, pinned, pinned_by_user,
+       content, error_signature, (SELECT fingerprint FROM spore_verdicts WHERE spore_id = s.id) AS verdict,
+       created_at, updated_at
      FROM spores s WHERE id = ?`,
     id,
   );
@@ -123,7 +124,7 @@ export function exportedSpore(db: Db, id: number): Exported<'spore'> | undefined
     LEFT JOIN prompt_batches b ON b.id = prompt_batch_id WHERE spore_id = ? ORDER BY source.id`;
   const overturns = `SELECT session_id AS session, ${TURN_IDENTITY} FROM overturned_turns
     JOIN prompt_batches b ON b.id = prompt_batch_id WHERE spore_id = ? ORDER BY b.id`;
-  const spore = withFlags(row, ['pinned']);
+  const spore = withFlags(row, ['pinned', 'pinned_by_user']);
   return (
     spore && {
       ...spore,

@@ -25,6 +25,7 @@ export function projectsWithPins(db: Db): string[] {
   return db.all<{ id: string }>(sql).map((row) => row.id);
 }
 
+/** Does nothing to a spore that is not pinned. */
 export function markPinnedByUser(db: Db, sporeId: number): void {
-  db.run('UPDATE spores SET pinned_by_user = 1 WHERE id = ?', sporeId);
+  db.run('UPDATE spores SET pinned_by_user = 1 WHERE id = ? AND pinned', sporeId);
 }

@@ -2,6 +2,7 @@ import type { Exported, ExportedSource } from '../../../../src-shared/export-for
 import { replaceAnchors } from '../../store/anchors.ts';
 import { isTextForgotten, isUidForgotten } from '../../store/forgotten.ts';
 import * as rows from '../../store/import-rows.ts';
+import { markPinnedByUser } from '../../store/pins.ts';
 import { copyProjectToGrove } from '../../store/projects.ts';
 import { PURGED } from '../../store/purges.ts';
 import { sessionRow } from '../../store/sessions.ts';
@@ -115,6 +116,7 @@ export function createSporeMerge(merging: Merging): SporeMerge {
         const id = known?.id ?? rows.insertImportedSpore(grove, project.id, spore);
         if (!known) anchor(grove, id, spore);
         const outcome = !known ? 'added' : update(grove, known, spore) ? 'updated' : 'unchanged';
+        if (spore.pinned_by_user) markPinnedByUser(grove, id);
         ids.set(spore.spore, id);
         taken.add(id);
         link(grove, id, spore);
