@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { git, inHome, jsonLines, writeFile } from '../support/home.ts';
@@ -110,4 +110,15 @@ test("a session whose worktree has gone resumes at the same place in the project
   expect(await command()).toBe(`cd ${inHome('side/api')} && claude --resume one`);
   git(shop.cwd, 'worktree', 'remove', '--force', inHome('side'));
   expect(await command()).toBe(`cd ${join(shop.cwd, 'api')} && claude --resume one`);
+});
+
+test('neither a handoff nor a briefing names a file whose edit was taken back', async () => {
+  const shop = await startShop();
+  const rewound = readFileSync(join(import.meta.dirname, '../fixtures/misread/claude-rewind.jsonl'), 'utf8');
+  await shop.call('import', { paths: [writeFile(inHome('past.jsonl'), rewound.replaceAll('/srv/shop', shop.cwd))] });
+  const { text } = await shop.call('handoff', { project: shop.cwd });
+  for (const told of [text, await shop.told(shop.session('new').start())]) {
+    expect(told).toContain('The footer is fixed');
+    expect(told).not.toMatch(/memcached/i);
+  }
 });

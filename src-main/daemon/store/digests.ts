@@ -52,6 +52,9 @@ const TURN = 'SELECT id, prompt_number, origin, started_at AS at, user_prompt AS
 const CALL = `SELECT id, prompt_batch_id, tool_name, action, iif(${IS_OWN_CALL}, '', summary) AS summary, success,
   refused, file_path, file_paths, started_at AS at`;
 export const IS_EDIT = "action = 'edit' AND success IS NOT 0";
+/** For a call: the user has not taken its turn back. */
+export const IS_STANDING = 'NOT EXISTS (SELECT 1 FROM prompt_batches WHERE id = prompt_batch_id AND rewound)';
+
 export function sessionHead(db: Db, id: string): SessionHead | undefined {
   return db.get(
     `SELECT s.id, project_id, agent, title, summary, branch, last_event_at, cwd, worktree, root
@@ -137,11 +140,11 @@ export function callText(db: Db, id: number): Record<'file_path' | 'file_paths' 
   return row ?? { file_path: null, file_paths: null, input: null, output: null };
 }
 
-/** The latest first. */
+/** The latest first, without those that were taken back. */
 export function editsOfSession(db: Db, sessionId: string): EditedFiles[] {
   return db.all(
     `SELECT file_path, file_paths FROM activities INDEXED BY activities_edits
-     WHERE session_id = ? AND ${IS_EDIT} ORDER BY started_at DESC, id DESC`,
+     WHERE session_id = ? AND ${IS_EDIT} AND ${IS_STANDING} ORDER BY started_at DESC, id DESC`,
     sessionId,
   );
 }

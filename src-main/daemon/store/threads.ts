@@ -3,7 +3,7 @@ import type { AgentName } from '../../../src-shared/agents.ts';
 import type { RemarkKind } from '../../../src-shared/operations/sessions.ts';
 import { IS_ASKED_TURN } from './conversation.ts';
 import type { Db } from './database.ts';
-import { IS_EDIT } from './digests.ts';
+import { IS_EDIT, IS_STANDING } from './digests.ts';
 import type { Workplace } from './injections.ts';
 
 export interface ThreadRow {
@@ -53,8 +53,7 @@ const TEXT_START = 8000;
 // Of a very long session, the latest commands say enough.
 const MOST_SHELL_CALLS = 300;
 
-const STANDING_CALLS = `activities WHERE session_id = @sessionId
-  AND NOT refused AND NOT EXISTS (SELECT 1 FROM prompt_batches WHERE id = prompt_batch_id AND rewound)`;
+const STANDING_CALLS = `activities WHERE session_id = @sessionId AND NOT refused AND ${IS_STANDING}`;
 const CALL_RECORD = 'SELECT tool_name, input, output, success, started_at AS at';
 
 /** A branch's work is the same in any worktree. Without a branch, only the worktree says what belongs together. */
@@ -122,7 +121,7 @@ export function callsOfTools(db: Db, sessionId: string, tools: readonly string[]
 }
 
 export function lastEditAt(db: Db, sessionId: string): string | null {
-  const sql = `SELECT max(started_at) AS at FROM activities WHERE session_id = ? AND ${IS_EDIT}`;
+  const sql = `SELECT max(started_at) AS at FROM activities WHERE session_id = ? AND ${IS_EDIT} AND ${IS_STANDING}`;
   return db.get<{ at: string | null }>(sql, sessionId)?.at ?? null;
 }
 
