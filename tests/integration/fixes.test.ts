@@ -75,6 +75,26 @@ test('a cure in the code lies dormant, is told when its error comes back, and st
   expect(spores()).toEqual([]);
 });
 
+test('a cure in the code is not told or woken by another failure that shares its line', async () => {
+  const { session, work, told } = await startShop();
+  const s = session('one');
+  await work(s.fail('c1', 'npm test'), s.edit('c2'), s.pass('c3', 'npm test'));
+  expect(await told(session('two').fail('c1', 'npm test', `${ERROR}\nError: the ledger has no owner`))).toBe('');
+  await work();
+  expect(statuses()).toEqual(['dormant']);
+});
+
+test('one cure, typed in two ways, is one fix', async () => {
+  const { shop, session, work } = await startShop();
+  for (const [id, typed] of Object.entries({ one: 'git % 2>&1', two: `git -C ${shop} %` })) {
+    const s = session(id);
+    const [status, cure] = [typed.replace('%', 'status'), typed.replace('%', 'read-tree HEAD')];
+    await work(s.fail('c1', status, 'fatal: index file corrupt'), s.pass('c2', cure), s.pass('c3', status));
+  }
+  expect(statuses()).toEqual(['active']);
+  expect(column('SELECT session_id FROM spore_sources ORDER BY id')).toEqual(['one', 'two']);
+});
+
 test('a command, a dependency or a setting is kept at once, and a slip in new code never', async () => {
   const { session, work } = await startShop();
   const s = session('one');

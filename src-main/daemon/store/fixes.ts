@@ -1,6 +1,6 @@
 import type { Spore } from '../../../src-shared/operations/spores.ts';
 import type { Db } from './database.ts';
-import type { Call } from './digests.ts';
+import { type Call, IS_STANDING } from './digests.ts';
 import type { SporeNote } from './injections.ts';
 
 export interface AnsweredError {
@@ -28,8 +28,8 @@ export function hasFixes(db: Db, projectId: string): boolean {
 }
 
 /** The latest first. */
-export function fixesFor(db: Db, projectId: string, signature: string): SporeNote[] {
-  const sql = `SELECT id, type, pinned, content, updated_at FROM spores
+export function fixesFor(db: Db, projectId: string, signature: string): (SporeNote & Pick<Spore, 'status'>)[] {
+  const sql = `SELECT id, type, status, pinned, content, updated_at FROM spores
     WHERE ${ANSWERS_ERROR} AND error_signature = ? ORDER BY +updated_at DESC`;
   return db.all(sql, projectId, signature);
 }
@@ -62,13 +62,16 @@ export function noteFailure(db: Db, callId: number, lines: FailureLine[]): void 
   }
 }
 
-/** The error was seen after its cure, or in two sessions. A forked session's copy of a call is not a second sighting. */
+/**
+ * The error was seen after its cure, or in two sessions, and always with the same other errors.
+ * A forked session's copy of a call is not a second sighting.
+ */
 export function dormantWithErrorBack(db: Db): AnsweredError[] {
   return db.all(
     `${ANSWERED_ERROR} INDEXED BY spores_dormant WHERE status = 'dormant' AND (
-       SELECT max(a.started_at) > spores.created_at
+       SELECT count(DISTINCT context) = 1 AND (max(a.started_at) > spores.created_at
          OR count(DISTINCT session_id) > 1 AND
-           count(DISTINCT iif(mined, call_key || a.started_at, a.id)) * count(DISTINCT session_id) > count(*)
+           count(DISTINCT iif(mined, call_key || a.started_at, a.id)) * count(DISTINCT session_id) > count(*))
        FROM failure_lines CROSS JOIN activities a ON a.id = activity_id CROSS JOIN sessions s ON s.id = session_id
        WHERE signature = error_signature AND s.project_id = spores.project_id)`,
   );
@@ -104,7 +107,7 @@ export function workSinceFailure(db: Db, sessionId: string): Call[] {
     `SELECT id, prompt_batch_id, tool_name, action, summary, success, started_at AS at FROM activities
      WHERE session_id = @sessionId AND (action = 'shell' OR action = 'edit' AND success IS NOT 0) AND NOT refused
        AND started_at >= (SELECT min(started_at) FROM ${FAILED_COMMANDS})
-       AND NOT EXISTS (SELECT 1 FROM prompt_batches WHERE id = prompt_batch_id AND rewound)
+       AND ${IS_STANDING}
      ORDER BY started_at, id`,
     { sessionId },
   );

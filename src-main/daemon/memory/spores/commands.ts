@@ -34,6 +34,9 @@ function tokensOf(command: string): string[] {
     .map((token) => token.replace(/["'\\]/g, ''));
 }
 
+/** A text without the parts of its commands that only say where they ran, or where their errors went. */
+export const withoutPlumbing = (text: string): string => text.replace(/ 2>&1|(?<=\bgit) -C \S+/g, '');
+
 /** The simple commands of a command line, each as its words. */
 function stepsOf(command: string): string[][] {
   const steps: string[][] = [[]];

@@ -101,7 +101,9 @@ function isSpecific(line: string, words: string[]): boolean {
   const own = words.filter((word) => /\p{L}/u.test(word) && !GENERIC_WORDS.has(word));
   // A name from the code, an error's code or the place of a hash tells as much as a sentence.
   const namesSomething = own.some((word) => /_|\d|^econn|\werror$/.test(word)) || /\b[\da-f]{40}\b/.test(line);
-  return own.length >= FEWEST_WORDS || (own.length > 1 && namesSomething);
+  // Git's last words are few, and name one cause: "fatal: index file corrupt".
+  const isLastWord = line.startsWith('fatal: ');
+  return own.length >= FEWEST_WORDS || (own.length > 1 && (namesSomething || isLastWord));
 }
 
 export const digestOf = (words: string[]): string => hash('sha256', words.join(' ')).slice(0, 16);

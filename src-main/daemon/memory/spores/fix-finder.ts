@@ -13,7 +13,7 @@ import { takeAnchors } from '../../watcher/anchors/anchoring.ts';
 import { groveOf } from '../../watcher/grove-of.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { MemoryContext } from '../context.ts';
-import { taskOf } from './commands.ts';
+import { taskOf, withoutPlumbing } from './commands.ts';
 import { digestOf, errorLines, isVague } from './error-signature.ts';
 import { type Fix, fixesOf } from './fix.ts';
 import { errorLineOf, isShared } from './matching-fixes.ts';
@@ -64,6 +64,14 @@ function wakeFixes(grove: Grove): number {
   return woken.length;
 }
 
+/** A known cure that was typed a little differently is another sighting of its fix, so it takes that one's text. */
+function inKnownWords(grove: Grove, fix: Fix): Fix {
+  const known = rows
+    .fixesFor(grove, fix.project_id, fix.error_signature)
+    .find(({ content }) => withoutPlumbing(content) === withoutPlumbing(fix.content));
+  return known ? { ...fix, content: known.content } : fix;
+}
+
 /** Anchors are stored with their fix, so that no crash leaves one that cannot go stale. */
 async function anchored(context: MemoryContext, tree: Tree, fixes: Fix[]): Promise<Fix[]> {
   const done: Fix[] = [];
@@ -90,8 +98,8 @@ function keepFixes(grove: Grove, fixes: Fix[]): number[] {
 }
 
 /** Whether someone has made the fix their own. Only an edit or another sighting changes its time. */
-function isAdopted({ pinned, type, content, created_at, updated_at }: StoredSpore, repairs: Repair[]): boolean {
-  const wasRewritten = updated_at !== created_at && !repairs.some(({ pass }) => pass.at === updated_at);
+function isAdopted({ pinned, type, content, created_at, updated_at }: StoredSpore, sightings: string[]): boolean {
+  const wasRewritten = updated_at !== created_at && !sightings.includes(updated_at);
   return pinned || type !== 'fix' || wasRewritten || !/^`.*` failed.*\n(?:.*\n)*It passed /.test(content);
 }
 
@@ -116,7 +124,7 @@ export function createFixFinder(context: MemoryContext): FixFinder {
     noteFailures(grove, sessionId);
     const repairs = newRepairs(grove, sessionId);
     if (repairs.length === 0) return rows.markSifted(grove, sessionId);
-    const found = repairs.flatMap((repair) => fixesOf(grove, session, repair));
+    const found = repairs.flatMap((repair) => fixesOf(grove, session, repair)).map((fix) => inKnownWords(grove, fix));
     const fixes = await anchored(context, tree, found);
     if (!placeOf(sessionId)) return;
 
@@ -144,14 +152,8 @@ export function createFixFinder(context: MemoryContext): FixFinder {
     const repairs = places.flatMap((place) =>
       repairsOf(grove, place.session.id).map((repair) => ({ ...place, repair })),
     );
-    if (
-      places.length === 0 ||
-      isAdopted(
-        spore,
-        repairs.map(({ repair }) => repair),
-      )
-    )
-      return rows.markJudged(grove, id);
+    const sightings = repairs.map(({ repair }) => repair.pass.at);
+    if (places.length === 0 || isAdopted(spore, sightings)) return rows.markJudged(grove, id);
 
     const lines = spore.content.split('\n');
     const retold = repairs
@@ -159,7 +161,7 @@ export function createFixFinder(context: MemoryContext): FixFinder {
       .filter(({ fix }) => fix.symptom.every((line) => lines.includes(line)));
     const same = retold.find(({ fix }) => fix.onlyEdits || fix.content === spore.content)?.fix;
     const [better] = same ? [] : retold;
-    const successors = better ? await anchored(context, better.tree, [better.fix]) : [];
+    const successors = better ? await anchored(context, better.tree, [inKnownWords(grove, better.fix)]) : [];
     grove.transaction(() => {
       // Someone may have pinned, edited or forgotten it while the anchors were taken.
       if (!isDeepStrictEqual(sporeById(grove, id), spore)) return;

@@ -13,6 +13,7 @@ import type { Repair } from './repairs.ts';
 import type { Draft } from './spores.ts';
 
 export interface Fix extends Draft {
+  error_signature: string;
   /** A cure in the code is `dormant`: it is worth keeping only once its error has come back. */
   status: 'active' | 'dormant';
   /** The lines of its text that say which command failed, and how. */

@@ -35,12 +35,13 @@ export function identifyingLines(grove: Db, projectId: string, lines: ErrorLine[
 /** The fixes for the error in a failed call's output, the best first. */
 export function fixesForFailure(grove: Db, projectId: string, output: string): SporeNote[] {
   if (!hasFixes(grove, projectId)) return [];
-  // This failure is not in the history yet, and may be the one that shows a vague line to be shared.
-  const isAsBefore = ({ text, signature, context }: ErrorLine): boolean =>
-    !isVague(text) || contextsOf(grove, projectId, signature, 1).every((known) => known.context === context);
-  return identifyingLines(grove, projectId, errorLines(output))
-    .filter(isAsBefore)
-    .flatMap(({ signature }) => fixesFor(grove, projectId, signature));
+  return identifyingLines(grove, projectId, errorLines(output)).flatMap(({ text, signature, context }) => {
+    const fixes = fixesFor(grove, projectId, signature);
+    // This failure is not in the history yet, and may be the one that shows the line to be shared.
+    const isAsBefore = contextsOf(grove, projectId, signature, SHARED_BY).every((known) => known.context === context);
+    // A vague line, or an edit to code, answers only the very failure that it came from.
+    return isAsBefore ? fixes : fixes.filter(({ status }) => status === 'active' && !isVague(text));
+  });
 }
 
 /** Looks closely only around the line's longest word, so that a long text costs one plain scan. */
