@@ -3,7 +3,7 @@ import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { resolvePaths } from '../../src-main/base/paths.ts';
 import { copyProjectToGrove, insertProject, routeSession } from '../../src-main/daemon/store/projects.ts';
-import { findDocuments } from '../../src-main/daemon/store/search-query.ts';
+import { findDocuments, scanForPhrases } from '../../src-main/daemon/store/search-query.ts';
 import { openStore } from '../../src-main/daemon/store/store.ts';
 import { FakeClock } from '../support/clock.ts';
 import { startTestDaemon } from '../support/daemon.ts';
@@ -113,6 +113,20 @@ describe('phrases, starts, slips, commits and days', () => {
     expect(await texts('"登录超时"')).toEqual(['修复登录超时问题']);
     expect(await texts('"now loop"')).toEqual([]);
     expect(await texts('Cannot find module "right pad"')).toEqual(['Cannot find module left-pad']);
+  });
+
+  test('a phrase of common words is looked for in steps, which miss no document', async () => {
+    const holders = [1, 400, 401, 402, 2400];
+    const grove = seed(Array.from({ length: 2400 }, (_, n) => (holders.includes(n + 1) ? 'red wine' : 'wine red')));
+    const { search, texts, eventually } = await start();
+    await eventually(async () => expect((await search('wine')).notice).toBeNull());
+    expect(await texts('"red wine"')).toEqual(holders.map(() => 'red wine'));
+    expect(await texts('"red wine"', { agent: 'codex' })).toHaveLength(holders.length);
+    expect(await texts('"red wine"', { agent: 'cursor' })).toEqual([]);
+    const steps = scanForPhrases(grove, { projectIds: ['shop'], kinds: ['prompt'], terms: [], limit: 9 }, [
+      ['red', 'wine'],
+    ]);
+    expect(steps.filter((ids) => ids.length > 0).toArray()).toHaveLength(2);
   });
 
   test('the start of a name, or a name with a slip, finds it and marks it', async () => {

@@ -9,8 +9,8 @@ export interface DocumentQuery {
   terms: string[];
   /** For each term, others that count for it, though for less. */
   variants?: string[][];
-  /** Runs of terms that a document must hold, all of them. */
-  phrases?: string[][];
+  /** Only these documents, by their ids in the index. */
+  among?: number[];
   limit: number;
   /** How many of the newest documents to read for each term and kind. Older ones are found by several terms at once. */
   depth?: number;
@@ -66,15 +66,18 @@ const SPARE_CANDIDATES = 50;
 const LONGEST_CONJUNCTION = 4;
 // A phrase's further terms rule out hardly any more documents.
 const MOST_PHRASE_TERMS = 16;
+// Reading this many documents for a phrase takes a few milliseconds.
+const PHRASE_STEP = 2000;
 // A variant is a guess, so the term as it was typed goes first.
 const VARIANT_COUNT = 0.4;
 // In characters of terms: room for two or three words in between.
 const CLOSE = 16;
 
-/** What a document must hold: one term of each group, and every phrase. */
+/** What a document must hold: one term of each group. */
 interface Wanted {
   groups: string[][];
-  phrases?: string[][];
+  /** The id of the newest document to consider. */
+  last?: number;
 }
 
 const spaced = (terms: string[]): string => ` ${terms.join(' ')} `;
@@ -84,30 +87,33 @@ const formsOf = ({ terms, variants }: DocumentQuery, term: number): string[] => 
   ...(variants?.[term] ?? []),
 ];
 
-// The index knows no positions, so a phrase is looked for in the terms that are kept with each document.
-const HOLDS_PHRASES = `NOT EXISTS (SELECT 1 FROM search_documents AS document, json_each(@phrases)
-  WHERE document.id = search_index.rowid AND NOT instr(' ' || document.terms || ' ', value))`;
-
 /** The ids of the shelf's newest documents that hold what is wanted. */
-function holding(db: Db, shelf: Shelf, { groups, phrases }: Wanted, limit: number, filter?: SearchFilter): number[] {
+function holding(db: Db, shelf: Shelf, { groups, last }: Wanted, limit: number, filter?: SearchFilter): number[] {
   const sourceId = '(SELECT source_id FROM search_documents WHERE id = search_index.rowid)';
-  const first = BigInt(shelf.id * SHELF_SIZE);
+  const first = shelf.id * SHELF_SIZE;
   const { ids } = db.get(
     `SELECT json_group_array(id) AS ids FROM (
        SELECT rowid AS id FROM search_index WHERE search_index MATCH +@match AND rowid BETWEEN +@first AND +@last
-       ${phrases ? `AND ${HOLDS_PHRASES}` : ''}
        ${filter ? `AND ${passesFilter(SOURCE_OF[shelf.kind], sourceId)}` : ''} ORDER BY rowid DESC LIMIT +@limit)`,
     {
       match: groups.map((group) => `(${group.map(quoted).join(' OR ')})`).join(' AND '),
-      ...(phrases && { phrases: JSON.stringify(phrases.map(spaced)) }),
       // FTS5 seeks only to bounds that are integers, and a JavaScript number is bound as a real.
-      first,
-      last: first + BigInt(shelf.issued),
+      first: BigInt(first),
+      last: BigInt(last ?? first + shelf.issued),
       limit,
       ...(filter && filterValues(filter)),
     },
   ) as { ids: string };
   return JSON.parse(ids);
+}
+
+/** The index knows no positions, so a phrase is looked for in the terms that are kept with each document. */
+function withPhrases(db: Db, shelf: Shelf, ids: number[], phrases: string[][], filter?: SearchFilter): number[] {
+  const sql = `SELECT id FROM search_documents AS document WHERE id IN (SELECT value FROM json_each(@ids))
+    AND NOT EXISTS (SELECT 1 FROM json_each(@phrases) WHERE NOT instr(' ' || document.terms || ' ', value))
+    ${filter ? `AND ${passesFilter(SOURCE_OF[shelf.kind], 'document.source_id')}` : ''} ORDER BY id DESC`;
+  const values = { ids: JSON.stringify(ids), phrases: JSON.stringify(phrases.map(spaced)) };
+  return db.all<{ id: number }>(sql, { ...values, ...(filter && filterValues(filter)) }).map(({ id }) => id);
 }
 
 /** A term is taken to be as common in the part of the shelf that was not read as in the part that was. */
@@ -136,16 +142,33 @@ function readPostings(db: Db, shelf: Shelf, query: DocumentQuery, depth: number)
   return postings;
 }
 
-/** Undefined for a query with no phrases, which any document may match. */
-function holdingPhrases(
-  db: Db,
-  shelves: Shelf[],
-  { phrases = [], filter }: DocumentQuery,
-  depth: number,
-): number[] | undefined {
-  if (phrases.length === 0) return undefined;
+function shelvesOf(db: Db, { projectIds, kinds }: DocumentQuery): Shelf[] {
+  const sql = 'SELECT * FROM search_shelves WHERE project_id IN (SELECT value FROM json_each(?))';
+  return db.all<Shelf>(sql, JSON.stringify(projectIds)).filter((shelf) => kinds.includes(shelf.kind));
+}
+
+function depthOfShelf({ projectIds, depth = DEFAULT_DEPTH }: DocumentQuery): number {
+  return Math.max(Math.ceil(depth / projectIds.length), Math.min(depth, DEFAULT_DEPTH));
+}
+
+/**
+ * The newest documents that hold every phrase, for `among`. Each document with the right words has to be read, which
+ * may be all of them, so they come in steps between which the caller can give way.
+ */
+export function* scanForPhrases(db: Db, query: DocumentQuery, phrases: string[][]): Generator<number[], undefined> {
   const groups = [...new Set(phrases.flat())].slice(0, MOST_PHRASE_TERMS).map((term) => [term]);
-  return shelves.flatMap((shelf) => holding(db, shelf, { groups, phrases }, depth, filter));
+  for (const shelf of shelvesOf(db, query)) {
+    let room = depthOfShelf(query);
+    let last: number | undefined;
+    while (room > 0) {
+      const candidates = holding(db, shelf, { groups, last }, PHRASE_STEP);
+      const ids = withPhrases(db, shelf, candidates, phrases, query.filter).slice(0, room);
+      yield ids;
+      if (candidates.length < PHRASE_STEP) break;
+      room -= ids.length;
+      last = Math.min(...candidates) - 1;
+    }
+  }
 }
 
 function mostPromising(postings: Postings[], weights: number[], limit: number, among?: number[]): number[] {
@@ -207,15 +230,9 @@ function averageLength(shelves: Shelf[]): number {
  * terms × kinds × `depth`, not the size of the project. Exclusion is for the caller to check.
  */
 export function findDocuments(db: Db, query: DocumentQuery): Found {
-  const { terms, limit, depth = DEFAULT_DEPTH } = query;
-  const shelves = db
-    .all<Shelf>(
-      'SELECT * FROM search_shelves WHERE project_id IN (SELECT value FROM json_each(?))',
-      JSON.stringify(query.projectIds),
-    )
-    .filter((shelf) => query.kinds.includes(shelf.kind));
-  const shelfDepth = Math.max(Math.ceil(depth / query.projectIds.length), Math.min(depth, DEFAULT_DEPTH));
-  const postings = shelves.flatMap((shelf) => readPostings(db, shelf, query, shelfDepth));
+  const { terms, limit, among } = query;
+  const shelves = shelvesOf(db, query);
+  const postings = shelves.flatMap((shelf) => readPostings(db, shelf, query, depthOfShelf(query)));
   const total = shelves.reduce((sum, shelf) => sum + shelf.documents, 0);
   const frequencies = terms.map((_, term) =>
     postings.reduce((sum, each) => sum + (each.term === term ? each.frequency : 0), 0),
@@ -230,9 +247,7 @@ export function findDocuments(db: Db, query: DocumentQuery): Found {
     .all<{ shelf: number; id: number; session_id: string | null; length: number; padded: string }>(
       `SELECT id >> 32 AS shelf, source_id AS id, session_id, length, ' ' || terms || ' ' AS padded
        FROM search_documents WHERE search_documents.id IN (SELECT value FROM json_each(?))`,
-      JSON.stringify(
-        mostPromising(postings, weights, limit + SPARE_CANDIDATES, holdingPhrases(db, shelves, query, shelfDepth)),
-      ),
+      JSON.stringify(mostPromising(postings, weights, limit + SPARE_CANDIDATES, among)),
     )
     .map(({ shelf, id, session_id, length, padded }) => {
       const home = shelvesById.get(shelf) as Shelf;

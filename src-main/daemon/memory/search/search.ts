@@ -1,3 +1,4 @@
+import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import type { Output } from '../../../../src-shared/operations/index.ts';
 import { SECOND } from '../../../base/clock.ts';
@@ -8,7 +9,7 @@ import type { SearchFilter } from '../../store/search-filter.ts';
 import { sessionLengths } from '../../store/search-hits.ts';
 import type { Kind } from '../../store/search-index.ts';
 import { latestDocuments, latestFirst } from '../../store/search-period.ts';
-import { findDocuments } from '../../store/search-query.ts';
+import { type DocumentQuery, findDocuments, scanForPhrases } from '../../store/search-query.ts';
 import { type Vocabulary, vocabularyOf } from '../../store/search-terms.ts';
 import { sporeProject } from '../../store/spores.ts';
 import { judge } from '../../watcher/anchors/freshness.ts';
@@ -69,7 +70,26 @@ function listPeriod(request: SearchRequest, filter: SearchFilter, eachGrove: Eac
   return { candidates: documents.sort(latestFirst), sought: { terms: new Set(), phrases: [] } };
 }
 
-function rankByWords(request: SearchRequest, query: Query, eachGrove: EachGrove): Ranking {
+/** The documents that hold the phrases, by grove. Hooks are answered between the steps of the scan. */
+async function holdersOf(
+  phrases: string[][],
+  asked: Omit<DocumentQuery, 'projectIds'>,
+  eachGrove: EachGrove,
+): Promise<Map<string, number[]>> {
+  const scans = new Map(
+    eachGrove((db, projectIds, grove) => [[grove, scanForPhrases(db, { ...asked, projectIds }, phrases)] as const]),
+  );
+  const holders = new Map([...scans.keys()].map((grove) => [grove, [] as number[]]));
+  function step(grove: string): boolean {
+    const ids = scans.get(grove)?.next().value;
+    if (ids) holders.get(grove)?.push(...ids);
+    return ids !== undefined;
+  }
+  while (eachGrove((_db, _projectIds, grove) => [step(grove)]).includes(true)) await yieldToEvents();
+  return holders;
+}
+
+async function rankByWords(request: SearchRequest, query: Query, eachGrove: EachGrove): Promise<Ranking> {
   const { kinds, filter } = request;
   const limit = rankedLimit(request);
   const vocabulary: Vocabulary = {
@@ -79,17 +99,18 @@ function rankByWords(request: SearchRequest, query: Query, eachGrove: EachGrove)
   const terms = query.words.map(({ term }) => term);
   const variants = variantsOf(query.words, vocabulary);
 
-  function rank(phrases: string[][]): Ranking {
-    const asked = { kinds, terms, variants, phrases, filter, limit, depth: Math.max(DEPTH, limit) };
+  async function rank(phrases: string[][]): Promise<Ranking> {
+    const asked = { kinds, terms, variants, filter, limit, depth: Math.max(DEPTH, limit) };
+    const holders = phrases.length > 0 ? await holdersOf(phrases, asked, eachGrove) : undefined;
     const matches = eachGrove((db, projectIds, grove): GroveMatches[] => {
-      const found = findDocuments(db, { ...asked, projectIds });
+      const found = findDocuments(db, { ...asked, projectIds, among: holders?.get(grove) });
       const sessionIds = new Set(found.documents.flatMap(({ session_id }) => session_id ?? []));
       return [{ ...found, grove, sessionLengths: sessionLengths(db, [...sessionIds]) }];
     });
     return { candidates: rankMatches(matches), sought: { terms: new Set([...terms, ...variants.flat()]), phrases } };
   }
 
-  const ranking = rank(query.phrases);
+  const ranking = await rank(query.phrases);
   // A pasted error quotes its own values, and the same error with other values is still worth finding.
   const mayDropQuotes = query.phrases.length > 0 && query.hasUnquotedWords;
   return ranking.candidates.length === 0 && mayDropQuotes ? rank([]) : ranking;
@@ -170,7 +191,7 @@ export function createSearch(context: MemoryContext, index: WordIndex, rankByMea
     const eachGrove = openGroves(request, notices);
     const listed = period && listPeriod(request, period, eachGrove);
     const { candidates: byWords, sought } =
-      listed && (listed.candidates.length > 0 || !hasWords) ? listed : rankByWords(request, query, eachGrove);
+      listed && (listed.candidates.length > 0 || !hasWords) ? listed : await rankByWords(request, query, eachGrove);
     const isFused = byMeaning !== null && sought.phrases.length === 0;
     const found = withoutExcluded(isFused ? fuse(byWords, byMeaning) : byWords);
     const candidates = request.gate ? found.filter(request.gate()) : found;
