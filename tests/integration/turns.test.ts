@@ -173,9 +173,26 @@ describe('titles and summaries', () => {
     ],
     [['好的', '为什么购物车的总价不对'], '为什么购物车的总价不对'],
     [['181', 'fix tests'], 'fix tests'],
+    [['Implement the following plan:\n\n# Plan\n\n## Context\nThe basket is slow'], 'The basket is slow'],
   ])('%j is called %s', async (prompts, title) => {
     await importFile(pastSession('s1', prompts).write().file);
     expect(titles()).toEqual([title]);
+  });
+
+  test.each([
+    ['a prompt', (s: ReturnType<typeof session>, words: string) => [s.promptRow(words, 't2')]],
+    ['a result', (s: ReturnType<typeof session>, words: string) => [s.callRow('c1', 'ls'), s.resultRow('c1', words)]],
+  ])('a private passage in %s comes back in no title or summary', async (_place, rowsWith) => {
+    const s = session();
+    const rows = [
+      s.promptRow('Fix the basket total', 't1'),
+      ...rowsWith(s, 'It is for <private>Globex</private>'),
+      { ...s.promptRow('The user said that it is for Globex', 't3'), isCompactSummary: true },
+      { type: 'ai-title', aiTitle: 'Basket for Globex' },
+    ];
+    await importFile(written(rows, s.file));
+    expect(titles()).toEqual(['Fix the basket total']);
+    expect(column('SELECT text FROM remarks')).toEqual([]);
   });
 
   test('a command that does work names the session, and one that does none does not', async () => {

@@ -8,8 +8,11 @@ type Session = Pick<Recording, 'grove' | 'sessionId'>;
 const LONGEST_TITLE = 80;
 // "181", "yes please" and "commit this" have fewer, in any language.
 const FEWEST_WORDS = 3;
+// "Plan" and "Context" name no work.
+const FEWEST_HEADING_WORDS = 2;
 /** A Markdown heading that opens a text, or follows one line that introduces it. */
 const HEADING = /^\s*(?:[^\n]{0,80}[:：]\s*\n\s*)?#{1,3} +([^\n]*\p{L}[^\n]*)/u;
+const HEADING_LINE = /^#{1,3} +[^\n]*\n(?=\s*\S)/gm;
 const LINK = /\bhttps?:\/\/\S+/g;
 const words = new Intl.Segmenter(undefined, { granularity: 'word' });
 
@@ -18,17 +21,20 @@ function asTitle(text: string): string {
   return (line.length > LONGEST_TITLE ? `${line.slice(0, LONGEST_TITLE - 1).trimEnd()}…` : line).toWellFormed();
 }
 
-function saysSomething(text: string): boolean {
+function saysSomething(text: string, fewest = FEWEST_WORDS): boolean {
   const segments = Iterator.from(words.segment(text.replace(LINK, '')));
   return (
     segments
       .filter(({ segment }) => /\p{L}/u.test(segment))
-      .take(FEWEST_WORDS)
-      .toArray().length === FEWEST_WORDS
+      .take(fewest)
+      .toArray().length === fewest
   );
 }
 
-const headingOf = (text: string | undefined): string | undefined => HEADING.exec(text ?? '')?.[1];
+function headingOf(text = ''): string | undefined {
+  const heading = HEADING.exec(text)?.[1];
+  return heading && saysSomething(heading, FEWEST_HEADING_WORDS) ? heading : undefined;
+}
 
 function derivedTitle({ grove, sessionId }: Session): string | undefined {
   const asked = askedOpenings(grove, sessionId);
@@ -38,7 +44,7 @@ function derivedTitle({ grove, sessionId }: Session): string | undefined {
   return (
     headingOf(first) ??
     headingOf(planOpening(grove, sessionId)) ??
-    first ??
+    first?.replace(HEADING_LINE, '') ??
     asked.find(({ text }) => /\p{L}/u.test(text))?.text ??
     firstPrompt(grove, sessionId)
   );

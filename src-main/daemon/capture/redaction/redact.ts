@@ -8,6 +8,8 @@ const MAX_PASSES = 8;
 // Far beyond real payloads, and well short of what overflows the stack here or in JSON.stringify.
 const MAX_DEPTH = 500;
 
+export const PRIVATE = '[private]';
+
 /** Replaces private spans with `[private]` and secrets with `[redacted]`, in linear time. */
 export function redact(text: string): string {
   let before = removePrivateSpans(text);
@@ -58,7 +60,7 @@ function removePrivateSpans(text: string): string {
   let depth = 0;
   for (const tag of text.matchAll(/<(\\?\/)?private\s*>/gi)) {
     if (!tag[1]) {
-      if (depth++ === 0) kept += `${text.slice(from, tag.index)}[private]`;
+      if (depth++ === 0) kept += text.slice(from, tag.index) + PRIVATE;
     } else if (depth > 0 && --depth === 0) {
       from = tag.index + tag[0].length;
     }

@@ -12,6 +12,7 @@ import type { CaptureContext } from '../context.ts';
 import type { Projects } from '../projects/projects.ts';
 import { recordFact } from '../record/facts.ts';
 import { retitle } from '../record/titles.ts';
+import { PRIVATE } from '../redaction/redact.ts';
 import type { Registry } from '../registry.ts';
 import type { Withholding } from '../withholding.ts';
 import type { ForkGuard } from './forks.ts';
@@ -44,9 +45,15 @@ function standsAlone(fact: CleanFact): boolean {
   return !('promptKey' in fact && fact.promptKey);
 }
 
-/** The agent's account of the session so far, which may repeat a turn that is kept out. */
+/** The agent's account of the session so far, which may repeat what is kept out. */
 function sumsUp(fact: CleanFact): boolean {
   return fact.kind === 'title' || (fact.kind === 'remark' && fact.remark === 'compaction');
+}
+
+/** What the user types on refusing a call, or in answer to a question, is in the call's result. */
+function hadPrivatePassage(fact: CleanFact): boolean {
+  if (fact.kind === 'prompt') return fact.text.includes(PRIVATE);
+  return 'result' in fact && fact.result?.output.includes(PRIVATE) === true;
 }
 
 /** A prompt that a fork has copied stays with the first session to hold it. */
@@ -108,7 +115,7 @@ export function createPageWriter({ store, jobs }: CaptureContext, parts: MiningP
     const facts = forks
       .admit(sessionId, withholding.withoutPurged(page.facts))
       .filter(({ at }) => !at || !place.cwd || !projects.isExcluded(place.cwd, at));
-    if (facts.length < page.facts.length) partlyWithheld.add(transcript);
+    if (facts.length < page.facts.length || facts.some(hadPrivatePassage)) partlyWithheld.add(transcript);
     if (!hasRow(sessionId) && (!facts.some(standsAlone) || projects.preview(place).excluded)) return 0;
 
     const groveNow = (): Grove => store.grove(registry.route(sessionId, place.cwd, place.remote).grove);
