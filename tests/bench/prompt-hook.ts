@@ -1,10 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { claudeSession } from '../support/payloads.ts';
 import { hookAgainstCurl } from './capture.ts';
-import { type Figure, type Home, scratchHome, serve, until } from './harness.ts';
+import { type Figure, type Home, scratchHome, serve } from './harness.ts';
 import { createWriter, type Writer } from './writer.ts';
 
 const PROMPTS = 100_000;
@@ -21,12 +20,15 @@ function storeTurns(db: Sqlite.Database, projectId: string, write: Writer) {
     `INSERT INTO prompt_batches (id, session_id, prompt_number, origin, status, started_at, user_prompt, response)
      VALUES (?, ?, ?, 'human', 'completed', ?, ?, ?)`,
   );
-  const prompts = Array.from({ length: PROMPTS }, () => write(5, 80));
+  // Each session keeps coming back to a few words of its own.
+  const subjects = Array.from({ length: PROMPTS / PER_SESSION }, () => write(10, 10));
+  const subjectOf = (index: number) => subjects[Math.floor(index / PER_SESSION)];
+  const prompts = Array.from({ length: PROMPTS }, (_, index) => `${subjectOf(index)} ${write(1, 70)}`);
   db.transaction(() => {
     for (const [index, prompt] of prompts.entries()) {
       const session = `past-${Math.floor(index / PER_SESSION)}`;
       if (index % PER_SESSION === 0) addSession.run(session, projectId, { at });
-      addTurn.run(index + 1, session, (index % PER_SESSION) + 1, at, prompt, write(20, 300));
+      addTurn.run(index + 1, session, (index % PER_SESSION) + 1, at, prompt, `${subjectOf(index)} ${write(10, 290)}`);
     }
   })();
   return prompts;
@@ -49,10 +51,8 @@ export async function promptHook(): Promise<Figure[]> {
   const count = (sql: string) => db.prepare(sql).pluck().get() as number;
   const stored = storeTurns(db, db.prepare('SELECT id FROM projects').pluck().get() as string, write);
   await using daemon = await serve(home);
-  // A search sets the index to work on what it has not seen.
-  await daemon.call('search', { query: 'anything', project: cwd });
-  const indexed = "SELECT total(documents) FROM search_shelves WHERE kind = 'prompt'";
-  await until(() => sleep(500).then(() => count(indexed) === PROMPTS));
+  // A preview waits until all that is stored has been read.
+  await daemon.call('recall', { prompt: 'anything', project: cwd });
 
   // By turns, a spore and an old prompt come up again among new words.
   const telling = stored.filter((prompt) => prompt.length > 150 && prompt.length < 200);

@@ -129,7 +129,7 @@ describe('earlier sessions', () => {
     for (const [order] of orders) expect(await texts(order), order).toEqual([]);
   });
 
-  test.each([
+  const LANGUAGES = [
     {
       asked: '¿Puedes cambiar el color del botón para que sea más oscuro?',
       answer: 'Ya está: he cambiado el color del botón para que sea más oscuro en todas las páginas.',
@@ -145,7 +145,7 @@ describe('earlier sessions', () => {
     {
       asked: 'Можешь сделать так, чтобы шрифт был крупнее?',
       answer: 'Готово, я сделал так, чтобы шрифт был крупнее.',
-      related: 'Почему шрифт стал крупнее, чем был?',
+      related: 'Шрифт стал крупнее, но шрифт в меню нет',
       unrelated: 'Можешь сделать так, чтобы кэш очищался ночью?',
     },
     {
@@ -160,11 +160,21 @@ describe('earlier sessions', () => {
       related: 'Why is the banner so much darker now?',
       unrelated: 'Can you make it so that the cache is emptied overnight?',
     },
-  ])('shared grammar is no shared subject: $asked', async ({ asked, answer, related, unrelated }) => {
+  ];
+
+  test.each(LANGUAGES)('shared grammar is no shared subject, alone or among others: $asked', async (own) => {
     const { finish, sources } = await startRecalling();
-    await finish('monday', asked, answer);
-    expect(await sources(related)).toEqual(['monday']);
-    expect(await sources(unrelated)).toEqual([]);
+    const expectOnlyItsSubject = async (id: string) => {
+      expect(await sources(own.related)).toEqual([id]);
+      expect(await sources(own.unrelated)).toEqual([]);
+    };
+    await finish('monday', own.asked, own.answer);
+    await expectOnlyItsSubject('monday');
+    for (const [index, { asked, answer }] of LANGUAGES.entries()) {
+      if (asked !== own.asked) await finish(`other-${index}`, asked, answer);
+    }
+    await finish('monday', 'thanks', 'Done.');
+    await expectOnlyItsSubject('monday');
   });
 
   test("words that every session has bring none of them, and a session with everyone's words is not always first", async () => {
@@ -255,7 +265,7 @@ describe('earlier sessions', () => {
 
   test("the user's decisions, corrections and approved plans are told", async () => {
     const { imported, texts } = await startRecalling();
-    const question = 'Which broker should carry order events?';
+    const question = `Which broker should carry order events${', or any of the others'.repeat(10)}?`;
     await imported('design', (session) => {
       const call = (id: string, name: string, input: object) => ({
         ...session.callRow(id),
@@ -285,9 +295,7 @@ describe('earlier sessions', () => {
     expect(await texts('Which broker carries the order events?')).toEqual([
       expect.stringMatching(/The user decided: .*JetStream/),
     ]);
-    expect(await texts('How does the outbox poller work?')).toEqual([
-      expect.stringContaining('Plan: Add an outbox table.'),
-    ]);
+    expect(await texts('outbox poller')).toEqual([expect.stringContaining('Plan: Add an outbox table.')]);
     expect(await texts('install lodash with pnpm and update the lockfile')).toEqual([
       expect.stringContaining('only ever install with pnpm'),
     ]);

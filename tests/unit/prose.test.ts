@@ -5,6 +5,7 @@ import { plainText } from '../../src-main/daemon/memory/digest/prose.ts';
 test.each([
   ['## The **cause** is `retry()`', 'The cause is retry()'],
   ['- [x] see [the docs](https://example.com/a) *first*', 'see the docs first'],
+  ['**About ~95% alike:**', 'About ~95% alike:'],
   ['1. **`cart.ts`** rounds', 'cart.ts rounds'],
   ['| a | b |\n|---|---|\n| 1 | 2 |', ' a · b \n 1 · 2 '],
   ['```py\n# a comment\nx = y**2**z\n```', '# a comment\nx = y**2**z'],

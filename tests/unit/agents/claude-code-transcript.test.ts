@@ -106,9 +106,9 @@ test('a sidechain gives calls only', () => {
   ]);
 });
 
-test('the session is where its rows say it began, and rows keep their order whatever their times', () => {
+test('the session is in the folder where it began and on its last branch, and rows keep their order whatever their times', () => {
   expect(read('moving-cwd')).toMatchObject({
-    session: { id: 's1', cwd: '/w/a.b', branch: 'main' },
+    session: { id: 's1', cwd: '/w/a.b', branch: 'other' },
     facts: [{ text: 'First' }, { text: 'Second' }],
   });
   expect(read('commands').session.cwd).toBe('/w/a_b');

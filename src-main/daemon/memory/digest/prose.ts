@@ -9,7 +9,7 @@ const ITEM = /^\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?/;
 const QUOTE = /^\s*(?:>\s)+/;
 /** Code, a link, bold text or italics. Each is bounded, so that a mark that is never closed costs little. */
 const INLINE =
-  /`([^`\n]{1,300})`|!?\[([^[\]\n]{1,200})\]\([^()\s]{1,500}[/.#][^()\s]{0,200}\)|(?<![\w*/])(\*{1,3}|~~)(?=[^\s*/,)])([^*~\n]{1,300}?)(?<=[^\s/(])\3(?![\w*])/g;
+  /`([^`\n]{1,300})`|!?\[([^[\]\n]{1,200})\]\([^()\s]{1,500}[/.#][^()\s]{0,200}\)|(?<![\w*/])(\*{1,3}|~~)(?=[^\s*/,)])([^*\n]{1,300}?)(?<=[^\s/(])\3(?![\w*])/g;
 const SENTENCE_END = /(?<=[.!?])(?<!\b\p{L}\.\p{L}\.)\s+(?=[\p{Lu}\p{Lo}`*])|(?<=[。！？])/u;
 // Longer first paragraphs say something, whatever follows them.
 const LONGEST_LEAD_IN = 200;
@@ -56,8 +56,7 @@ function withoutLeadIn(markdown: string): string {
 }
 
 function isLabel(line: string): boolean {
-  const standsOut = HEADING.test(line) || /^\*\*[^*`]+\*\*:?$/.test(line.trim());
-  return standsOut && plainLine(line).trim().split(/\s+/).length <= MOST_WORDS_OF_A_LABEL;
+  return HEADING.test(line) && plainLine(line).trim().split(/\s+/).length <= MOST_WORDS_OF_A_LABEL;
 }
 
 /** What a text states, a sentence at a time and in plain words: no code blocks, tables, labels or questions. */
@@ -67,6 +66,9 @@ export function statementsOf(markdown: string): string[] {
   return lines
     .flatMap(({ line }, index) => {
       if (isShown(index) || isLabel(line)) return [];
+      // A heading is no sentence: it announces what follows.
+      if (/^#{2,6} /.test(line) && !/[.:!?]$/.test(line.trim()) && !isShown(index + 1))
+        return `${plainLine(line).trim()}:`;
       // What a colon announced is left out, so the sentence has to end without it.
       return (isShown(index + 1) ? plainLine(line).replace(/[:：]\s*$/, '') : plainLine(line)).split(SENTENCE_END);
     })

@@ -16,10 +16,13 @@ const MOST_EMPHASIS = 2 ** EMPHASIS_BITS - 1;
 const LONGEST = 2 ** LENGTH_BITS - 1;
 const STEPS_OF_EMPHASIS = 8;
 
-/** In letters of an alphabet. A Han character says as much as two or three, and Hiragana spells grammar. */
+/** In letters of an English stem. A Han character says as much as two or three, and Hiragana spells grammar. */
 function lengthOf(term: string): number {
+  const first = term.charCodeAt(0);
   // A port, a version or a ticket is short, and still names one thing.
-  if (term.charCodeAt(0) < 0x3000) return term.length + (/\d{3}/.test(term) ? 3 : 0);
+  if (first < 0x80) return term.length + (/\d{3}/.test(term) ? 3 : 0);
+  // Words in other alphabets keep their endings.
+  if (first < 0x3000) return term.length - 1;
   if (/\p{sc=Hiragana}/u.test(term)) return 1;
   return Math.floor(term.length * (/\p{sc=Han}/u.test(term) ? 2.5 : 2));
 }
@@ -38,6 +41,8 @@ export const keyIn = (entry: number): number => entry >>> EMPHASIS_BITS;
 export const emphasisIn = (entry: number): number => (entry & MOST_EMPHASIS) / STEPS_OF_EMPHASIS;
 /** The same entry under another key. */
 export const withKey = (entry: number, key: number): number => (key << EMPHASIS_BITS) | (entry & MOST_EMPHASIS);
+
+export const lettersIn = (profile: Profile): number => profile.reduce((sum, entry) => sum + lengthIn(keyIn(entry)), 0);
 
 export function profileOf(passages: Passage[]): Profile {
   const counts = new Map<number, number>();

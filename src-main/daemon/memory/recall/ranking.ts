@@ -1,6 +1,6 @@
 import { excerpt } from '../digest/excerpt.ts';
 import type { Corpus, Member, Query } from './corpus.ts';
-import { type Profile, profileOf } from './profile.ts';
+import { lettersIn, type Profile, profileOf } from './profile.ts';
 
 /** A prompt, as recall reads it. */
 export interface Ask {
@@ -38,8 +38,8 @@ const LONGEST_ASK = 24_000;
 const LONGEST_END = 300;
 // A line alone is weaker evidence than the whole prompt.
 const WEIGHT_OF_AN_END = 0.65;
-// "Commit this" names nothing that an earlier session could help with.
-const FEWEST_TERMS = 3;
+// "Commit this" and "yes, do both" have too few letters to name what an earlier session could help with.
+const FEWEST_LETTERS = 11;
 // The scores that a session and a spore need. docs/injection.md says how they were chosen.
 const SESSION_BAR = 0.095;
 const SPORE_BAR = 0.053;
@@ -128,7 +128,7 @@ export function rankSessions(
     const query = corpus.query(profile);
     return { query, weight, typical: typicalLikeness(corpus, query) };
   };
-  const aims = ask.readings.filter(({ profile }) => profile.length >= FEWEST_TERMS).map(aimOf);
+  const aims = ask.readings.filter(({ profile }) => lettersIn(profile) >= FEWEST_LETTERS).map(aimOf);
   if (aims.length === 0) return [];
   const context = aimOf({ profile: soFar, weight: SHARE_OF_THE_SESSION });
   const bonus = ({ owner }: Member<string>, age: number): number => {

@@ -51,6 +51,8 @@ const BEST_SESSIONS = 6;
 const SO_FAR = { turns: 2, characters: 3000, files: 20 };
 // A branch with this many sessions counts for half, since `main` says nothing of what they were about.
 const SESSIONS_OF_A_LONG_BRANCH = 10;
+// A branch that weighs less is not worth naming as a reason.
+const TELLING_BRANCH = 0.3;
 
 function sessionSoFar({ grove, asker }: RecallRequest): Passage[] {
   if (!asker) return [];
@@ -75,13 +77,19 @@ function isSpent({ grove, tree, asker }: RecallRequest, turnId: number, spores: 
     .some((id) => id === null || spores.has(id) || judge(grove, tree, id).freshness === 'gone');
 }
 
-function sessionNote(request: RecallRequest, sessionId: string, cues: Cue[], toldSpores: Set<number>): Note[] {
+function sessionNote(
+  request: RecallRequest,
+  sessionId: string,
+  cues: Cue[],
+  toldSpores: Set<number>,
+  isOfBranch: boolean,
+): Note[] {
   const { grove, tree, branch } = request;
   const session = sessionHead(grove, sessionId);
   const telling = session && tell(grove, session, cues, { worktree: tree.worktree, branch });
   if (!telling || isSpent(request, telling.episode.id, toldSpores)) return [];
   const { id: batch_id, prompt_number, at } = telling.episode;
-  const place = branch && session.branch === branch ? ', on the same branch,' : '';
+  const place = isOfBranch ? ', on the same branch,' : '';
   const reason = `The prompt and this earlier session${place} both mention ${nameCues(cues)}`;
   const source = { spore_id: null, session_id: sessionId, batch_id, prompt_number };
   return [{ ...source, text: telling.text, reason, at, label: 'earlier session' }];
@@ -127,12 +135,13 @@ export function createRecall({ store, projects }: MemoryContext, index: WordInde
 
     const branch = branchOf(request, sessions.newestFirst().length);
     const circumstances = { sessionId: asker?.sessionId, soFar: profileOf(sessionSoFar(request)), branch };
+    const isOfBranch = (id: string): boolean => branch.weight >= TELLING_BRANCH && branch.sessionIds.has(id);
     const earlier = rankSessions(sessions, ask, circumstances)
       .values()
       .filter(({ owner }) => !projects.isSessionExcluded(owner))
       .take(BEST_SESSIONS)
       .filter(({ owner }) => !toldSessions.has(owner))
-      .flatMap((match) => sessionNote(request, match.owner, cuesOf(match), toldSpores))
+      .flatMap((match) => sessionNote(request, match.owner, cuesOf(match), toldSpores, isOfBranch(match.owner)))
       .take(Math.min(MOST_SESSIONS, MOST_NOTES - notes.length));
     return [...notes, ...earlier];
   }

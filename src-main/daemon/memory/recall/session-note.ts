@@ -26,15 +26,17 @@ interface Account {
 }
 
 // In characters. With its files, a note comes to about 600. A plan's start says why it was made.
-const ROOM = { subject: 120, plan: 220, outcome: 300, lead: 130, userWords: 170 };
+const ROOM = { subject: 120, plan: 220, outcome: 300, lead: 130, question: 90, userWords: 220 };
 const MOST_FILES = 3;
 const TURNS_THAT_FOLLOW_UP = 3;
 // A long text has more of any prompt's words. One of this many characters counts for half.
 const DILUTING_LENGTH = 12_000;
 // What a turn built outweighs what another only discussed.
 const BUILT_BONUS = 1.25;
-// A compaction's summary touches on everything, and was not written for a reader.
-const SHARE_OF_A_SUMMARY = 0.5;
+// A compaction's summary touches on everything, and a plan that was sent back gave way to a better one.
+const SHARE_OF_REMARK: Partial<Record<RemarkKind, number>> = { compaction: 0.5, rejected_plan: 0.6 };
+// A shorter first line only labels what follows it.
+const FEWEST_WORDS_OF_A_LEAD = 4;
 // A text's opening is written to stand alone, so a later part must fit clearly better.
 const OPENING_BONUS = 1.5;
 // The user's words are quoted if they have this share of the cues.
@@ -45,7 +47,7 @@ const LABELS: Record<RemarkKind, string> = {
   correction: 'The user corrected it',
   decision: 'The user decided',
   plan: 'Plan',
-  rejected_plan: 'Rejected plan',
+  rejected_plan: 'A plan that the user sent back',
   compaction: 'Summary',
 };
 
@@ -64,9 +66,17 @@ function accountsOf(episode: Episode, cues: Cue[]): { outcomes: Account[]; userW
   return {
     outcomes: [
       ...(episode.answer || hasEdits ? [outcome(hasEdits ? 'Done' : 'Answered', episode.answer)] : []),
-      ...agents.map(({ kind, text }) => outcome(LABELS[kind], text, kind === 'compaction' ? SHARE_OF_A_SUMMARY : 1)),
+      ...agents.map(({ kind, text }) => outcome(LABELS[kind], text, SHARE_OF_REMARK[kind])),
     ],
-    userWords: users.map(({ kind, text }) => ({ episode, label: LABELS[kind], text, fit: coverage(cues, text) })),
+    userWords: users.flatMap(({ kind, text }) =>
+      (kind === 'decision' ? text.split(/\n+(?=Q: )/) : [text]).map((said) => ({
+        episode,
+        label: LABELS[kind],
+        // A long question would leave no room for its answer.
+        text: said.replace(/^Q: .*(?=\nA: )/s, (question) => opening(question, ROOM.question)),
+        fit: coverage(cues, said),
+      })),
+    ),
   };
 }
 
@@ -76,14 +86,14 @@ const fittest = (accounts: Account[]): Account | undefined => accounts.toSorted(
 function bestStretch(text: string, cues: Cue[]): string {
   const start = gist(text, ROOM.outcome);
   const [first = '', ...later] = statementsOf(text.slice(0, LONGEST_READ));
-  const lead = opening(joinStatements([first]), ROOM.lead);
+  const lead = first.split(' ').length < FEWEST_WORDS_OF_A_LEAD ? '' : opening(joinStatements([first]), ROOM.lead);
   const room = ROOM.outcome - lead.length;
   let best = { text: start, fit: coverage(cues, start) * OPENING_BONUS };
   for (const [index, statement] of later.entries()) {
     if (coverage(cues, statement) === 0) continue;
     let end = index + 1;
     while (end < later.length && later.slice(index, end + 1).join('. ').length < room) end++;
-    const stretch = `${lead} … ${opening(joinStatements(later.slice(index, end)), room)}`;
+    const stretch = `${lead} … ${opening(joinStatements(later.slice(index, end)), room)}`.trimStart();
     const fit = coverage(cues, stretch);
     if (fit > best.fit) best = { text: stretch, fit };
   }
