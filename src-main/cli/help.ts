@@ -4,7 +4,7 @@ import { type Command, Help } from 'commander';
 const GROUPS: Record<string, string[]> = {
   'Getting started:': ['connect', 'import', 'status', 'open', 'agents', 'disconnect'],
   'Sessions:': ['sessions', 'search', 'handoff', 'history', 'projects', 'groves', 'pause', 'resume'],
-  'Memory:': ['remember', 'spores', 'supersede', 'forget', 'briefing', 'injection'],
+  'Memory:': ['remember', 'spores', 'supersede', 'forget', 'recall', 'briefing', 'injection'],
   'When something is wrong:': ['doctor', 'alerts', 'logs'],
   'Code:': ['watch', 'files', 'outline', 'importers', 'risks', 'hot-spots', 'blocks'],
   'Background tasks:': ['tasks', 'runs', 'providers', 'spending', 'distil-history', 'skills'],

@@ -29,7 +29,7 @@ test.each(AGENT_NAMES)('a test event from %s passes every layer and leaves nothi
   const probe = await daemon.probe();
   expect(probe.layers.filter(({ status }) => status !== 'pass')).toEqual([]);
   expect(probe.command).toContain(join(daemon.paths.launchers, 'hook'));
-  expect(daemon.log('mcp.call')).toMatchObject([{ agent }]);
+  await expect.poll(() => daemon.log('mcp.call')).toMatchObject([{ agent }]);
   expect(await daemon.call('doctor_test_status', {})).toEqual({ ...probe, running: false });
   await expectNoTrace(daemon);
 });
