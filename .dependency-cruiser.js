@@ -8,11 +8,7 @@ const LAYERS = [
   'cli/',
   // The files directly in daemon/ put its parts together.
   'daemon/[^/]+$',
-  'daemon/api/',
-  'daemon/(diagnose|harness)/',
-  'daemon/(capture|memory|watcher)/',
-  'daemon/(agents|power|alerts)/',
-  'daemon/store/',
+  'daemon/(api|diagnose|harness|upkeep|sync|memory|watcher|capture|privacy|projects|agents|runtime|store)/',
   'base/',
 ].map((layer) => `^src-main/${layer}`);
 

@@ -16,7 +16,7 @@ export const restoreCommands: SpecialCommands = {
     asks: true,
     async run({ input, yes, ...context }) {
       const { paths, env, host } = context;
-      const { findBackup } = await import('../daemon/capture/backups/restore-request.ts');
+      const { findBackup } = await import('../daemon/upkeep/backups/restore-request.ts');
       const { path, created_at } = findBackup(paths, input.path, resolve(expandHome(input.path, userHome(env))));
       if (!yes) {
         const effect = 'Sessions captured since come back; spores written since do not. What is replaced is kept.';
@@ -33,7 +33,7 @@ export const restoreCommands: SpecialCommands = {
 /** The daemon restarts to do it. It is done when the report is written and the new daemon answers. */
 async function restoreThroughDaemon(context: CliContext, path: string): Promise<RestoreReport> {
   const { paths, clock, host } = context;
-  const { latestRestore } = await import('../daemon/capture/backups/restore-plan.ts');
+  const { latestRestore } = await import('../daemon/upkeep/backups/restore-plan.ts');
   const { id } = await callDaemon(context, 'restore', { path });
   // A long replay has no deadline, as long as there is a process to do it.
   do {

@@ -14,17 +14,17 @@ import { createRoutes } from './api/routes.ts';
 import { DEFAULT_PORT, portFromEnvironment, startServer } from './api/server.ts';
 import type { Services } from './api/services.ts';
 import { sessionIdCompleter } from './api/session-ids.ts';
-import { createBackups } from './capture/backups/backups.ts';
-import { swapInRestore } from './capture/backups/restore-swap.ts';
 import { type Capture, createCapture } from './capture/capture.ts';
 import { createProber } from './diagnose/probe.ts';
 import { createStallWatch } from './diagnose/stalls.ts';
-import { type Foundation, openFoundation } from './foundation.ts';
 import { createHarness } from './harness/harness.ts';
 import type { Daemon, DaemonOptions } from './host.ts';
+import { upkeepJobs } from './host-jobs.ts';
 import { createMemory } from './memory/memory.ts';
-import { upkeepJobs } from './upkeep.ts';
-import { createCode } from './watcher/code.ts';
+import { type Foundation, openFoundation } from './runtime/runtime.ts';
+import { createBackups } from './upkeep/backups/backups.ts';
+import { swapInRestore } from './upkeep/backups/restore-swap.ts';
+import { createCode } from './watcher/watcher.ts';
 
 export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   let foundation: Foundation | undefined;

@@ -3,8 +3,8 @@ import type { Topic } from '../../src-shared/events.ts';
 import type { Clock } from '../base/clock.ts';
 import type { Install } from '../base/install.ts';
 import type { Environment } from '../base/paths.ts';
-import type { AlertDraft } from './alerts/alerts.ts';
-import type { Host } from './api/host.ts';
+import type { AlertDraft } from './runtime/alerts/alerts.ts';
+import type { Host } from './runtime/host.ts';
 
 export type { Host };
 

@@ -1,6 +1,6 @@
-import { BACKUP_JOBS } from './capture/backups/thread.ts';
 import { CAPTURE_JOBS } from './capture/jobs.ts';
 import { findNearest } from './memory/semantic/nearest.ts';
+import { BACKUP_JOBS } from './upkeep/backups/thread.ts';
 import { surveyFiles } from './watcher/anchors/survey.ts';
 import { INDEX_JOBS } from './watcher/index/jobs.ts';
 

@@ -1,15 +1,15 @@
 import { HyphaError } from '../../src-shared/errors.ts';
 import type { RestoreReport } from '../../src-shared/operations/backups.ts';
 import { resolvePaths } from '../base/paths.ts';
-import { describeEntry } from './capture/backups/entries.ts';
-import { finishRestore } from './capture/backups/restore-finish.ts';
-import { latestRestore, readPlan } from './capture/backups/restore-plan.ts';
-import { requestRestore } from './capture/backups/restore-request.ts';
-import { swapInRestore } from './capture/backups/restore-swap.ts';
 import { createCapture } from './capture/capture.ts';
 import type { CaptureObserver } from './capture/observer.ts';
-import { openFoundation } from './foundation.ts';
 import type { DaemonOptions } from './host.ts';
+import { openFoundation } from './runtime/runtime.ts';
+import { describeEntry } from './upkeep/backups/entries.ts';
+import { finishRestore } from './upkeep/backups/restore-finish.ts';
+import { latestRestore, readPlan } from './upkeep/backups/restore-plan.ts';
+import { requestRestore } from './upkeep/backups/restore-request.ts';
+import { swapInRestore } from './upkeep/backups/restore-swap.ts';
 
 type Options = Omit<DaemonOptions, 'host'>;
 

@@ -4,7 +4,7 @@ import { errorMessage } from '../../src-shared/errors.ts';
 import { readTextIfExists, writeFileAtomic } from '../base/files.ts';
 import type { Log } from '../base/log.ts';
 import type { Paths } from '../base/paths.ts';
-import type { AlertDraft } from '../daemon/alerts/alerts.ts';
+import type { AlertDraft } from '../daemon/runtime/alerts/alerts.ts';
 
 /** What one process leaves for the next. A file, because a service manager may be the one to start the next. */
 export interface Handover {

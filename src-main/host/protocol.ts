@@ -4,8 +4,8 @@ import type { Topic } from '../../src-shared/events.ts';
 import type { PowerState } from '../../src-shared/power.ts';
 import type { Install } from '../base/install.ts';
 import type { Environment } from '../base/paths.ts';
-import type { AlertDraft } from '../daemon/alerts/alerts.ts';
 import type { Host } from '../daemon/host.ts';
+import type { AlertDraft } from '../daemon/runtime/alerts/alerts.ts';
 
 export interface ThreadData {
   env: Environment;

@@ -1,6 +1,6 @@
 import { errorMessage, HyphaError } from '../../src-shared/errors.ts';
 import { type CancelTimer, MINUTE, SECOND } from '../base/clock.ts';
-import type { AlertDraft } from '../daemon/alerts/alerts.ts';
+import type { AlertDraft } from '../daemon/runtime/alerts/alerts.ts';
 import { type DaemonWorker, type Ending, type Failure, startWorker, type WorkerContext } from './daemon-worker.ts';
 import type { Handover } from './handover.ts';
 import type { ThreadData, ToThread } from './protocol.ts';

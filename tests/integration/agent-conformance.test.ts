@@ -5,7 +5,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { hookCommand } from '../../src-main/daemon/agents/launchers.ts';
 import { AGENTS } from '../../src-main/daemon/agents/registry.ts';
-import { understand } from '../../src-main/daemon/capture/understand.ts';
+import { understand } from '../../src-main/daemon/capture/hooks/parse-event.ts';
 import { AGENT_NAMES } from '../../src-shared/agents.ts';
 import { HyphaError } from '../../src-shared/errors.ts';
 import { scratchConnector } from '../support/connector.ts';

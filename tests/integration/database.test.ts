@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
-import { openDatabase } from '../../src-main/daemon/store/database.ts';
+import { openDatabase } from '../../src-main/daemon/store/db/database.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import { inHome, runHook, spooled } from '../support/home.ts';
 import { claudeSession } from '../support/payloads.ts';

@@ -8,7 +8,7 @@ import { databaseTrouble } from '../../src-main/daemon/diagnose/layers/database-
 import { checkDispatch } from '../../src-main/daemon/diagnose/layers/dispatch.ts';
 import { checkMcp } from '../../src-main/daemon/diagnose/layers/mcp.ts';
 import { checkTranscript } from '../../src-main/daemon/diagnose/layers/transcript.ts';
-import { findSession, latestSessions } from '../../src-main/daemon/store/inspect.ts';
+import { findSession, latestSessions } from '../../src-main/daemon/store/capture/inspect.ts';
 import { GROVE_MIGRATIONS } from '../../src-main/daemon/store/migrations/index.ts';
 import { CHECKOUT } from '../support/connector.ts';
 import { startTestDaemon } from '../support/daemon.ts';

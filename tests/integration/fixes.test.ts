@@ -3,7 +3,7 @@ import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { signatureOf } from '../../src-main/daemon/memory/spores/error-signature.ts';
 import { fixesQuotedIn } from '../../src-main/daemon/memory/spores/matching-fixes.ts';
-import { wrap } from '../../src-main/daemon/store/database.ts';
+import { wrap } from '../../src-main/daemon/store/db/database.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import { column, filesHolding, git, inHome, jsonLines, makeRepository, writeFile } from '../support/home.ts';
 import { callAs } from '../support/memory-calls.ts';

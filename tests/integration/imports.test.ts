@@ -1,9 +1,9 @@
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { resolvePaths } from '../../src-main/base/paths.ts';
-import { deleteEntry, fingerprintOf, saveEntry } from '../../src-main/daemon/store/canopy.ts';
-import { saveOutline } from '../../src-main/daemon/store/outlines.ts';
 import { openStore } from '../../src-main/daemon/store/store.ts';
+import { deleteEntry, fingerprintOf, saveEntry } from '../../src-main/daemon/store/watcher/canopy.ts';
+import { saveOutline } from '../../src-main/daemon/store/watcher/outlines.ts';
 import { linkImports } from '../../src-main/daemon/watcher/imports/link.ts';
 import { outlineOf } from '../../src-main/daemon/watcher/parse/outline.ts';
 import { FakeClock } from '../support/clock.ts';

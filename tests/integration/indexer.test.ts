@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { renameSync, symlinkSync, utimesSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { forgetProject } from '../../src-main/daemon/store/projects.ts';
+import { forgetProject } from '../../src-main/daemon/store/projects/projects.ts';
 import { indexed, openIndexer } from '../support/indexer.ts';
 import { scratchFolder, scratchRepository } from '../support/repository.ts';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src-main/base/clock.ts';
-import { limitGrove } from '../../src-main/daemon/store/grove-limits.ts';
+import { limitGrove } from '../../src-main/daemon/store/projects/grove-limits.ts';
 import { FakeClock } from '../support/clock.ts';
 import { type ModelAnswer, serveModel } from '../support/model-server.ts';
 import { openModels } from '../support/models.ts';

@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { opencode } from '../../src-main/daemon/agents/opencode/index.ts';
-import { readTranscriptPage } from '../../src-main/daemon/capture/transcript/page.ts';
+import { readTranscriptPage } from '../../src-main/daemon/capture/transcripts/page.ts';
 import { put, scratchConnector } from '../support/connector.ts';
 import { column, inHome, makeRepository, queryGrove, spooled } from '../support/home.ts';
 import { serveHypha } from '../support/process.ts';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { HOUR, MINUTE } from '../../src-main/base/clock.ts';
-import { createPower } from '../../src-main/daemon/power/power.ts';
-import { createScheduler } from '../../src-main/daemon/power/scheduler.ts';
+import { createPower } from '../../src-main/daemon/runtime/power/power.ts';
+import { createScheduler } from '../../src-main/daemon/runtime/power/scheduler.ts';
 import { settingsSchema } from '../../src-shared/settings.ts';
 import { FakeClock } from '../support/clock.ts';
 import { startTestDaemon } from '../support/daemon.ts';

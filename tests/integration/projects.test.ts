@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { MINUTE, toIso } from '../../src-main/base/clock.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
-import { compileRules } from '../../src-main/daemon/capture/projects/rules.ts';
+import { compileRules } from '../../src-main/daemon/projects/rules.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import {
   column,

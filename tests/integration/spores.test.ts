@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { recalledBlock } from '../../src-main/daemon/capture/recalled-block.ts';
+import { recalledBlock } from '../../src-main/daemon/privacy/recalled-block.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import { column, filesHolding, git, inHome, makeRepository, writeFile } from '../support/home.ts';
 import { callAs } from '../support/memory-calls.ts';

@@ -5,8 +5,8 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { saveAttachment } from '../../src-main/daemon/capture/transcript/attachments.ts';
-import { shortenLine } from '../../src-main/daemon/capture/transcript/long-line.ts';
+import { saveAttachment } from '../../src-main/daemon/capture/transcripts/attachments.ts';
+import { shortenLine } from '../../src-main/daemon/capture/transcripts/long-line.ts';
 import { readToEnd, writeTranscript } from '../support/transcripts.ts';
 
 const row = (content) => JSON.stringify({ type: 'user', message: { content } });

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { DAY, MINUTE } from '../../src-main/base/clock.ts';
-import { recalledBlock } from '../../src-main/daemon/capture/recalled-block.ts';
+import { recalledBlock } from '../../src-main/daemon/privacy/recalled-block.ts';
 import { TASK_TOOLS } from '../../src-shared/task-tools.ts';
 import { serveEmbeddings } from '../support/embeddings-server.ts';
 import { pastSession } from '../support/history.ts';

@@ -1,8 +1,8 @@
 import { onTestFinished } from 'vitest';
 import { describeInstall } from '../../src-main/base/install.ts';
-import { createProjects } from '../../src-main/daemon/capture/projects/projects.ts';
-import { createRegistry } from '../../src-main/daemon/capture/registry.ts';
-import { openFoundation } from '../../src-main/daemon/foundation.ts';
+import { createProjects } from '../../src-main/daemon/projects/projects.ts';
+import { createRegistry } from '../../src-main/daemon/projects/routing.ts';
+import { openFoundation } from '../../src-main/daemon/runtime/runtime.ts';
 import { createIndexer } from '../../src-main/daemon/watcher/index/indexer.ts';
 import type { TickRequest } from '../../src-main/daemon/watcher/tick.ts';
 import { FakeClock } from './clock.ts';

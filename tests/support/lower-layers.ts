@@ -3,7 +3,7 @@ import Sqlite from 'better-sqlite3';
 import { expect } from 'vitest';
 import { toIso } from '../../src-main/base/clock.ts';
 import { diagnose } from '../../src-main/daemon/diagnose/doctor.ts';
-import { groveFile } from '../../src-main/daemon/store/inspect.ts';
+import { groveFile } from '../../src-main/daemon/store/capture/inspect.ts';
 import { CHECKOUT } from './connector.ts';
 import { startTestDaemon } from './daemon.ts';
 import { column, inHome, jsonLines, makeRepository, writeFile } from './home.ts';

@@ -1,11 +1,11 @@
 import { expect, onTestFinished } from 'vitest';
 import { describeInstall } from '../../src-main/base/install.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
-import { createProjects } from '../../src-main/daemon/capture/projects/projects.ts';
-import { openFoundation } from '../../src-main/daemon/foundation.ts';
 import type { Request } from '../../src-main/daemon/harness/models/model.ts';
 import { createModels } from '../../src-main/daemon/harness/models/models.ts';
-import { listAlerts } from '../../src-main/daemon/store/alerts.ts';
+import { createProjects } from '../../src-main/daemon/projects/projects.ts';
+import { openFoundation } from '../../src-main/daemon/runtime/runtime.ts';
+import { listAlerts } from '../../src-main/daemon/store/runtime/alerts.ts';
 import { FakeClock } from './clock.ts';
 import { IDLE_HOST } from './daemon.ts';
 import { writeFile } from './home.ts';

@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { readTranscriptPage } from '../../src-main/daemon/capture/transcript/page.ts';
+import { readTranscriptPage } from '../../src-main/daemon/capture/transcripts/page.ts';
 
 export const FIXTURES = join(import.meta.dirname, '../fixtures');
 export const CLAUDE_RECORDING = join(FIXTURES, 'recordings/claude-code');

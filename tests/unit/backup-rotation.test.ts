@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { DAY, toIso } from '../../src-main/base/clock.ts';
-import { expiredEntries } from '../../src-main/daemon/capture/backups/rotation.ts';
+import { expiredEntries } from '../../src-main/daemon/upkeep/backups/rotation.ts';
 
 const MONDAY = Date.parse('2027-01-04T09:00:00Z');
 const KEEP = { enabled: true, keep_daily: 7, keep_weekly: 4 };

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { createGate } from '../../src-main/daemon/capture/projects/gate.ts';
+import { createGate } from '../../src-main/daemon/projects/storage-lock.ts';
 
 test('work done alone waits for the storing under way and goes before later storing, even if either fails', async () => {
   const gate = createGate();

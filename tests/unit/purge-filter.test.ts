@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { cleanMessage } from '../../src-main/daemon/capture/clean-facts.ts';
-import { stringPatches } from '../../src-main/daemon/capture/purge/files.ts';
-import { createPurgeFilter } from '../../src-main/daemon/capture/purge/filter.ts';
-import { describeString } from '../../src-main/daemon/capture/purge/recognise.ts';
+import { createPurgeFilter } from '../../src-main/daemon/privacy/purge-filter.ts';
+import { describeString } from '../../src-main/daemon/privacy/purged-strings.ts';
+import { stringPatches } from '../../src-main/daemon/upkeep/purge/files.ts';
 
 const filterOf = (...strings: string[]) => createPurgeFilter(strings.flatMap((string) => describeString(string, [])));
 const LONG = 'quokka-lantern-4417-marzipan-9023-obsidian-7781';

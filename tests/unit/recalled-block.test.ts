@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { recalledBlock, withoutRecalled } from '../../src-main/daemon/capture/recalled-block.ts';
 import { composeBlock } from '../../src-main/daemon/memory/injection/notes.ts';
+import { recalledBlock, withoutRecalled } from '../../src-main/daemon/privacy/recalled-block.ts';
 
 const block = recalledBlock(['Prices are whole cents']);
 const quoted = (text) => JSON.stringify(text).slice(1, -1);

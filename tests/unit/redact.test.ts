@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { redact, redactValue } from '../../src-main/daemon/capture/redaction/redact.ts';
+import { redact, redactValue } from '../../src-main/daemon/privacy/redaction/redact.ts';
 
 // Made-up secrets are put together here, so that the repository holds none.
 const random = (length) => 'q7Zp3Kx9Vb2Nw8Rt'.repeat(8).slice(0, length);

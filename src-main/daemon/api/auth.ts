@@ -3,9 +3,9 @@ import type { Role } from '../../../src-shared/operations/define.ts';
 import { type Clock, DAY, MINUTE, toIso } from '../../base/clock.ts';
 import { readTextIfExists, writeFileAtomic } from '../../base/files.ts';
 import type { Paths } from '../../base/paths.ts';
-import { isBrowserToken, saveBrowserToken } from '../store/browser-tokens.ts';
-import { DamagedError } from '../store/damage.ts';
-import type { Db } from '../store/database.ts';
+import { isBrowserToken, saveBrowserToken } from '../store/api/browser-tokens.ts';
+import { DamagedError } from '../store/db/damage.ts';
+import type { Db } from '../store/db/database.ts';
 
 export interface Auth {
   /** Administers, and lasts as long as this daemon. */

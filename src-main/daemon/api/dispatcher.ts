@@ -8,8 +8,8 @@ import {
   type Output,
   type ParsedInput,
 } from '../../../src-shared/operations/index.ts';
-import type { Withholding } from '../capture/withholding.ts';
 import type { TaskScope } from '../harness/context.ts';
+import type { Withholding } from '../privacy/withholding.ts';
 import type { Services } from './services.ts';
 import { taskOf, taskProject } from './task-scope.ts';
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { BACKGROUND_HEADER, CWD_HEADER, SESSION_HEADER } from '../../../src-shared/client.ts';
 import { HyphaError } from '../../../src-shared/errors.ts';
-import { describeBadJson } from '../capture/understand.ts';
+import { describeBadJson } from '../capture/hooks/parse-event.ts';
 import type { Auth } from './auth.ts';
 import type { Caller } from './dispatcher.ts';
 

@@ -6,7 +6,7 @@ import { STREAM_ROUTE } from '../../../src-shared/client.ts';
 import { ERROR_STATUS, HyphaError, toErrorBody } from '../../../src-shared/errors.ts';
 import { eventFrame, type PushedEvent } from '../../../src-shared/events.ts';
 import type { Health } from '../../../src-shared/operations/lifecycle.ts';
-import { LARGEST_EVENT_BYTES } from '../capture/inbox.ts';
+import { LARGEST_EVENT_BYTES } from '../capture/hooks/inbox.ts';
 import type { Dispatch } from './dispatcher.ts';
 import { identify, readBody, readJson, refuseForeign } from './request.ts';
 import type { Services } from './services.ts';

@@ -1,7 +1,7 @@
 import type { Operation } from '../../../src-shared/operations/define.ts';
 import { mayWriteAbout } from '../harness/vault/view.ts';
-import { listProjects } from '../store/projects.ts';
-import { completeSessionId, isWholeSessionId, type KnownSession } from '../store/session-ids.ts';
+import { listProjects } from '../store/projects/projects.ts';
+import { completeSessionId, isWholeSessionId, type KnownSession } from '../store/projects/session-ids.ts';
 import type { Caller, CompleteIds } from './dispatcher.ts';
 import { isVisible } from './handlers/scope.ts';
 import type { Services } from './services.ts';

@@ -3,7 +3,7 @@ import { HyphaError } from '../../../src-shared/errors.ts';
 import { MINUTE, toIso } from '../../base/clock.ts';
 import type { TaskScope } from '../harness/context.ts';
 import type { View } from '../harness/vault/view.ts';
-import { type ProjectRow, projectById } from '../store/projects.ts';
+import { type ProjectRow, projectById } from '../store/projects/projects.ts';
 import type { Services } from './services.ts';
 
 // A task that declares no gate still sees no session that is under way.

@@ -1,22 +1,22 @@
 import { HOUR, MINUTE, toIso } from '../../base/clock.ts';
-import { eachGrove } from '../alerts/each-grove.ts';
-import { SMALLEST_JUMP_MS } from '../power/clock-watch.ts';
-import type { RecurringJob } from '../power/scheduler.ts';
-import { endSession, pullBackSessions, sessionsIdleSince, sessionsToMine } from '../store/sessions.ts';
-import { createCommitter } from './committer.ts';
-import type { CaptureContext } from './context.ts';
+import { createWithholding, type Withholding } from '../privacy/withholding.ts';
+import { createProjects, type Projects } from '../projects/projects.ts';
+import { createRegistry, type Registry } from '../projects/routing.ts';
+import { eachGrove } from '../runtime/alerts/each-grove.ts';
+import { SMALLEST_JUMP_MS } from '../runtime/power/clock-watch.ts';
+import type { RecurringJob } from '../runtime/power/scheduler.ts';
+import { endSession, pullBackSessions, sessionsIdleSince, sessionsToMine } from '../store/capture/sessions.ts';
+import { createVaults, type Vaults } from '../upkeep/changes/changes.ts';
+import { createRetention, type Retention } from '../upkeep/retention/retention.ts';
 import { createHistory, type History } from './history/history.ts';
-import { createInbox, type Inbox } from './inbox.ts';
-import { createIntake } from './intake.ts';
+import { createCommitter } from './hooks/committer.ts';
+import { createInbox, type Inbox } from './hooks/inbox.ts';
+import { createIntake } from './hooks/intake.ts';
+import { countSetAside } from './hooks/set-aside.ts';
+import type { CaptureContext } from './jobs.ts';
 import type { CaptureObserver } from './observer.ts';
-import { createProjects, type Projects } from './projects/projects.ts';
-import { createVaults, type Vaults } from './projects/vaults.ts';
 import { clearCallBacklog } from './record/call-backlog.ts';
-import { createRegistry, type Registry } from './registry.ts';
 import { createRepairs, type Repairs } from './repairs.ts';
-import { createRetention, type Retention } from './retention/retention.ts';
-import { countSetAside } from './set-aside.ts';
-import { createWithholding, type Withholding } from './withholding.ts';
 
 /** An event's path: inbox, intake, buffer, registry, committer, and then the transcript miner. */
 export interface Capture {

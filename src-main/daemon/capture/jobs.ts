@@ -1,11 +1,11 @@
-import type { JobRunner } from '../../base/job-runner.ts';
 import { AGENTS } from '../agents/registry.ts';
+import type { Runtime } from '../runtime/context.ts';
+import { sweep } from '../upkeep/purge/sweep.ts';
 import { type CleanFact, cleanFact, isEcho } from './clean-facts.ts';
 import { identifyFiles, listFiles } from './history/scan.ts';
-import { sweep } from './purge/sweep.ts';
-import { saveAttachment } from './transcript/attachments.ts';
-import { type PageRequest, readTranscriptPage, type TranscriptPage } from './transcript/page.ts';
-import { understand } from './understand.ts';
+import { understand } from './hooks/parse-event.ts';
+import { saveAttachment } from './transcripts/attachments.ts';
+import { type PageRequest, readTranscriptPage, type TranscriptPage } from './transcripts/page.ts';
 
 export type CleanPage = Omit<TranscriptPage, 'facts'> & {
   facts: CleanFact[];
@@ -23,4 +23,5 @@ function readCleanPage(request: PageRequest & { promptsOnly: boolean }): CleanPa
 /** What capture runs on the job thread. */
 export const CAPTURE_JOBS = { understand, readCleanPage, saveAttachment, sweep, listFiles, identifyFiles };
 
-export type CaptureJobs = JobRunner<typeof CAPTURE_JOBS>;
+export type CaptureContext = Runtime<typeof CAPTURE_JOBS>;
+export type CaptureJobs = CaptureContext['jobs'];

@@ -1,6 +1,6 @@
 import type { AgentName } from '../../../src-shared/agents.ts';
-import type { Delivery } from './delivery.ts';
-import type { CleanEvent } from './understand.ts';
+import type { Delivery } from './hooks/delivery.ts';
+import type { CleanEvent } from './hooks/parse-event.ts';
 
 /** The session id of a test event starts with this. The id alone keeps it out, however late it comes. */
 export const MARKER_PREFIX = 'hypha-test-event-';

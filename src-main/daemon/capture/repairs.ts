@@ -1,19 +1,19 @@
 import type { AgentName } from '../../../src-shared/agents.ts';
-import { countRows } from '../store/inspect.ts';
-import { listEntries } from '../store/journal.ts';
-import { copyProjectToGrove, routeSession } from '../store/projects.ts';
-import { placeSession, sessionRow } from '../store/sessions.ts';
-import { forgetTranscriptCursors, positionByTime } from '../store/transcripts.ts';
-import { attachmentNames, moveSessions, scrub } from '../store/vault.ts';
-import type { Committer } from './committer.ts';
-import type { CaptureContext } from './context.ts';
+import type { Withholding } from '../privacy/withholding.ts';
+import type { Projects } from '../projects/projects.ts';
+import type { Registry } from '../projects/routing.ts';
+import type { Runtime } from '../runtime/context.ts';
+import { countRows } from '../store/capture/inspect.ts';
+import { placeSession, sessionRow } from '../store/capture/sessions.ts';
+import { forgetTranscriptCursors, positionByTime } from '../store/capture/transcripts.ts';
+import { listEntries } from '../store/db/journal.ts';
+import { copyProjectToGrove, routeSession } from '../store/projects/projects.ts';
+import { attachmentNames, moveSessions, scrub } from '../store/upkeep/relocation.ts';
+import { copyAttachment, removeUnusedAttachments } from '../upkeep/changes/steps.ts';
 import { findHistory } from './history/findings.ts';
 import type { History } from './history/history.ts';
-import type { Projects } from './projects/projects.ts';
-import { copyAttachment, removeUnusedAttachments } from './projects/steps.ts';
+import type { Committer } from './hooks/committer.ts';
 import { renumber } from './record/prompts.ts';
-import type { Registry } from './registry.ts';
-import type { Withholding } from './withholding.ts';
 
 /** Mends one session. Each leaves a withheld session alone, and doubles nothing however often it is done. */
 export interface Repairs {
@@ -34,7 +34,7 @@ interface RepairParts {
   history: History;
 }
 
-export function createRepairs(context: CaptureContext, parts: RepairParts): Repairs {
+export function createRepairs(context: Runtime, parts: RepairParts): Repairs {
   const { store, log, events } = context;
   const { projects, registry, withholding, committer, history } = parts;
 

@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { HyphaError } from '../../../src-shared/errors.ts';
 import { expandHome, userHome } from '../../base/paths.ts';
-import { findCheckout, realPath } from '../capture/projects/checkout.ts';
-import { createLocate, type Location } from '../capture/projects/locate.ts';
-import { projectById } from '../store/projects.ts';
+import { findCheckout, realPath } from '../projects/checkout.ts';
+import { createLocate, type Location } from '../projects/locate.ts';
+import { projectById } from '../store/projects/projects.ts';
 import type { Surroundings } from './examination.ts';
-import { peekState } from './peek.ts';
+import { peekState } from './read-state.ts';
 
 /** Where capture puts a folder. With no list of projects to read, git alone decides. */
 export function locateFolder({ paths, env }: Surroundings, path: string): Location {

@@ -3,19 +3,19 @@ import type { LayerId } from '../../../src-shared/operations/doctor.ts';
 import { SECOND, toIso } from '../../base/clock.ts';
 import { HOOK_FALLBACK, readLogLines } from '../../base/log-reader.ts';
 import type { Connector } from '../agents/connector.ts';
-import type { BufferedEvent } from '../capture/buffer.ts';
 import type { Capture } from '../capture/capture.ts';
-import type { CaptureContext } from '../capture/context.ts';
-import type { Delivery } from '../capture/delivery.ts';
-import { UNPLACED } from '../capture/projects/projects.ts';
-import type { CleanEvent } from '../capture/understand.ts';
+import type { BufferedEvent } from '../capture/hooks/buffer.ts';
+import type { Delivery } from '../capture/hooks/delivery.ts';
+import type { CleanEvent } from '../capture/hooks/parse-event.ts';
+import { UNPLACED } from '../projects/projects.ts';
+import type { Runtime } from '../runtime/context.ts';
 import type { Grove } from '../store/store.ts';
 import { bareEnvironment, runCommand } from './probe-hook.ts';
 import { callThroughServer } from './probe-mcp.ts';
 import { SAMPLES } from './probe-samples.ts';
 import { passThroughBuffer, readSample, storeEvent, storeSample } from './probe-storage.ts';
 
-export interface ProbeParts extends CaptureContext {
+export interface ProbeParts extends Runtime {
   capture: Capture;
   connector: Connector;
 }

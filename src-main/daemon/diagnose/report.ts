@@ -10,10 +10,10 @@ import { readTextIfExists, unlessMissing, writeFileAtomic } from '../../base/fil
 import { readLogLines } from '../../base/log-reader.ts';
 import { userHome } from '../../base/paths.ts';
 import { createConnector } from '../agents/connector.ts';
-import { redactValue } from '../capture/redaction/redact.ts';
-import { REDACTED } from '../capture/redaction/secret-patterns.ts';
-import { listAlerts } from '../store/alerts.ts';
-import { inspect } from '../store/inspect.ts';
+import { redactValue } from '../privacy/redaction/redact.ts';
+import { REDACTED } from '../privacy/redaction/secret-patterns.ts';
+import { inspect } from '../store/capture/inspect.ts';
+import { listAlerts } from '../store/runtime/alerts.ts';
 import { diagnose, placeSymptom } from './doctor.ts';
 import type { Surroundings } from './examination.ts';
 

@@ -1,10 +1,10 @@
 import { AGENT_NAMES, type AgentName } from '../../../src-shared/agents.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
 import { toIso } from '../../base/clock.ts';
-import { isDeleted } from '../store/withheld.ts';
+import { isDeleted } from '../store/privacy/withheld.ts';
 import type { Surroundings } from './examination.ts';
-import { peekState } from './peek.ts';
 import { locateFolder, projectFolder } from './place.ts';
+import { peekState } from './read-state.ts';
 import { setAsideSessions } from './set-aside.ts';
 import {
   bufferedSession,

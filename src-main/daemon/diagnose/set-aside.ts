@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { agentName } from '../../../src-shared/agents.ts';
 import { listFolder, orNothing, readJsonObject } from '../../base/files.ts';
 import type { Paths } from '../../base/paths.ts';
-import { guessOrigin } from '../capture/projects/origin.ts';
+import { guessOrigin } from '../capture/payload-origin.ts';
 import type { Sighting } from './sightings.ts';
 
 /** An event that reached the daemon and was not understood. */

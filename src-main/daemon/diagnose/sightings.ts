@@ -5,17 +5,17 @@ import { DAY } from '../../base/clock.ts';
 import { listFolder, orNothing } from '../../base/files.ts';
 import { isSafeName, type Paths } from '../../base/paths.ts';
 import { AGENTS } from '../agents/registry.ts';
-import { BUFFER_EXTENSION, bufferFile, readBuffer } from '../capture/buffer.ts';
 import { knownFolders, siblingFolders } from '../capture/history/folders.ts';
 import { identifyFiles, listFiles } from '../capture/history/scan.ts';
-import { guessOrigin } from '../capture/projects/origin.ts';
-import { openSpool, parseSpoolName, type SpoolFile } from '../capture/spool.ts';
-import { markOf } from '../capture/transcript/signature.ts';
-import { understand } from '../capture/understand.ts';
-import { findSession, latestSessions } from '../store/inspect.ts';
-import type { SessionSource } from '../store/sessions.ts';
+import { BUFFER_EXTENSION, bufferFile, readBuffer } from '../capture/hooks/buffer.ts';
+import { understand } from '../capture/hooks/parse-event.ts';
+import { openSpool, parseSpoolName, type SpoolFile } from '../capture/hooks/spool.ts';
+import { guessOrigin } from '../capture/payload-origin.ts';
+import { markOf } from '../capture/transcripts/signature.ts';
+import { findSession, latestSessions } from '../store/capture/inspect.ts';
+import type { SessionSource } from '../store/capture/sessions.ts';
 import type { Surroundings } from './examination.ts';
-import { peekState } from './peek.ts';
+import { peekState } from './read-state.ts';
 
 /** A session, as one place knows it. */
 export interface Sighting {

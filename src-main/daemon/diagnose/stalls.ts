@@ -6,10 +6,10 @@ import { HOOK_FALLBACK, readLogLines } from '../../base/log-reader.ts';
 import { RecentMap } from '../../base/recent-map.ts';
 import { readRecords } from '../agents/settings/manifest.ts';
 import type { Capture } from '../capture/capture.ts';
-import type { CaptureContext } from '../capture/context.ts';
+import { askTheDoctor, stalledAt } from '../capture/hooks/stall-error.ts';
 import type { CaptureObserver, LiveTranscript } from '../capture/observer.ts';
-import { askTheDoctor, stalledAt } from '../capture/stall.ts';
-import { unhookedTurnAt } from '../store/probe.ts';
+import type { Runtime } from '../runtime/context.ts';
+import { unhookedTurnAt } from '../store/diagnose/probe.ts';
 
 /** Raises the stalls that throw no error: hooks that never come, and a miner that never returns. */
 export interface StallWatch extends Pick<CaptureObserver, 'onHook' | 'onReading'> {
@@ -30,7 +30,7 @@ const FRESH_MS = HOUR;
 const REMEMBERED_SESSIONS = 1000;
 
 /** Its timers run once, and only after a transcript has changed. */
-export function createStallWatch(context: CaptureContext, capture: () => Capture): StallWatch {
+export function createStallWatch(context: Runtime, capture: () => Capture): StallWatch {
   const { paths, clock, store, log, alerts, events } = context;
   /** For each session, the time up to which its hooks are known to have fired. */
   const heardUntil = new RecentMap<string, number>(REMEMBERED_SESSIONS);

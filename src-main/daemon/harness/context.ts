@@ -1,6 +1,6 @@
-import type { CaptureContext } from '../capture/context.ts';
-import type { Projects } from '../capture/projects/projects.ts';
-import type { Withholding } from '../capture/withholding.ts';
+import type { Withholding } from '../privacy/withholding.ts';
+import type { Projects } from '../projects/projects.ts';
+import type { Runtime } from '../runtime/context.ts';
 
 /** What bounds one tool call. The dispatcher and the handlers enforce it, whatever the model asks for. */
 export interface TaskScope {
@@ -13,7 +13,7 @@ export interface TaskScope {
   dryRun: boolean;
 }
 
-export interface HarnessContext extends CaptureContext {
+export interface HarnessContext extends Runtime {
   projects: Projects;
   withholding: Withholding;
   /** The folder of the built-in definitions. */

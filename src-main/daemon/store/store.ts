@@ -3,18 +3,21 @@ import { join, relative } from 'node:path';
 import { type Clock, toIso } from '../../base/clock.ts';
 import { listFolder } from '../../base/files.ts';
 import type { Paths } from '../../base/paths.ts';
-import { DamagedError } from './damage.ts';
-import { type Db, openDatabase, openInMemory } from './database.ts';
-import { createHealth, type Health } from './health.ts';
-import { addEntry, listEntries } from './journal.ts';
+import { DamagedError } from './db/damage.ts';
+import { type Db, openDatabase, openInMemory } from './db/database.ts';
+import { createHealth, type Health } from './db/health.ts';
+import { addEntry, listEntries } from './db/journal.ts';
+import { createRowIds } from './db/row-ids.ts';
 import { GROVE_MIGRATIONS, STATE_MIGRATIONS } from './migrations/index.ts';
-import { createRowIds } from './row-ids.ts';
 
 export interface Grove extends Db {
   name: string;
   attachments: string;
   nextId(): number;
 }
+
+/** A promise is refused: once it waits, the grove may be closed or renamed, or its project moved to another. */
+export type Synchronous<Result> = Result & (Result extends PromiseLike<unknown> ? never : unknown);
 
 export interface Store {
   /** While it is damaged every query throws, so that nothing is done without the record of what is withheld. */
@@ -25,6 +28,8 @@ export interface Store {
   groveNames(): string[];
   /** Throws when it cannot be opened. Do not keep it across an `await`: the cache may close it. */
   grove(name: string): Grove;
+  /** Lends a grove's database to `work`, which cannot be asynchronous. Throws when it cannot be opened. */
+  withGrove<Result>(name: string, work: (grove: Grove) => Synchronous<Result>): Result;
   createGrove(name: string): void;
   /** Leaves a `rename` entry in the journal, for whatever else knows the grove by name. */
   renameGrove(name: string, to: string): void;
@@ -130,22 +135,25 @@ export function openStore(paths: Paths, clock: Clock): Store {
   );
   let closed = false;
 
+  function grove(name: string): Grove {
+    if (closed) throw new Error('The store is closed');
+    health.refuseIfDamaged(paths.stateDb);
+    health.refuseIfDamaged(fileOf(name));
+    const opened = leastRecentFirst.get(name) ?? openGrove(name);
+    leastRecentFirst.delete(name);
+    leastRecentFirst.set(name, opened);
+    const [oldest] = leastRecentFirst.keys();
+    if (oldest !== undefined && leastRecentFirst.size > MOST_OPEN_GROVES) release(oldest);
+    return opened;
+  }
+
   return {
     state,
     health,
     missing,
     groveNames,
-    grove(name) {
-      if (closed) throw new Error('The store is closed');
-      health.refuseIfDamaged(paths.stateDb);
-      health.refuseIfDamaged(fileOf(name));
-      const grove = leastRecentFirst.get(name) ?? openGrove(name);
-      leastRecentFirst.delete(name);
-      leastRecentFirst.set(name, grove);
-      const [oldest] = leastRecentFirst.keys();
-      if (oldest !== undefined && leastRecentFirst.size > MOST_OPEN_GROVES) release(oldest);
-      return grove;
-    },
+    grove,
+    withGrove: (name, work) => work(grove(name)),
     createGrove: (name) => void state.run('INSERT INTO groves (name) VALUES (?)', name),
     renameGrove(name, to) {
       release(name);

@@ -5,7 +5,7 @@ import type { Sighting } from '../../base/intents/files.ts';
 import type { IntentContent } from '../../base/intents/format.ts';
 import type { Log } from '../../base/log.ts';
 import type { Environment, Paths } from '../../base/paths.ts';
-import type { AlertDraft } from '../../daemon/alerts/alerts.ts';
+import type { AlertDraft } from '../../daemon/runtime/alerts/alerts.ts';
 import type { Launch } from '../shell.ts';
 
 /** What the reconciler and the update flow need of their host. None of it waits for the daemon. */

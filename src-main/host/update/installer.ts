@@ -96,7 +96,7 @@ export function createInstaller(context: IntentContext, source: Source): Install
     enter('download');
     await updater.download(release, showProgress);
     enter('backup');
-    const { makeBackup } = await import('../../daemon/capture/backups/thread.ts');
+    const { makeBackup } = await import('../../daemon/upkeep/backups/thread.ts');
     log.info('update.backed_up', { path: await makeBackup({ paths, clock, install }, 'before-update') });
     enter('install');
     const launch = await updater.install();

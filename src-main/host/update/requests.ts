@@ -3,7 +3,7 @@ import type { IntentKind, UpdateStatus } from '../../../src-shared/operations/up
 import { toIso } from '../../base/clock.ts';
 import { sight } from '../../base/intents/files.ts';
 import { listIntents } from '../../base/intents/pending.ts';
-import type { UpdateRequest } from '../../daemon/api/host.ts';
+import type { UpdateRequest } from '../../daemon/runtime/host.ts';
 import type { IntentContext } from '../intents/context.ts';
 import type { Installer } from './installer.ts';
 import { isAtLeast, type Source } from './source.ts';

@@ -1,7 +1,7 @@
-import { opencodeRecords, opencodeSessions } from '../../store/opencode-history.ts';
 import type { FoundSession } from '../agent.ts';
 import { parseFields } from './documents.ts';
 import { isoTime } from './parts.ts';
+import { opencodeRecords, opencodeSessions } from './queries.ts';
 import { messageRows, type Row, type Turn, turnsBegunBy } from './rows.ts';
 
 export function databaseSessions(path: string): FoundSession[] | null {

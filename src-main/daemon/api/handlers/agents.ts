@@ -1,6 +1,6 @@
 import type { agentOperations } from '../../../../src-shared/operations/agents.ts';
-import { eachGrove } from '../../alerts/each-grove.ts';
-import { lastCaptureByAgent } from '../../store/timeline.ts';
+import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import { lastCaptureByAgent } from '../../store/capture/timeline.ts';
 import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 

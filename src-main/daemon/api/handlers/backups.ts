@@ -1,7 +1,7 @@
 import type { backupOperations } from '../../../../src-shared/operations/backups.ts';
-import { listBackups } from '../../capture/backups/entries.ts';
-import { discardRestore, latestRestore } from '../../capture/backups/restore-plan.ts';
-import { findBackup } from '../../capture/backups/restore-request.ts';
+import { listBackups } from '../../upkeep/backups/entries.ts';
+import { discardRestore, latestRestore } from '../../upkeep/backups/restore-plan.ts';
+import { findBackup } from '../../upkeep/backups/restore-request.ts';
 import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { callerPath } from './scope.ts';

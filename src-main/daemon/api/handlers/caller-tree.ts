@@ -1,6 +1,6 @@
-import { findCheckout, realPath } from '../../capture/projects/checkout.ts';
-import { type ProjectRow, projectById } from '../../store/projects.ts';
-import { sessionRow } from '../../store/sessions.ts';
+import { findCheckout, realPath } from '../../projects/checkout.ts';
+import { sessionRow } from '../../store/capture/sessions.ts';
+import { type ProjectRow, projectById } from '../../store/projects/projects.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { Caller } from '../dispatcher.ts';
 import type { Services } from '../services.ts';

@@ -1,14 +1,14 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { codeToolOperations } from '../../../../src-shared/operations/code-tools.ts';
-import { redact } from '../../capture/redaction/redact.ts';
 import { runBash } from '../../harness/bash/bash.ts';
 import { readPart } from '../../harness/code/read-file.ts';
 import { applyVerdict, type Context, doubtfulSpores } from '../../harness/code/verify-spores.ts';
 import { openWorkspace, type Workspace } from '../../harness/code/workspace.ts';
 import type { View } from '../../harness/vault/view.ts';
 import { shorten } from '../../memory/injection/notes.ts';
-import { saveDescription } from '../../store/descriptions.ts';
-import { groveOf } from '../../watcher/grove-of.ts';
+import { redact } from '../../privacy/redaction/redact.ts';
+import { groveOf } from '../../projects/project-grove.ts';
+import { saveDescription } from '../../store/watcher/descriptions.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';

@@ -1,8 +1,8 @@
 import type { Diagnosis, Remedy } from '../../../../src-shared/operations/doctor.ts';
-import { eachGrove } from '../../alerts/each-grove.ts';
 import { diagnose } from '../../diagnose/doctor.ts';
 import { applyRemedy } from '../../diagnose/remedies.ts';
-import { countAllRows, type RowCounts } from '../../store/inspect.ts';
+import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import { countAllRows, type RowCounts } from '../../store/capture/inspect.ts';
 import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join, posix } from 'node:path';
 import type { Output } from '../../../../src-shared/operations/index.ts';
-import { realPath } from '../../capture/projects/checkout.ts';
 import { excerpt } from '../../memory/digest/excerpt.ts';
 import { covers, type Target, turnsChanging } from '../../memory/search/file-history.ts';
-import { indexedPaths, sporePaths } from '../../store/file-history.ts';
-import type { ProjectRow } from '../../store/projects.ts';
-import { listSpores } from '../../store/spores.ts';
+import { realPath } from '../../projects/checkout.ts';
+import { indexedPaths, sporePaths } from '../../store/memory/file-history.ts';
+import { listSpores } from '../../store/memory/spores.ts';
+import type { ProjectRow } from '../../store/projects/projects.ts';
 import { recallable } from '../../watcher/anchors/freshness.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import type { GroveSummary, groveOperations } from '../../../../src-shared/operations/groves.ts';
 import { folderBytes } from '../../../base/disk-usage.ts';
-import { UNPLACED } from '../../capture/projects/projects.ts';
-import { limitGrove, providersOfGrove } from '../../store/grove-limits.ts';
-import { listProjects } from '../../store/projects.ts';
+import { UNPLACED } from '../../projects/projects.ts';
+import { limitGrove, providersOfGrove } from '../../store/projects/grove-limits.ts';
+import { listProjects } from '../../store/projects/projects.ts';
 import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { requireProvider } from './models.ts';

@@ -1,8 +1,8 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { INSIGHT_KINDS } from '../../../../src-shared/operations/insights.ts';
-import { indexedAmong } from '../../store/insights.ts';
-import type { ProjectRow } from '../../store/projects.ts';
-import { changeOf } from '../../store/recent-changes.ts';
+import type { ProjectRow } from '../../store/projects/projects.ts';
+import { indexedAmong } from '../../store/watcher/insights.ts';
+import { changeOf } from '../../store/watcher/recent-changes.ts';
 import { companionsOf } from '../../watcher/insights/companions.ts';
 import { eventsOf, hotSpots, partnersOf, recordOf } from '../../watcher/insights/record.ts';
 import { risksOf } from '../../watcher/insights/risks.ts';

@@ -1,8 +1,8 @@
 import type { lifecycleOperations } from '../../../../src-shared/operations/lifecycle.ts';
 import { loopbackOrigin } from '../../../base/daemon-file.ts';
-import { eachGrove } from '../../alerts/each-grove.ts';
-import { countSetAside } from '../../capture/set-aside.ts';
-import { lastCapture } from '../../store/timeline.ts';
+import { countSetAside } from '../../capture/hooks/set-aside.ts';
+import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import { lastCapture } from '../../store/capture/timeline.ts';
 import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { expandHome, userHome } from '../../../base/paths.ts';
-import { findCheckout, realPath } from '../../capture/projects/checkout.ts';
 import { pathNamer } from '../../memory/digest/files.ts';
-import type { ProjectRow } from '../../store/projects.ts';
+import { findCheckout, realPath } from '../../projects/checkout.ts';
+import type { ProjectRow } from '../../store/projects/projects.ts';
 import type { Caller } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 

@@ -3,12 +3,11 @@ import { sep } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { ParsedInput } from '../../../../src-shared/operations/index.ts';
 import type { purgeOperations } from '../../../../src-shared/operations/purge.ts';
-import { realPath } from '../../capture/projects/checkout.ts';
-import { projectsInBackups } from '../../capture/purge/former-projects.ts';
-import { describeString } from '../../capture/purge/recognise.ts';
-import { type PurgeTarget, sweepBackups } from '../../capture/purge/steps.ts';
-import { filesLeftAlone, surveyHome } from '../../capture/purge/survey.ts';
 import { installedCopies } from '../../harness/skills/copies.ts';
+import { describeString } from '../../privacy/purged-strings.ts';
+import { realPath } from '../../projects/checkout.ts';
+import { formerIdsOf, isProjectDeleted, listPurgedStrings } from '../../store/privacy/purges.ts';
+import { isDeleted } from '../../store/privacy/withheld.ts';
 import {
   aliasesOf,
   listProjects,
@@ -16,9 +15,10 @@ import {
   projectById,
   routedSessions,
   routeOf,
-} from '../../store/projects.ts';
-import { formerIdsOf, isProjectDeleted, listPurgedStrings } from '../../store/purges.ts';
-import { isDeleted } from '../../store/withheld.ts';
+} from '../../store/projects/projects.ts';
+import { projectsInBackups } from '../../upkeep/purge/former-projects.ts';
+import { type PurgeTarget, sweepBackups } from '../../upkeep/purge/steps.ts';
+import { filesLeftAlone, surveyHome } from '../../upkeep/purge/survey.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { callerPath, namedProject } from './scope.ts';

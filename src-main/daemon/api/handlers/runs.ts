@@ -1,9 +1,9 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { RunDetail, runOperations } from '../../../../src-shared/operations/runs.ts';
-import type { Db } from '../../store/database.ts';
-import { checkpointOf, failedItemsOf, phaseRunsOf } from '../../store/run-phases.ts';
-import { writesOf } from '../../store/run-writes.ts';
-import { listRuns, runById } from '../../store/runs.ts';
+import type { Db } from '../../store/db/database.ts';
+import { checkpointOf, failedItemsOf, phaseRunsOf } from '../../store/harness/run-phases.ts';
+import { writesOf } from '../../store/harness/run-writes.ts';
+import { listRuns, runById } from '../../store/harness/runs.ts';
 import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { oneProject, readGroves, scopedProject } from './scope.ts';

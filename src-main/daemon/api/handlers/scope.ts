@@ -1,10 +1,10 @@
 import { isAbsolute, resolve } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { expandHome, userHome } from '../../../base/paths.ts';
-import { eachGrove } from '../../alerts/each-grove.ts';
-import { UNPLACED } from '../../capture/projects/projects.ts';
-import { grovesBeingLeft } from '../../store/journal.ts';
-import { type ProjectRow, projectById } from '../../store/projects.ts';
+import { UNPLACED } from '../../projects/projects.ts';
+import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import { grovesBeingLeft } from '../../store/db/journal.ts';
+import { type ProjectRow, projectById } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
 import type { Caller } from '../dispatcher.ts';
 import type { Services } from '../services.ts';

@@ -1,9 +1,9 @@
 import { isAbsolute, normalize, relative } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { HIT_KINDS, type searchOperations } from '../../../../src-shared/operations/search.ts';
-import { findCheckout, realPath } from '../../capture/projects/checkout.ts';
 import { periodOf } from '../../memory/search/query.ts';
-import { listProjects } from '../../store/projects.ts';
+import { findCheckout, realPath } from '../../projects/checkout.ts';
+import { listProjects } from '../../store/projects/projects.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { callerTree } from './caller-tree.ts';

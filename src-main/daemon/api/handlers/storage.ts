@@ -1,5 +1,5 @@
 import type { storageOperations } from '../../../../src-shared/operations/storage.ts';
-import { measureUsage } from '../../capture/retention/usage.ts';
+import { measureUsage } from '../../upkeep/retention/usage.ts';
 import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 

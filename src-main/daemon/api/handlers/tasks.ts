@@ -14,7 +14,7 @@ import { readTask } from '../../harness/definitions/files.ts';
 import type { TaskEntry } from '../../harness/definitions/registry.ts';
 import { renamed, scaffold } from '../../harness/definitions/scaffold.ts';
 import { nextDue } from '../../harness/definitions/schedule.ts';
-import type { Standing } from '../../harness/triggers/standing.ts';
+import type { Standing } from '../../harness/triggers/survey.ts';
 import { offReason } from '../../harness/triggers/triggers.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';

@@ -12,11 +12,16 @@ import { unprocessed } from '../../harness/vault/unprocessed.ts';
 import * as seen from '../../harness/vault/view.ts';
 import { excerpt, opening } from '../../memory/digest/excerpt.ts';
 import { sporeText } from '../../memory/spores/spores.ts';
-import { turnIdAt } from '../../store/digests.ts';
-import { listProjects } from '../../store/projects.ts';
-import { gatedSession, openToTasks, sessionsAwaitingConsent, sessionsPassing } from '../../store/session-gate.ts';
-import { sessionRow, setSummary } from '../../store/sessions.ts';
-import { listSpores, sporeById } from '../../store/spores.ts';
+import { sessionRow, setSummary } from '../../store/capture/sessions.ts';
+import {
+  gatedSession,
+  openToTasks,
+  sessionsAwaitingConsent,
+  sessionsPassing,
+} from '../../store/harness/session-gate.ts';
+import { turnIdAt } from '../../store/memory/digests.ts';
+import { listSpores, sporeById } from '../../store/memory/spores.ts';
+import { listProjects } from '../../store/projects/projects.ts';
 import { takeAnchors } from '../../watcher/anchors/anchoring.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';

@@ -4,7 +4,7 @@ import type { CallToolRequestParams, CallToolResult } from '@modelcontextprotoco
 import type { AgentName } from '../../../../src-shared/agents.ts';
 import { HyphaError, toErrorBody } from '../../../../src-shared/errors.ts';
 import { expandHome, userHome } from '../../../base/paths.ts';
-import { projectById, routeOf } from '../../store/projects.ts';
+import { projectById, routeOf } from '../../store/projects/projects.ts';
 import type { Caller, Dispatch } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { readMeta } from './meta.ts';

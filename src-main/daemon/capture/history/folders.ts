@@ -5,9 +5,9 @@ import { type Environment, expandHome, userHome } from '../../../base/paths.ts';
 import { usualFolder } from '../../agents/discovery.ts';
 import { AGENTS } from '../../agents/registry.ts';
 import { readRecords } from '../../agents/settings/manifest.ts';
-import type { Db } from '../../store/database.ts';
-import { learntFolders } from '../../store/history.ts';
-import type { CaptureContext } from '../context.ts';
+import { learntFolders } from '../../store/capture/history.ts';
+import type { Db } from '../../store/db/database.ts';
+import type { CaptureContext } from '../jobs.ts';
 
 /** Where an agent is known to write: by the environment, by where it was connected, and by its hooks. */
 export function knownFolders(

@@ -4,11 +4,11 @@ import { type ImportStatus, importOperations } from '../../../../src-shared/oper
 import type { Output } from '../../../../src-shared/operations/index.ts';
 import { SECOND } from '../../../base/clock.ts';
 import type { ConfigProblem } from '../../../base/config/config.ts';
-import { lastImport, saveImport } from '../../store/history.ts';
-import { type SessionTotals, sessionTotals } from '../../store/timeline.ts';
-import type { CaptureContext } from '../context.ts';
-import type { Registry } from '../registry.ts';
-import type { Miner } from '../transcript/miner.ts';
+import type { Registry } from '../../projects/routing.ts';
+import { lastImport, saveImport } from '../../store/capture/history.ts';
+import { type SessionTotals, sessionTotals } from '../../store/capture/timeline.ts';
+import type { CaptureContext } from '../jobs.ts';
+import type { Miner } from '../transcripts/miner.ts';
 import { assertPathsExist, findHistory, type HistoryParts, type Sources, summarise } from './findings.ts';
 import { leaveOutEarly, leaveOutOf } from './leave-out.ts';
 import type { PlacedSession } from './placing.ts';

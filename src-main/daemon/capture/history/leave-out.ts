@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { HyphaError } from '../../../../src-shared/errors.ts';
-import type { Db } from '../../store/database.ts';
-import { isLeftOut, setLeftOut } from '../../store/history.ts';
-import { ancestorsOf, realPath } from '../projects/checkout.ts';
-import type { Projects } from '../projects/projects.ts';
+import { ancestorsOf, realPath } from '../../projects/checkout.ts';
+import type { Projects } from '../../projects/projects.ts';
+import { isLeftOut, setLeftOut } from '../../store/capture/history.ts';
+import type { Db } from '../../store/db/database.ts';
 import type { PlacedSession } from './placing.ts';
 
 /** Call it before the scan, so that the choice holds for following even if the scan is cancelled. */

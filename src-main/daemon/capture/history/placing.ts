@@ -1,5 +1,5 @@
-import { layoutOf } from '../projects/layouts.ts';
-import type { Preview, Projects } from '../projects/projects.ts';
+import type { Preview, Projects } from '../../projects/projects.ts';
+import { layoutOf } from '../../projects/worktree-layouts.ts';
 import type { DiskSession } from './survey.ts';
 
 export interface PlacedSession extends DiskSession {

@@ -7,8 +7,8 @@ import { isSafeName } from '../../../base/paths.ts';
 import type { FoundSession } from '../../agents/agent.ts';
 import { AGENTS } from '../../agents/registry.ts';
 import { isFields } from '../../agents/values.ts';
-import { readChunks, readLines, withTranscript } from '../transcript/lines.ts';
-import { markOf } from '../transcript/signature.ts';
+import { readChunks, readLines, withTranscript } from '../transcripts/lines.ts';
+import { markOf } from '../transcripts/signature.ts';
 
 export interface Failure {
   path: string;

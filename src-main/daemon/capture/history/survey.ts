@@ -1,7 +1,7 @@
 import type { AgentName } from '../../../../src-shared/agents.ts';
 import { toIso } from '../../../base/clock.ts';
 import type { CaptureJobs } from '../jobs.ts';
-import type { Target } from '../transcript/miner.ts';
+import type { Target } from '../transcripts/miner.ts';
 import type { Failure, Identified } from './scan.ts';
 
 /** A session as it lies on disk. */

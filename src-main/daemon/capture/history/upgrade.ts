@@ -3,16 +3,16 @@ import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { AGENT_NAMES } from '../../../../src-shared/agents.ts';
 import { AGENTS } from '../../agents/registry.ts';
 import { isMachineText } from '../../agents/typed-text.ts';
-import { eachGrove } from '../../alerts/each-grove.ts';
-import { humanOpenings, setOrigin, settleInterimAnswers } from '../../store/batches.ts';
-import { promptlessTranscripts } from '../../store/history.ts';
-import { markMended, nextUnmended } from '../../store/sessions.ts';
+import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import { humanOpenings, setOrigin, settleInterimAnswers } from '../../store/capture/batches.ts';
+import { promptlessTranscripts } from '../../store/capture/history.ts';
+import { markMended, nextUnmended } from '../../store/capture/sessions.ts';
+import { transcriptsOlderThan } from '../../store/capture/transcripts.ts';
 import type { Grove } from '../../store/store.ts';
-import { transcriptsOlderThan } from '../../store/transcripts.ts';
-import type { CaptureContext } from '../context.ts';
+import type { CaptureContext } from '../jobs.ts';
 import { retitle } from '../record/titles.ts';
-import type { Miner } from '../transcript/miner.ts';
-import type { MiningParts } from '../transcript/page-writer.ts';
+import type { Miner } from '../transcripts/miner.ts';
+import type { MiningParts } from '../transcripts/page-writer.ts';
 
 /** Corrects one session of an older release as far as its rows allow. False when none is left. */
 function mendNext(grove: Grove): boolean {

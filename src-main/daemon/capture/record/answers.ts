@@ -1,5 +1,5 @@
 import type { AnswerFact } from '../../agents/facts.ts';
-import * as batches from '../../store/batches.ts';
+import * as batches from '../../store/capture/batches.ts';
 import { renumber } from './prompts.ts';
 import { batchOf, type Recording } from './recording.ts';
 

@@ -1,9 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { AGENTS } from '../../agents/registry.ts';
-import { eachGrove } from '../../alerts/each-grove.ts';
-import { takeBacklogCalls } from '../../store/activities.ts';
+import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import { takeBacklogCalls } from '../../store/capture/activities.ts';
 import type { Grove } from '../../store/store.ts';
-import type { CaptureContext } from '../context.ts';
+import type { CaptureContext } from '../jobs.ts';
 import { interpretCall } from './interpret-call.ts';
 
 // A few milliseconds' work, which is as long as a hook has to wait.

@@ -1,4 +1,4 @@
-import * as activities from '../../store/activities.ts';
+import * as activities from '../../store/capture/activities.ts';
 import type { CleanCall, CleanResult, CleanResultFact } from '../clean-facts.ts';
 import { interpretCall } from './interpret-call.ts';
 import { batchOf, type Recording } from './recording.ts';

@@ -1,9 +1,9 @@
 import { AGENTS } from '../../agents/registry.ts';
-import { completeBatch, lastBatch } from '../../store/batches.ts';
-import { endSession, type SessionRow, setBranch, touchSession } from '../../store/sessions.ts';
+import { branchOf } from '../../projects/checkout.ts';
+import { completeBatch, lastBatch } from '../../store/capture/batches.ts';
+import { endSession, type SessionRow, setBranch, touchSession } from '../../store/capture/sessions.ts';
 import type { Grove } from '../../store/store.ts';
-import type { BufferedEvent } from '../buffer.ts';
-import { branchOf } from '../projects/checkout.ts';
+import type { BufferedEvent } from '../hooks/buffer.ts';
 import { recordFact } from './facts.ts';
 import { retitle } from './titles.ts';
 

@@ -1,4 +1,4 @@
-import { type ResponseSource, setRewound } from '../../store/batches.ts';
+import { type ResponseSource, setRewound } from '../../store/capture/batches.ts';
 import type { CleanFact } from '../clean-facts.ts';
 import { recordAnswer } from './answers.ts';
 import { recordCall, recordResult } from './calls.ts';

@@ -1,8 +1,8 @@
 import type { RemarkKind } from '../../../../src-shared/operations/sessions.ts';
 import type { Agent, CallOutcome } from '../../agents/agent.ts';
 import { parseOrKeep } from '../../agents/values.ts';
-import { type CallRow, callRow, setFiles, setRefused } from '../../store/activities.ts';
-import * as remarks from '../../store/remarks.ts';
+import { type CallRow, callRow, setFiles, setRefused } from '../../store/capture/activities.ts';
+import * as remarks from '../../store/capture/remarks.ts';
 import type { Grove } from '../../store/store.ts';
 
 /**

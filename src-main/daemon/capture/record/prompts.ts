@@ -1,6 +1,6 @@
-import { adoptActivities, reclaimActivities } from '../../store/activities.ts';
-import type { BatchIdentity } from '../../store/batches.ts';
-import * as batches from '../../store/batches.ts';
+import { adoptActivities, reclaimActivities } from '../../store/capture/activities.ts';
+import type { BatchIdentity } from '../../store/capture/batches.ts';
+import * as batches from '../../store/capture/batches.ts';
 import type { CleanPrompt } from '../clean-facts.ts';
 import type { Recording } from './recording.ts';
 

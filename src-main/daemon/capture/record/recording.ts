@@ -1,6 +1,6 @@
 import type { Agent } from '../../agents/agent.ts';
 import type { AnswerFact, CallFact } from '../../agents/facts.ts';
-import { type BatchIdentity, batchAt, batchByKey, batchesOfTurn, lastBatch } from '../../store/batches.ts';
+import { type BatchIdentity, batchAt, batchByKey, batchesOfTurn, lastBatch } from '../../store/capture/batches.ts';
 import type { Grove } from '../../store/store.ts';
 
 /** Where facts are being stored, and where they came from. */

@@ -1,5 +1,5 @@
 import type { RemarkFact } from '../../agents/facts.ts';
-import { saveRemark } from '../../store/remarks.ts';
+import { saveRemark } from '../../store/capture/remarks.ts';
 import { batchOf, type Recording } from './recording.ts';
 
 /** Stores a remark once, however often it is seen. False for a repeat. */

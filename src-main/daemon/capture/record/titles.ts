@@ -1,5 +1,5 @@
 import { PLAN_HANDOVER } from '../../agents/typed-text.ts';
-import { askedOpenings, firstPrompt, planOpening, setDerivedTitle, setTitle } from '../../store/sessions.ts';
+import { askedOpenings, firstPrompt, planOpening, setDerivedTitle, setTitle } from '../../store/capture/sessions.ts';
 import type { Recording } from './recording.ts';
 
 type Session = Pick<Recording, 'grove' | 'sessionId'>;

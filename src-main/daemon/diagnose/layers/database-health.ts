@@ -3,11 +3,11 @@ import { dirname } from 'node:path';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { errorCode } from '../../../base/files.ts';
 import { quoted } from '../../../base/shell-quote.ts';
-import { isDamage } from '../../store/damage.ts';
-import { firstDamage, formatVersion, inspect, tryWriteLock } from '../../store/inspect.ts';
+import { firstDamage, formatVersion, inspect, tryWriteLock } from '../../store/capture/inspect.ts';
+import { isDamage } from '../../store/db/damage.ts';
 import type { Finding } from '../examination.ts';
+import { sqlCommand } from './evidence.ts';
 import { describeMode, permits } from './hook-files.ts';
-import { sqlCommand } from './showing.ts';
 
 // Checking every page of a larger file would hold up hooks. Its damage shows when the session's own rows are read.
 const LARGEST_CHECKED_BYTES = 32_000_000;

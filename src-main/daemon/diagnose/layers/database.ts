@@ -3,17 +3,17 @@ import { count } from '../../../../src-shared/count.ts';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { DEFAULT_GROVE } from '../../../../src-shared/operations/groves.ts';
 import { SECOND } from '../../../base/clock.ts';
-import { bufferFile } from '../../capture/buffer.ts';
-import { ancestorsOf, realPath } from '../../capture/projects/checkout.ts';
-import { createLocate } from '../../capture/projects/locate.ts';
-import { UNPLACED } from '../../capture/projects/projects.ts';
+import { bufferFile } from '../../capture/hooks/buffer.ts';
 import { deliveryIdOf } from '../../capture/record/event.ts';
 import { keyOfPrompt } from '../../capture/record/prompts.ts';
-import { isDamage } from '../../store/damage.ts';
-import { callKeys, countRows, groveFile, inspect, outlineBatches } from '../../store/inspect.ts';
-import { listEntries } from '../../store/journal.ts';
+import { ancestorsOf, realPath } from '../../projects/checkout.ts';
+import { createLocate } from '../../projects/locate.ts';
+import { UNPLACED } from '../../projects/projects.ts';
+import { callKeys, countRows, groveFile, inspect, outlineBatches } from '../../store/capture/inspect.ts';
+import { isDamage } from '../../store/db/damage.ts';
+import { listEntries } from '../../store/db/journal.ts';
 import { GROVE_MIGRATIONS, STATE_MIGRATIONS } from '../../store/migrations/index.ts';
-import { projectById } from '../../store/projects.ts';
+import { projectById } from '../../store/projects/projects.ts';
 import type { Check, Examination, Finding } from '../examination.ts';
 import { damaged, databaseTrouble } from './database-health.ts';
 import {
@@ -25,7 +25,7 @@ import {
   standingFailure,
   WITHHELD,
 } from './dossier.ts';
-import { showLine, sqlCommand, sqlText } from './showing.ts';
+import { showLine, sqlCommand, sqlText } from './evidence.ts';
 
 // An event is committed within milliseconds of being buffered, even on a busy machine.
 const COMMIT_GRACE_MS = 2 * SECOND;

@@ -4,13 +4,13 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { SECOND, toIso } from '../../../base/clock.ts';
 import { orNothing, unlessMissing } from '../../../base/files.ts';
 import { isSafeName, type Paths } from '../../../base/paths.ts';
-import { bufferFile, readBuffer } from '../../capture/buffer.ts';
+import { bufferFile, readBuffer } from '../../capture/hooks/buffer.ts';
 import type { Check, Examination, Finding } from '../examination.ts';
 import { type SpooledEvent, spooledEvents } from '../sightings.ts';
 import { examineDaemon } from './delivery-daemon.ts';
+import { SHOWN_LINES } from './evidence.ts';
 import { describeMode, permits, shellLine } from './hook-files.ts';
 import { describeFallback, EVENT_LOST, type HookTrace, traceHooks } from './hook-trace.ts';
-import { SHOWN_LINES } from './showing.ts';
 
 // A daemon that is well takes a file from the spool in a fifth of this.
 const IN_FLIGHT_MS = SECOND;

@@ -3,14 +3,14 @@ import { count } from '../../../../src-shared/count.ts';
 import type { LogLine } from '../../../../src-shared/operations/doctor.ts';
 import { readLogLines } from '../../../base/log-reader.ts';
 import { quoted } from '../../../base/shell-quote.ts';
-import { bufferFile } from '../../capture/buffer.ts';
-import { UNPLACED } from '../../capture/projects/projects.ts';
-import { inspectIfSound, latestSessions, listedGroves } from '../../store/inspect.ts';
-import { transcriptCursor } from '../../store/transcripts.ts';
+import { bufferFile } from '../../capture/hooks/buffer.ts';
+import { UNPLACED } from '../../projects/projects.ts';
+import { inspectIfSound, latestSessions, listedGroves } from '../../store/capture/inspect.ts';
+import { transcriptCursor } from '../../store/capture/transcripts.ts';
 import type { Check, Examination, Finding } from '../examination.ts';
 import { setAsideEvents } from '../set-aside.ts';
 import { bufferBytes, type Dossier, NO_SESSION, openDossier, standingFailure, WITHHELD } from './dossier.ts';
-import { grepCommand, SHOWN_LINES, showLine } from './showing.ts';
+import { grepCommand, SHOWN_LINES, showLine } from './evidence.ts';
 import { compareTranscript, isReadableFile } from './unmined.ts';
 
 /** What the database layer tells apart. */

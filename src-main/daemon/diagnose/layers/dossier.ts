@@ -4,11 +4,11 @@ import { DEFAULT_GROVE } from '../../../../src-shared/operations/groves.ts';
 import { fileBytes } from '../../../base/files.ts';
 import { readLogLines } from '../../../base/log-reader.ts';
 import { isSafeName, type Paths } from '../../../base/paths.ts';
-import { type BufferedEvent, bufferFile, readBuffer } from '../../capture/buffer.ts';
-import { marksWholeSession } from '../../capture/withholding.ts';
-import { findSession, groveFile, inspectIfSound, type StoredSession } from '../../store/inspect.ts';
-import { type ProjectRow, projectById, type Route, routeOf } from '../../store/projects.ts';
-import { listMarkers } from '../../store/withheld.ts';
+import { type BufferedEvent, bufferFile, readBuffer } from '../../capture/hooks/buffer.ts';
+import { marksWholeSession } from '../../privacy/withholding.ts';
+import { findSession, groveFile, inspectIfSound, type StoredSession } from '../../store/capture/inspect.ts';
+import { listMarkers } from '../../store/privacy/withheld.ts';
+import { type ProjectRow, projectById, type Route, routeOf } from '../../store/projects/projects.ts';
 import type { Finding } from '../examination.ts';
 
 /** What the databases say about a session. One that cannot be read says nothing. */

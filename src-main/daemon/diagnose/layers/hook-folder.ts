@@ -7,7 +7,7 @@ import type { OwnFile, SettingsFile } from '../../agents/installer.ts';
 import { hookLauncher } from '../../agents/launchers.ts';
 import { AGENTS } from '../../agents/registry.ts';
 import { type Fields, fieldsOf } from '../../agents/values.ts';
-import { findCheckout, realPath } from '../../capture/projects/checkout.ts';
+import { findCheckout, realPath } from '../../projects/checkout.ts';
 import type { Examination, Finding } from '../examination.ts';
 import { shellLine } from './hook-files.ts';
 

@@ -2,15 +2,15 @@ import { statSync } from 'node:fs';
 import { AGENT_LABELS, type AgentName } from '../../../../src-shared/agents.ts';
 import type { Symptom } from '../../../../src-shared/operations/doctor.ts';
 import { MINUTE, toIso } from '../../../base/clock.ts';
-import { followedSince, unhookedPromptsAfter } from '../../store/hook-history.ts';
-import { findSession, groveFile, inspectIfSound } from '../../store/inspect.ts';
+import { findSession, groveFile, inspectIfSound } from '../../store/capture/inspect.ts';
+import { followedSince, unhookedPromptsAfter } from '../../store/diagnose/hook-history.ts';
 import type { Examination, Finding, Surroundings } from '../examination.ts';
-import { peekState } from '../peek.ts';
+import { peekState } from '../read-state.ts';
 import { findSessions } from '../sessions.ts';
 import { shellLine } from './hook-files.ts';
 import { describeFallback, type HookTrace, traceHooks } from './hook-trace.ts';
 import { markedFault } from './hook-withholding.ts';
-import { wasMendedSince } from './mended.ts';
+import { wasMendedSince } from './mend-time.ts';
 
 /** The reasons in hook.log that are about the way to the daemon, and so belong to the next layer. */
 const DELIVERY_REASON =

@@ -1,15 +1,15 @@
 import { readSettingsInForce } from '../../../base/config/config.ts';
 import { userHome } from '../../../base/paths.ts';
-import { namesOf } from '../../capture/projects/projects.ts';
-import { compileRules } from '../../capture/projects/rules.ts';
-import { ONLY_EXCLUDED, WHOLE_SESSION } from '../../capture/withholding.ts';
-import { DELETED, listMarkers, listPauses } from '../../store/withheld.ts';
+import { ONLY_EXCLUDED, WHOLE_SESSION } from '../../privacy/withholding.ts';
+import { namesOf } from '../../projects/projects.ts';
+import { compileRules } from '../../projects/rules.ts';
+import { DELETED, listMarkers, listPauses } from '../../store/privacy/withheld.ts';
 import type { Examination, Finding, Surroundings } from '../examination.ts';
-import { peekState } from '../peek.ts';
 import { locateFolder } from '../place.ts';
+import { peekState } from '../read-state.ts';
+import { sqlCommand, sqlText } from './evidence.ts';
 import { shellLine } from './hook-files.ts';
 import type { HookTrace } from './hook-trace.ts';
-import { sqlCommand, sqlText } from './showing.ts';
 
 /** What the user kept out on purpose. Only they may undo it, so none of these has a remedy. */
 export function withholdingFault(examination: Examination, trace: HookTrace): Finding | null {

@@ -1,7 +1,7 @@
 import { AGENT_LABELS } from '../../../../src-shared/agents.ts';
 import { toIso } from '../../../base/clock.ts';
 import { hookLauncher } from '../../agents/launchers.ts';
-import { bufferFile } from '../../capture/buffer.ts';
+import { bufferFile } from '../../capture/hooks/buffer.ts';
 import type { Check } from '../examination.ts';
 import { shellLine } from './hook-files.ts';
 import { launcherFault, pinFault } from './hook-launchers.ts';

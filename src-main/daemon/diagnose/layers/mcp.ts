@@ -8,11 +8,11 @@ import { quoted } from '../../../base/shell-quote.ts';
 import { createConnector } from '../../agents/connector.ts';
 import { SERVER_NAME } from '../../agents/installer.ts';
 import { cliLauncher } from '../../agents/launchers.ts';
-import { inspect, type McpCall, mcpCalls } from '../../store/inspect.ts';
+import { inspect, type McpCall, mcpCalls } from '../../store/capture/inspect.ts';
 import type { Check, Examination, Finding } from '../examination.ts';
 import { type Dossier, openDossier } from './dossier.ts';
+import { grepCommand, SHOWN_LINES, showLine } from './evidence.ts';
 import { describeMode, permits } from './hook-files.ts';
-import { grepCommand, SHOWN_LINES, showLine } from './showing.ts';
 
 // The bridge gives up on a frozen daemon after about 8 s.
 const HUNG_AFTER_MS = 10 * SECOND;

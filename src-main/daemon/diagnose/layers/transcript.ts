@@ -5,13 +5,13 @@ import { SECOND } from '../../../base/clock.ts';
 import type { Paths } from '../../../base/paths.ts';
 import { quoted } from '../../../base/shell-quote.ts';
 import { AGENTS } from '../../agents/registry.ts';
-import { markOf } from '../../capture/transcript/signature.ts';
-import { countRows, inspect } from '../../store/inspect.ts';
-import { type TranscriptCursor, transcriptCursor } from '../../store/transcripts.ts';
+import { markOf } from '../../capture/transcripts/signature.ts';
+import { countRows, inspect } from '../../store/capture/inspect.ts';
+import { type TranscriptCursor, transcriptCursor } from '../../store/capture/transcripts.ts';
 import type { Check, Examination, Finding } from '../examination.ts';
 import { bufferedEvents, type Dossier, NO_SESSION, openDossier, WITHHELD } from './dossier.ts';
+import { grepCommand, sqlCommand, sqlText } from './evidence.ts';
 import { describeMode } from './hook-files.ts';
-import { grepCommand, sqlCommand, sqlText } from './showing.ts';
 import { compareTranscript, isReadableFile } from './unmined.ts';
 
 // Twice the time that following waits before it reads a changed file.

@@ -1,6 +1,6 @@
-import type { TreeKey } from '../../store/canopy.ts';
-import { type EntryFilter, listEntries, type Page } from '../../store/canopy-reads.ts';
-import type { Db } from '../../store/database.ts';
+import type { Db } from '../../store/db/database.ts';
+import type { TreeKey } from '../../store/watcher/canopy.ts';
+import { type EntryFilter, listEntries, type Page } from '../../store/watcher/canopy-reads.ts';
 import type { Workspace } from './workspace.ts';
 
 /** A page of the canopy without the files that tasks may not see. Others take their places, so none is starved. */

@@ -2,8 +2,8 @@ import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
-import { redact } from '../../capture/redaction/redact.ts';
 import { shorten } from '../../memory/injection/notes.ts';
+import { redact } from '../../privacy/redaction/redact.ts';
 import type { Workspace } from './workspace.ts';
 
 /** About 4,000 tokens: a few such results fit in a local model's context. */

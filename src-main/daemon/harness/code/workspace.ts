@@ -2,10 +2,10 @@ import { realpath, stat } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { isMissing } from '../../../base/files.ts';
-import { treeRow } from '../../store/canopy.ts';
-import { listProjects, type ProjectRow } from '../../store/projects.ts';
-import { textFilesAt } from '../../store/task-files.ts';
-import { groveOf } from '../../watcher/grove-of.ts';
+import { groveOf } from '../../projects/project-grove.ts';
+import { textFilesAt } from '../../store/harness/task-files.ts';
+import { listProjects, type ProjectRow } from '../../store/projects/projects.ts';
+import { treeRow } from '../../store/watcher/canopy.ts';
 import type { HarnessContext } from '../context.ts';
 import { isSecretFile } from './secret-files.ts';
 

@@ -2,7 +2,14 @@ import { EventEmitter, once } from 'node:events';
 import type { Output } from '../../../../src-shared/operations/index.ts';
 import { accountOf, splitModel } from '../../../../src-shared/providers.ts';
 import type { Provider } from '../../../../src-shared/settings.ts';
-import { addCharge, type Charge, correctCharge, type Purpose, spendingSince, spentOn } from '../../store/spending.ts';
+import {
+  addCharge,
+  type Charge,
+  correctCharge,
+  type Purpose,
+  spendingSince,
+  spentOn,
+} from '../../store/harness/spending.ts';
 import type { HarnessContext } from '../context.ts';
 import { DEFAULT_OUTPUT_TOKENS, ModelError, type Reply, type Request } from './model.ts';
 import { estimateCost } from './prices.ts';

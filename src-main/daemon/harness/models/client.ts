@@ -4,7 +4,7 @@ import type { Provider } from '../../../../src-shared/settings.ts';
 import { DAY, SECOND, toIso } from '../../../base/clock.ts';
 import type { Environment } from '../../../base/paths.ts';
 import { mayBeSecret, readKey, withoutKey } from '../../../base/provider-key.ts';
-import { redact } from '../../capture/redaction/redact.ts';
+import { redact } from '../../privacy/redaction/redact.ts';
 import type { HarnessContext } from '../context.ts';
 import { type Ask, ModelError } from './model.ts';
 import type { Wire } from './wire.ts';

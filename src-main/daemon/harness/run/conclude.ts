@@ -1,11 +1,11 @@
 import type { RunSummary } from '../../../../src-shared/operations/runs.ts';
 import { toIso } from '../../../base/clock.ts';
-import { projectById } from '../../store/projects.ts';
-import { pruneRuns } from '../../store/run-retention.ts';
-import { endRun, type RunEnd, runById, turnedPage } from '../../store/runs.ts';
+import { pruneRuns } from '../../store/harness/run-retention.ts';
+import { endRun, type RunEnd, runById, turnedPage } from '../../store/harness/runs.ts';
+import { workSetAside } from '../../store/harness/strikes.ts';
+import { advanceWatermark } from '../../store/harness/watermarks.ts';
+import { projectById } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
-import { workSetAside } from '../../store/strikes.ts';
-import { advanceWatermark } from '../../store/watermarks.ts';
 import type { HarnessContext } from '../context.ts';
 import { giveUpBatches, giveUpItems, isHopeless } from './give-up.ts';
 import { type Ends, isCheckpointed } from './phases.ts';

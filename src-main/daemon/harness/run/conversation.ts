@@ -1,7 +1,7 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import type { Turn } from '../../../../src-shared/operations/runs.ts';
-import { redact } from '../../capture/redaction/redact.ts';
 import { opening } from '../../memory/digest/excerpt.ts';
+import { redact } from '../../privacy/redaction/redact.ts';
 import { type Message, ModelError, type Reply, type ToolCall } from '../models/model.ts';
 import type { Advisor, Execution } from './execution.ts';
 import { openJournal } from './journal.ts';

@@ -1,9 +1,9 @@
 import type { Turn } from '../../../../src-shared/operations/runs.ts';
 import type { PhaseDefinition } from '../../../../src-shared/task-definition.ts';
 import { toIso } from '../../../base/clock.ts';
-import { redact } from '../../capture/redaction/redact.ts';
 import { excerpt } from '../../memory/digest/excerpt.ts';
-import * as rows from '../../store/run-phases.ts';
+import { redact } from '../../privacy/redaction/redact.ts';
+import * as rows from '../../store/harness/run-phases.ts';
 import type { Grove } from '../../store/store.ts';
 import type { FailureKind, Reply } from '../models/model.ts';
 import type { Model } from '../models/models.ts';

@@ -1,8 +1,8 @@
-import { projectById } from '../../store/projects.ts';
-import { failedItemsOf, failuresOf, itemsOf } from '../../store/run-phases.ts';
+import { failedItemsOf, failuresOf, itemsOf } from '../../store/harness/run-phases.ts';
+import { MOST_STRIKES, strikeBatches, strikeItems } from '../../store/harness/strikes.ts';
+import { givenBatches } from '../../store/harness/watermarks.ts';
+import { projectById } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
-import { MOST_STRIKES, strikeBatches, strikeItems } from '../../store/strikes.ts';
-import { givenBatches } from '../../store/watermarks.ts';
 import type { Run } from './run.ts';
 
 // Once or twice may be chance. After that, each try costs tokens for the same outcome.

@@ -1,5 +1,5 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
-import * as rows from '../../store/run-writes.ts';
+import * as rows from '../../store/harness/run-writes.ts';
 import type { Execution } from './execution.ts';
 import { redactedJson } from './json.ts';
 

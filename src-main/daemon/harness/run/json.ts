@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { redact } from '../../capture/redaction/redact.ts';
+import { redact } from '../../privacy/redaction/redact.ts';
 
 /** What a model wrote is redacted like all else that is stored. Names are left alone: a result may have a `key`. */
 export function redactedJson(value: unknown): string {

@@ -1,5 +1,5 @@
 import { isTable } from '../../../base/config/keys.ts';
-import * as rows from '../../store/run-phases.ts';
+import * as rows from '../../store/harness/run-phases.ts';
 import { CHARACTERS_IN_TOKEN, type FailureKind, ModelError } from '../models/model.ts';
 import { affordable, type Cost, isLowOnMemory, nextBatchSize } from './accelerator.ts';
 import { allOver } from './all-over.ts';

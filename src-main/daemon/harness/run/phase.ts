@@ -1,9 +1,9 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import type { PhaseDefinition } from '../../../../src-shared/task-definition.ts';
 import { TASK_TOOLS } from '../../../../src-shared/task-tools.ts';
-import { itemsOf, type PhaseEnd } from '../../store/run-phases.ts';
-import { notePage } from '../../store/runs.ts';
-import { itemsSetAside } from '../../store/strikes.ts';
+import { itemsOf, type PhaseEnd } from '../../store/harness/run-phases.ts';
+import { notePage } from '../../store/harness/runs.ts';
+import { itemsSetAside } from '../../store/harness/strikes.ts';
 import { converse, type Material } from './conversation.ts';
 import { beginExecution, type Execution } from './execution.ts';
 import { hashOf, redactedJson } from './json.ts';

@@ -1,6 +1,6 @@
 import type { PhaseDefinition } from '../../../../src-shared/task-definition.ts';
-import { checkpointOf, type PhaseEnd } from '../../store/run-phases.ts';
-import { sessionsPassing } from '../../store/session-gate.ts';
+import { checkpointOf, type PhaseEnd } from '../../store/harness/run-phases.ts';
+import { sessionsPassing } from '../../store/harness/session-gate.ts';
 import { allOver } from './all-over.ts';
 import type { Material } from './conversation.ts';
 import { runPhase } from './phase.ts';

@@ -1,7 +1,7 @@
 import type { TaskDefinition } from '../../../../src-shared/task-definition.ts';
 import { MINUTE, toIso } from '../../../base/clock.ts';
-import { projectById } from '../../store/projects.ts';
-import { statusOfRun } from '../../store/runs.ts';
+import { statusOfRun } from '../../store/harness/runs.ts';
+import { projectById } from '../../store/projects/projects.ts';
 import type { Grove, Store } from '../../store/store.ts';
 import type { HarnessContext, TaskScope } from '../context.ts';
 import type { Models } from '../models/models.ts';

@@ -3,11 +3,11 @@ import type { RunStatus, RunSummary } from '../../../../src-shared/operations/ru
 import type { TaskDefinition } from '../../../../src-shared/task-definition.ts';
 import { toIso } from '../../../base/clock.ts';
 import { didYouMean } from '../../../base/config/suggest.ts';
-import { eachGrove } from '../../alerts/each-grove.ts';
-import { copyProjectToGrove, projectById } from '../../store/projects.ts';
-import * as rows from '../../store/runs.ts';
+import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import * as rows from '../../store/harness/runs.ts';
+import { reprieve } from '../../store/harness/strikes.ts';
+import { copyProjectToGrove, projectById } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
-import { reprieve } from '../../store/strikes.ts';
 import type { HarnessContext } from '../context.ts';
 import type { TaskRegistry } from '../definitions/registry.ts';
 import type { Models } from '../models/models.ts';

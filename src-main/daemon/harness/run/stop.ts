@@ -1,6 +1,6 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import type { Ending } from '../../../../src-shared/operations/runs.ts';
-import type { PhaseEnd } from '../../store/run-phases.ts';
+import type { PhaseEnd } from '../../store/harness/run-phases.ts';
 import { ModelError } from '../models/model.ts';
 
 type StopStatus = 'skipped' | 'failed' | 'paused' | 'cancelled';

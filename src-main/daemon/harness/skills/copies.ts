@@ -9,7 +9,7 @@ import type { Paths } from '../../../base/paths.ts';
 import { AGENTS } from '../../agents/registry.ts';
 import { absentFolders, removeEmptyFolders } from '../../agents/settings/file.ts';
 import { fingerprint, readRecords } from '../../agents/settings/manifest.ts';
-import { findCheckout, realPath } from '../../capture/projects/checkout.ts';
+import { findCheckout, realPath } from '../../projects/checkout.ts';
 
 export interface WantedCopy {
   path: string;

@@ -1,6 +1,6 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
-import { redact } from '../../capture/redaction/redact.ts';
-import type { SkillRow } from '../../store/skills.ts';
+import { redact } from '../../privacy/redaction/redact.ts';
+import type { SkillRow } from '../../store/memory/skills.ts';
 
 // With a skill's own 40 characters and a hyphen, the 64 that the SKILL.md format allows a name.
 const LONGEST_PREFIX = 23;

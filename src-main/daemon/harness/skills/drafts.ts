@@ -1,8 +1,8 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
 import { shorten } from '../../memory/injection/notes.ts';
-import { findSkill, hasNewSpores, insertDraft, listSkills, type SkillRow } from '../../store/skills.ts';
-import { listSpores } from '../../store/spores.ts';
+import { findSkill, hasNewSpores, insertDraft, listSkills, type SkillRow } from '../../store/memory/skills.ts';
+import { listSpores } from '../../store/memory/spores.ts';
 import { recallable } from '../../watcher/anchors/freshness.ts';
 import { maySee, type View, visibleSpore } from '../vault/view.ts';
 import { reviewable } from './document.ts';

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { DEFAULT_GROVE } from '../../../../src-shared/operations/groves.ts';
 import type { Skill, SkillCopy } from '../../../../src-shared/operations/skills.ts';
-import { eachGrove } from '../../alerts/each-grove.ts';
-import { type RecurringJob, runJob } from '../../power/scheduler.ts';
-import { unresolvedOfKinds } from '../../store/alerts.ts';
-import { listProjects, projectById } from '../../store/projects.ts';
-import { findSkill, listSkills, type SkillRow } from '../../store/skills.ts';
-import { findGrove } from '../../watcher/grove-of.ts';
+import { findGrove } from '../../projects/project-grove.ts';
+import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import { type RecurringJob, runJob } from '../../runtime/power/scheduler.ts';
+import { findSkill, listSkills, type SkillRow } from '../../store/memory/skills.ts';
+import { listProjects, projectById } from '../../store/projects/projects.ts';
+import { unresolvedOfKinds } from '../../store/runtime/alerts.ts';
 import type { HarnessContext } from '../context.ts';
 import { inspectCopy, installedCopies, keepCopies, skillFolders, type WantedCopy } from './copies.ts';
 import { folderName, skillDocument } from './document.ts';

@@ -1,5 +1,5 @@
 import { HOUR, MINUTE } from '../../../base/clock.ts';
-import type { ScheduleRecord } from '../../store/schedules.ts';
+import type { ScheduleRecord } from '../../store/harness/schedules.ts';
 import type { RunOutcome } from '../run/runner.ts';
 
 export interface Attempt extends Pick<RunOutcome, 'status' | 'more'> {

@@ -1,7 +1,7 @@
 import { count } from '../../../../src-shared/count.ts';
 import { HOUR, MINUTE } from '../../../base/clock.ts';
-import type { AlertDraft } from '../../alerts/alerts.ts';
-import type { Standing } from './standing.ts';
+import type { AlertDraft } from '../../runtime/alerts/alerts.ts';
+import type { Standing } from './survey.ts';
 
 // Time for three tries, and well before deep sleep would stop the ticks.
 const PATIENCE_MS = 30 * MINUTE;

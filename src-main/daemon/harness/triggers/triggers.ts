@@ -2,15 +2,15 @@ import type { AlertKind } from '../../../../src-shared/alert-kinds.ts';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import type { Settings } from '../../../../src-shared/settings.ts';
 import type { TaskDefinition } from '../../../../src-shared/task-definition.ts';
-import type { AlertDraft } from '../../alerts/alerts.ts';
-import { type RecurringJob, runJob } from '../../power/scheduler.ts';
-import { listProjects, type ProjectRow, projectById } from '../../store/projects.ts';
-import { lastRunOf, saveSchedule, scheduleOf } from '../../store/schedules.ts';
+import type { AlertDraft } from '../../runtime/alerts/alerts.ts';
+import { type RecurringJob, runJob } from '../../runtime/power/scheduler.ts';
+import { lastRunOf, saveSchedule, scheduleOf } from '../../store/harness/schedules.ts';
+import { listProjects, type ProjectRow, projectById } from '../../store/projects/projects.ts';
 import type { HarnessContext } from '../context.ts';
 import type { RunOutcome, RunRequest } from '../run/runner.ts';
 import { afterAttempt } from './record.ts';
 import { historyAlert, stallAlert } from './reports.ts';
-import { createSurvey, type Standing, type TriggerParts } from './standing.ts';
+import { createSurvey, type Standing, type TriggerParts } from './survey.ts';
 
 export interface Triggers {
   recurringJobs: RecurringJob[];

@@ -1,9 +1,9 @@
 import type { TaskDefinition } from '../../../../src-shared/task-definition.ts';
 import { HOUR, MINUTE, toIso } from '../../../base/clock.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
-import type { ProjectRow } from '../../store/projects.ts';
-import { type LastRun, sessionsSettledAfter, settledStamp } from '../../store/schedules.ts';
-import { undistilled } from '../../store/watermarks.ts';
+import { type LastRun, sessionsSettledAfter, settledStamp } from '../../store/harness/schedules.ts';
+import { undistilled } from '../../store/harness/watermarks.ts';
+import type { ProjectRow } from '../../store/projects/projects.ts';
 import type { HarnessContext } from '../context.ts';
 import { toolsOf } from '../definitions/rules.ts';
 

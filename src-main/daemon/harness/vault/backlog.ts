@@ -1,4 +1,4 @@
-import type { BacklogSession } from '../../store/session-gate.ts';
+import type { BacklogSession } from '../../store/harness/session-gate.ts';
 import { CHARACTERS_IN_TOKEN } from '../models/model.ts';
 
 // Of a turn's calls only a digest is sent: a line each, and about this many lines.

@@ -1,8 +1,8 @@
 import { excerpt, opening } from '../../memory/digest/excerpt.ts';
 import { tellingLines } from '../../memory/spores/error-signature.ts';
-import { pathsOfCall } from '../../store/activities.ts';
-import type { Db } from '../../store/database.ts';
-import { type Call, callText } from '../../store/digests.ts';
+import { pathsOfCall } from '../../store/capture/activities.ts';
+import type { Db } from '../../store/db/database.ts';
+import { type Call, callText } from '../../store/memory/digests.ts';
 
 type Kind = 'refusal' | 'failure' | 'recovery' | 'edit' | 'command' | 'look';
 

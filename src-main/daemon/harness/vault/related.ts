@@ -1,6 +1,6 @@
 import type { Output } from '../../../../src-shared/operations/index.ts';
-import { listSpores, type StoredSpore, sporeById } from '../../store/spores.ts';
-import { sporesOfRun } from '../../store/watermarks.ts';
+import { sporesOfRun } from '../../store/harness/watermarks.ts';
+import { listSpores, type StoredSpore, sporeById } from '../../store/memory/spores.ts';
 import { whileRoom } from './room.ts';
 import type { Desk } from './spores.ts';
 import { maySee, sporeForTask, type View } from './view.ts';

@@ -1,14 +1,14 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { ParsedInput } from '../../../../src-shared/operations/index.ts';
 import type { Written } from '../../../../src-shared/operations/vault-tools.ts';
-import type { Alerts } from '../../alerts/alerts.ts';
 import { opening } from '../../memory/digest/excerpt.ts';
 import { keepSpore, refuseHistory, sporeText } from '../../memory/spores/spores.ts';
-import { turnPlace } from '../../store/digests.ts';
-import { isTextForgotten, isTurnForgotten } from '../../store/forgotten.ts';
-import type { StoredSpore } from '../../store/spores.ts';
-import * as rows from '../../store/spores.ts';
-import { givenBatches } from '../../store/watermarks.ts';
+import type { Alerts } from '../../runtime/alerts/alerts.ts';
+import { givenBatches } from '../../store/harness/watermarks.ts';
+import { turnPlace } from '../../store/memory/digests.ts';
+import { isTextForgotten, isTurnForgotten } from '../../store/memory/forgotten.ts';
+import type { StoredSpore } from '../../store/memory/spores.ts';
+import * as rows from '../../store/memory/spores.ts';
 import type { Anchoring, Subject } from '../../watcher/anchors/anchoring.ts';
 import { mayWriteAbout, notReadable, type View, visibleSpore } from './view.ts';
 

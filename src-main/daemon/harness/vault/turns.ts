@@ -4,10 +4,10 @@ import { type Digest, digestOf } from '../../memory/digest/digest.ts';
 import { excerpt, firstOf, opening } from '../../memory/digest/excerpt.ts';
 import { pathNamer } from '../../memory/digest/files.ts';
 import { remarksWithin } from '../../memory/digest/reading.ts';
-import type { Db } from '../../store/database.ts';
-import * as digests from '../../store/digests.ts';
-import { gatedSession } from '../../store/session-gate.ts';
-import type { WaitingBatch } from '../../store/watermarks.ts';
+import type { Db } from '../../store/db/database.ts';
+import { gatedSession } from '../../store/harness/session-gate.ts';
+import type { WaitingBatch } from '../../store/harness/watermarks.ts';
+import * as digests from '../../store/memory/digests.ts';
 import { callInDetail, digestCalls } from './calls.ts';
 
 /** In characters, of a prompt or an answer. Its start and its end are kept. */

@@ -1,5 +1,5 @@
 import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
-import * as marks from '../../store/watermarks.ts';
+import * as marks from '../../store/harness/watermarks.ts';
 import { whileRoom } from './room.ts';
 import { sessionOutline, turnInBrief, withEnding } from './turns.ts';
 import { mayRead, type View } from './view.ts';

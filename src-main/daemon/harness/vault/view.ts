@@ -1,10 +1,10 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { TaskSpore } from '../../../../src-shared/operations/vault-tools.ts';
 import { excerpt } from '../../memory/digest/excerpt.ts';
-import { type Gate, passesGate } from '../../store/session-gate.ts';
-import { type StoredSpore, sourcesOf, sporeById } from '../../store/spores.ts';
+import { type Gate, passesGate } from '../../store/harness/session-gate.ts';
+import { givenBatches } from '../../store/harness/watermarks.ts';
+import { type StoredSpore, sourcesOf, sporeById } from '../../store/memory/spores.ts';
 import type { Grove } from '../../store/store.ts';
-import { givenBatches } from '../../store/watermarks.ts';
 import { withFreshness } from '../../watcher/anchors/freshness.ts';
 import type { TaskScope } from '../context.ts';
 import { LONGEST_TEXT } from './turns.ts';

@@ -1,7 +1,7 @@
-import { pathsOfCall } from '../../store/activities.ts';
-import type { Db } from '../../store/database.ts';
-import * as digests from '../../store/digests.ts';
-import { firstAskedPrompt } from '../../store/threads.ts';
+import { pathsOfCall } from '../../store/capture/activities.ts';
+import type { Db } from '../../store/db/database.ts';
+import * as digests from '../../store/memory/digests.ts';
+import { firstAskedPrompt } from '../../store/memory/threads.ts';
 import { excerpt } from './excerpt.ts';
 import { pathNamer } from './files.ts';
 import { type Failure, standingFailure } from './progress.ts';

@@ -1,6 +1,6 @@
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { findCheckout, realPath } from '../../capture/projects/checkout.ts';
-import type { SessionFolders } from '../../store/digests.ts';
+import { findCheckout, realPath } from '../../projects/checkout.ts';
+import type { SessionFolders } from '../../store/memory/digests.ts';
 
 function isWithin(base: string, folder: string): boolean {
   const path = relative(base, folder);

@@ -1,7 +1,7 @@
 import { timeAgo } from '../../../../src-shared/time.ts';
-import { recalledBlock } from '../../capture/recalled-block.ts';
-import type { Db } from '../../store/database.ts';
-import { lastTurns, type Turn, turnById } from '../../store/digests.ts';
+import { recalledBlock } from '../../privacy/recalled-block.ts';
+import type { Db } from '../../store/db/database.ts';
+import { lastTurns, type Turn, turnById } from '../../store/memory/digests.ts';
 import {
   type AskedTurn,
   askedTurns,
@@ -9,7 +9,7 @@ import {
   lastEditAt,
   standingRemarks,
   type ThreadRemark,
-} from '../../store/threads.ts';
+} from '../../store/memory/threads.ts';
 import type { Digest } from './digest.ts';
 import { excerpt, firstOf, gist, opening } from './excerpt.ts';
 import { type Commit, commitsOf, goalTurn, openTasks, workTurn } from './progress.ts';

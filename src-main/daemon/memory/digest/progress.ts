@@ -1,8 +1,8 @@
 // How far a session's job has come, as its turns and calls show.
 import { openTodos, TODO_TOOLS, type Todo } from '../../agents/todo-lists.ts';
-import type { Db } from '../../store/database.ts';
-import { callText, type SessionHead } from '../../store/digests.ts';
-import * as threads from '../../store/threads.ts';
+import type { Db } from '../../store/db/database.ts';
+import { callText, type SessionHead } from '../../store/memory/digests.ts';
+import * as threads from '../../store/memory/threads.ts';
 import { tellingLines } from '../spores/error-signature.ts';
 import { checksIn } from './checks.ts';
 

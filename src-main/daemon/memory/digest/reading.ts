@@ -1,9 +1,9 @@
 import type { Output } from '../../../../src-shared/operations/index.ts';
 import type { Remark } from '../../../../src-shared/operations/sessions.ts';
-import { pathsOfCall } from '../../store/activities.ts';
-import type { Db } from '../../store/database.ts';
-import * as digests from '../../store/digests.ts';
-import { remarksOfTurn } from '../../store/remarks.ts';
+import { pathsOfCall } from '../../store/capture/activities.ts';
+import { remarksOfTurn } from '../../store/capture/remarks.ts';
+import type { Db } from '../../store/db/database.ts';
+import * as digests from '../../store/memory/digests.ts';
 import { excerpt, firstOf, opening } from './excerpt.ts';
 
 type Page = Pick<Output<'read_session'>, 'turns' | 'next'>;

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { quoted } from '../../../base/shell-quote.ts';
 import { AGENTS } from '../../agents/registry.ts';
-import { folderHere } from '../../capture/exchange/merge-session.ts';
-import type { Projects } from '../../capture/projects/projects.ts';
-import type { SessionHead } from '../../store/digests.ts';
+import type { Projects } from '../../projects/projects.ts';
+import type { SessionHead } from '../../store/memory/digests.ts';
+import { folderHere } from '../../sync/merge-session.ts';
 
 const PLAIN_WORD = /^[\w./:=-]+$/;
 const WINDOWS_FOLDER = /^(?:[A-Za-z]:[\\/]|\\\\)/;

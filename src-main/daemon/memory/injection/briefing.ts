@@ -1,9 +1,9 @@
 import type { PinTally } from '../../../../src-shared/pins.ts';
 import { USUAL_BRIEFING_BYTES } from '../../../../src-shared/settings.ts';
-import { recentSpores, toldItems, type Workplace } from '../../store/injections.ts';
-import { listSkills } from '../../store/skills.ts';
+import { recentSpores, toldItems, type Workplace } from '../../store/memory/injections.ts';
+import { listSkills } from '../../store/memory/skills.ts';
+import { finishedThreads } from '../../store/memory/threads.ts';
 import type { Grove } from '../../store/store.ts';
-import { finishedThreads } from '../../store/threads.ts';
 import { recallable } from '../../watcher/anchors/freshness.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { MemoryContext } from '../context.ts';

@@ -1,9 +1,9 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { RecentMap } from '../../../base/recent-map.ts';
-import type { Projects } from '../../capture/projects/projects.ts';
-import type { Db } from '../../store/database.ts';
-import { type SessionFolders, sessionHead } from '../../store/digests.ts';
-import { type BusySession, busySessions, callSummary, shellCalls } from '../../store/threads.ts';
+import type { Projects } from '../../projects/projects.ts';
+import type { Db } from '../../store/db/database.ts';
+import { type SessionFolders, sessionHead } from '../../store/memory/digests.ts';
+import { type BusySession, busySessions, callSummary, shellCalls } from '../../store/memory/threads.ts';
 import { CHECK_KINDS, type Check, checksIn } from '../digest/checks.ts';
 
 /** The commands with which a project is built, tested and linted, as its latest sessions ran them. */

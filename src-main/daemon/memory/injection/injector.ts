@@ -1,10 +1,10 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { toIso } from '../../../base/clock.ts';
 import { AGENTS } from '../../agents/registry.ts';
-import type { StoredEvent } from '../../capture/inbox.ts';
-import { UNPLACED } from '../../capture/projects/projects.ts';
-import { insertInjection } from '../../store/injections.ts';
-import { sessionRow } from '../../store/sessions.ts';
+import type { StoredEvent } from '../../capture/hooks/inbox.ts';
+import { UNPLACED } from '../../projects/projects.ts';
+import { sessionRow } from '../../store/capture/sessions.ts';
+import { insertInjection } from '../../store/memory/injections.ts';
 import type { MemoryContext } from '../context.ts';
 import type { Recall } from '../recall/recall.ts';
 import type { Briefer } from './briefing.ts';

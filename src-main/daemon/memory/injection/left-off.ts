@@ -1,9 +1,9 @@
 import { isAbsolute } from 'node:path';
 import { AGENT_LABELS } from '../../../../src-shared/agents.ts';
-import { lastTurns, type Turn } from '../../store/digests.ts';
-import { contradictedTurns } from '../../store/spores.ts';
+import { lastTurns, type Turn } from '../../store/memory/digests.ts';
+import { contradictedTurns } from '../../store/memory/spores.ts';
+import { type AskedTurn, askedTurns, type ThreadRow } from '../../store/memory/threads.ts';
 import type { Grove } from '../../store/store.ts';
-import { type AskedTurn, askedTurns, type ThreadRow } from '../../store/threads.ts';
 import { type Digest, digestOf } from '../digest/digest.ts';
 import { firstOf, gist, opening } from '../digest/excerpt.ts';
 import { commitsOf, openTasks, workTurn } from '../digest/progress.ts';

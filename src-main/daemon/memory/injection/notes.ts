@@ -1,6 +1,6 @@
 import { timeAgo } from '../../../../src-shared/time.ts';
-import { recalledBlock } from '../../capture/recalled-block.ts';
-import type { ItemRow, SporeNote } from '../../store/injections.ts';
+import { recalledBlock } from '../../privacy/recalled-block.ts';
+import type { ItemRow, SporeNote } from '../../store/memory/injections.ts';
 
 /** Something worth telling. It comes from a spore, from a session's turn or, if it is a hint, from neither. */
 export interface Note extends ItemRow {

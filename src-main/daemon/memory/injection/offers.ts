@@ -3,20 +3,20 @@ import { SECOND } from '../../../base/clock.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
 import { AGENTS } from '../../agents/registry.ts';
 import type { CleanCall, CleanFact, CleanPrompt } from '../../capture/clean-facts.ts';
-import type { CleanEvent } from '../../capture/understand.ts';
-import { batchesLike, lastBatch } from '../../store/batches.ts';
-import { type ItemRow, injectionRows, type Occasion, toldItems } from '../../store/injections.ts';
-import type { SessionRow } from '../../store/sessions.ts';
+import type { CleanEvent } from '../../capture/hooks/parse-event.ts';
+import { batchesLike, lastBatch } from '../../store/capture/batches.ts';
+import type { SessionRow } from '../../store/capture/sessions.ts';
+import { type ItemRow, injectionRows, type Occasion, toldItems } from '../../store/memory/injections.ts';
+import { askedTurns } from '../../store/memory/threads.ts';
 import type { Grove } from '../../store/store.ts';
-import { askedTurns } from '../../store/threads.ts';
 import { recallable } from '../../watcher/anchors/freshness.ts';
 import type { MemoryContext } from '../context.ts';
 import type { Recall } from '../recall/recall.ts';
 import { fixesForFailure } from '../spores/matching-fixes.ts';
 import type { Briefer } from './briefing.ts';
+import { reportPins } from './briefing-jobs.ts';
 import { hintsFor, markTold } from './hints.ts';
 import { type Block, type Note, sporeNote } from './notes.ts';
-import { reportPins } from './upkeep.ts';
 import { treeAt } from './workplace.ts';
 
 export interface Scene {

@@ -1,5 +1,5 @@
 import { describePinShortfall, type PinTally } from '../../../../src-shared/pins.ts';
-import { countPins, listPins, type PinRow } from '../../store/pins.ts';
+import { countPins, listPins, type PinRow } from '../../store/memory/pins.ts';
 import type { Grove } from '../../store/store.ts';
 import { judge } from '../../watcher/anchors/freshness.ts';
 import type { Tree } from '../../watcher/tick.ts';

@@ -1,6 +1,6 @@
-import type { Db } from '../../store/database.ts';
-import type { Workplace } from '../../store/injections.ts';
-import { projectRoot } from '../../store/spores.ts';
+import type { Db } from '../../store/db/database.ts';
+import type { Workplace } from '../../store/memory/injections.ts';
+import { projectRoot } from '../../store/memory/spores.ts';
 import type { Tree } from '../../watcher/tick.ts';
 
 /** Where a session's spores are judged. One in a folder without git has no worktree but the project's root. */

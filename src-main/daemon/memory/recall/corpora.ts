@@ -1,5 +1,5 @@
-import type { RecurringJob } from '../../power/scheduler.ts';
-import { profileById, profileIds, profilesStamp } from '../../store/profiles.ts';
+import type { RecurringJob } from '../../runtime/power/scheduler.ts';
+import { profileById, profileIds, profilesStamp } from '../../store/memory/profiles.ts';
 import type { Grove } from '../../store/store.ts';
 import { Corpus } from './corpus.ts';
 import { fromBytes } from './profile.ts';

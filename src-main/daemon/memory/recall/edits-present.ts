@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { AGENTS } from '../../agents/registry.ts';
-import { pathsOfCall } from '../../store/activities.ts';
-import type { Db } from '../../store/database.ts';
-import { callText, type SessionHead } from '../../store/digests.ts';
-import type { TurnEdit } from '../../store/recall.ts';
+import { pathsOfCall } from '../../store/capture/activities.ts';
+import type { Db } from '../../store/db/database.ts';
+import { callText, type SessionHead } from '../../store/memory/digests.ts';
+import type { TurnEdit } from '../../store/memory/recall.ts';
 import { pathNamer } from '../digest/files.ts';
 
 // A sample, since the agent is waiting.

@@ -1,7 +1,7 @@
-import { pathsOfCall } from '../../store/activities.ts';
-import type { Db } from '../../store/database.ts';
-import { type ProfileOwner, saveProfile, unprofiled } from '../../store/profiles.ts';
-import { recallableSpore } from '../../store/recall.ts';
+import { pathsOfCall } from '../../store/capture/activities.ts';
+import type { Db } from '../../store/db/database.ts';
+import { type ProfileOwner, saveProfile, unprofiled } from '../../store/memory/profiles.ts';
+import { recallableSpore } from '../../store/memory/recall.ts';
 import { type Passage, profileOf, toBytes } from './profile.ts';
 import { hasOutcome, storyOf } from './story.ts';
 

@@ -1,10 +1,10 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
-import { sessionHead } from '../../store/digests.ts';
-import type { ToldItem } from '../../store/injections.ts';
-import * as rows from '../../store/recall.ts';
+import { groveOf } from '../../projects/project-grove.ts';
+import { sessionHead } from '../../store/memory/digests.ts';
+import type { ToldItem } from '../../store/memory/injections.ts';
+import * as rows from '../../store/memory/recall.ts';
 import type { Grove } from '../../store/store.ts';
 import { judge, recallable } from '../../watcher/anchors/freshness.ts';
-import { groveOf } from '../../watcher/grove-of.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { MemoryContext } from '../context.ts';
 import { type Note, sporeNote } from '../injection/notes.ts';

@@ -1,8 +1,8 @@
 import { isAbsolute } from 'node:path';
 import type { RemarkKind } from '../../../../src-shared/operations/sessions.ts';
-import { pathsOfCall } from '../../store/activities.ts';
-import type { Db } from '../../store/database.ts';
-import type { SessionHead } from '../../store/digests.ts';
+import { pathsOfCall } from '../../store/capture/activities.ts';
+import type { Db } from '../../store/db/database.ts';
+import type { SessionHead } from '../../store/memory/digests.ts';
 import { firstOf, gist, opening } from '../digest/excerpt.ts';
 import { pathNamer } from '../digest/files.ts';
 import { joinStatements, plainText, statementsOf } from '../digest/prose.ts';

@@ -1,5 +1,5 @@
-import type { Db } from '../../store/database.ts';
-import * as rows from '../../store/recall.ts';
+import type { Db } from '../../store/db/database.ts';
+import * as rows from '../../store/memory/recall.ts';
 
 /** A turn with all that recall reads of it. */
 export interface Episode extends rows.RecallableTurn {

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Kind, SourceRow } from '../../store/search-index.ts';
+import type { Kind, SourceRow } from '../../store/memory/search-index.ts';
 
 // About ten thousand words. More is a pasted log, and would hold up hooks while it is indexed.
 const LONGEST_START = 64_000;

@@ -1,8 +1,8 @@
 import { isAbsolute, posix } from 'node:path';
 import type { Output } from '../../../../src-shared/operations/index.ts';
-import { pathsOfCall } from '../../store/activities.ts';
-import type { Db } from '../../store/database.ts';
-import { editingTurn, editsNaming } from '../../store/file-history.ts';
+import { pathsOfCall } from '../../store/capture/activities.ts';
+import type { Db } from '../../store/db/database.ts';
+import { editingTurn, editsNaming } from '../../store/memory/file-history.ts';
 import { firstOf, opening } from '../digest/excerpt.ts';
 import { pathNamer } from '../digest/files.ts';
 import { REWOUND } from './hits.ts';

@@ -1,7 +1,7 @@
 import type { Hit } from '../../../../src-shared/operations/search.ts';
-import { projectById } from '../../store/projects.ts';
-import { type HitPlace, hitPlace } from '../../store/search-hits.ts';
-import { SOURCE_OF, sourceRows } from '../../store/search-index.ts';
+import { type HitPlace, hitPlace } from '../../store/memory/search-hits.ts';
+import { SOURCE_OF, sourceRows } from '../../store/memory/search-index.ts';
+import { projectById } from '../../store/projects/projects.ts';
 import type { Store } from '../../store/store.ts';
 import { plainText } from '../digest/prose.ts';
 import { documentText } from './documents.ts';

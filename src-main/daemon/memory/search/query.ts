@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { toIso } from '../../../base/clock.ts';
-import type { SearchFilter } from '../../store/search-filter.ts';
+import type { SearchFilter } from '../../store/memory/search-filter.ts';
 import { fold, saysLittle, splitTerms, UNSPACED_CHARACTER, visitTerms } from './terms.ts';
 
 export interface Word {

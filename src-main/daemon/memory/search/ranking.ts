@@ -1,6 +1,6 @@
-import type { Kind } from '../../store/search-index.ts';
-import type { Found, ScoredDocument } from '../../store/search-query.ts';
-import { bm25, type Damping, rarity } from '../../store/search-scoring.ts';
+import type { Kind } from '../../store/memory/search-index.ts';
+import type { Found, ScoredDocument } from '../../store/memory/search-query.ts';
+import { bm25, type Damping, rarity } from '../../store/memory/search-scoring.ts';
 
 /** A place in a ranking. `toHits` turns a page of them into results. */
 export interface Candidate {

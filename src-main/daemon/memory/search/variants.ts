@@ -1,4 +1,4 @@
-import type { Vocabulary } from '../../store/search-terms.ts';
+import type { Vocabulary } from '../../store/memory/search-terms.ts';
 import type { Word } from './query.ts';
 import { HEX_NUMBER, LONGEST_TERM, termOf } from './terms.ts';
 

@@ -1,9 +1,9 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { HIT_KINDS } from '../../../../src-shared/operations/search.ts';
-import { eachGrove } from '../../alerts/each-grove.ts';
-import type { RecurringJob } from '../../power/scheduler.ts';
-import type { Db } from '../../store/database.ts';
+import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import type { RecurringJob } from '../../runtime/power/scheduler.ts';
+import type { Db } from '../../store/db/database.ts';
 import {
   addedSlice,
   changedSlice,
@@ -11,7 +11,7 @@ import {
   type Slice,
   SOURCES,
   saveSlice,
-} from '../../store/search-index.ts';
+} from '../../store/memory/search-index.ts';
 import type { MemoryContext } from '../context.ts';
 import { type ProfilingSize, profileSome } from '../recall/profiler.ts';
 import { documentText } from './documents.ts';

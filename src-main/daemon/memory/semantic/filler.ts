@@ -2,9 +2,15 @@ import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { MINUTE } from '../../../base/clock.ts';
 import { withDeadline } from '../../../base/deadline.ts';
-import { groveAllows } from '../../store/grove-limits.ts';
-import { listProjects } from '../../store/projects.ts';
-import { type Passage, passagesToEmbed, saveVector, VECTOR_SOURCES, type VectorSource } from '../../store/vectors.ts';
+import {
+  type Passage,
+  passagesToEmbed,
+  saveVector,
+  VECTOR_SOURCES,
+  type VectorSource,
+} from '../../store/memory/vectors.ts';
+import { groveAllows } from '../../store/projects/grove-limits.ts';
+import { listProjects } from '../../store/projects/projects.ts';
 import type { MemoryContext } from '../context.ts';
 import { configuredEmbedder, type Embedder, Refusal } from './provider.ts';
 

@@ -1,4 +1,4 @@
-import { type NearestQuery, type Neighbour, nearestVectors } from '../../store/vectors.ts';
+import { type NearestQuery, type Neighbour, nearestVectors } from '../../store/memory/vectors.ts';
 
 /** Runs on the job thread. Rejects on a system for which sqlite-vec has no build. */
 export async function findNearest(query: Omit<NearestQuery, 'extension'>): Promise<Neighbour[]> {

@@ -1,10 +1,10 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { SECOND } from '../../../base/clock.ts';
 import { withDeadline } from '../../../base/deadline.ts';
-import { redact } from '../../capture/redaction/redact.ts';
-import { groveAllows } from '../../store/grove-limits.ts';
-import type { SearchFilter } from '../../store/search-filter.ts';
-import type { Kind } from '../../store/search-index.ts';
+import { redact } from '../../privacy/redaction/redact.ts';
+import type { SearchFilter } from '../../store/memory/search-filter.ts';
+import type { Kind } from '../../store/memory/search-index.ts';
+import { groveAllows } from '../../store/projects/grove-limits.ts';
 import type { MemoryContext } from '../context.ts';
 import type { Candidate } from '../search/ranking.ts';
 import type { Filler } from './filler.ts';

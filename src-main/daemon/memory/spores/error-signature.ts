@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
-import { withoutRecalled } from '../../capture/recalled-block.ts';
+import { withoutRecalled } from '../../privacy/recalled-block.ts';
 
 // The cause is in a few lines. More would bring in what differs from run to run.
 const MOST_TELLING_LINES = 4;

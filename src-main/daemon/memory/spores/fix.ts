@@ -1,9 +1,9 @@
 import { basename, isAbsolute } from 'node:path';
 import { AGENTS } from '../../agents/registry.ts';
-import { pathsOfCall } from '../../store/activities.ts';
-import type { Db } from '../../store/database.ts';
-import { type Call, callText, type SessionHead } from '../../store/digests.ts';
-import { pathsEditedBefore } from '../../store/fixes.ts';
+import { pathsOfCall } from '../../store/capture/activities.ts';
+import type { Db } from '../../store/db/database.ts';
+import { type Call, callText, type SessionHead } from '../../store/memory/digests.ts';
+import { pathsEditedBefore } from '../../store/memory/fixes.ts';
 import { firstOf, opening } from '../digest/excerpt.ts';
 import { pathNamer } from '../digest/files.ts';
 import { type Effect, effectOf, runsCode } from './commands.ts';

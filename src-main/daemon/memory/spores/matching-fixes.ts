@@ -1,6 +1,6 @@
-import type { Db } from '../../store/database.ts';
-import { answeredErrors, contextsOf, fixesFor, hasFixes } from '../../store/fixes.ts';
-import type { SporeNote } from '../../store/injections.ts';
+import type { Db } from '../../store/db/database.ts';
+import { answeredErrors, contextsOf, fixesFor, hasFixes } from '../../store/memory/fixes.ts';
+import type { SporeNote } from '../../store/memory/injections.ts';
 import { type ErrorLine, errorLines, isVague, signatureOf, steadyWords } from './error-signature.ts';
 
 // A line that this many different failures have shown identifies none of them. A vague one gets less credit.

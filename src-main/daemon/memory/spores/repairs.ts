@@ -1,4 +1,4 @@
-import type { Call } from '../../store/digests.ts';
+import type { Call } from '../../store/memory/digests.ts';
 import { hidesExitCode, workingWords } from './commands.ts';
 import { soundsLikeFailure } from './error-signature.ts';
 

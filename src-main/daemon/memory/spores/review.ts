@@ -1,11 +1,11 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import type { Freshness, Spore } from '../../../../src-shared/operations/spores.ts';
-import { replaceAnchors } from '../../store/anchors.ts';
-import { listSpores, replaceFiles, type SporeFilter, type StoredSpore } from '../../store/spores.ts';
+import { groveOf } from '../../projects/project-grove.ts';
+import { listSpores, replaceFiles, type SporeFilter, type StoredSpore } from '../../store/memory/spores.ts';
 import type { Store } from '../../store/store.ts';
+import { replaceAnchors } from '../../store/watcher/anchors.ts';
 import { type AnchoringContext, takeAnchors } from '../../watcher/anchors/anchoring.ts';
 import { withFreshness } from '../../watcher/anchors/freshness.ts';
-import { groveOf } from '../../watcher/grove-of.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import { refuseHistory, storedSpore } from './spores.ts';
 

@@ -1,11 +1,11 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
-import { withoutRecalled } from '../../capture/recalled-block.ts';
-import { redact } from '../../capture/redaction/redact.ts';
-import { type NewAnchor, replaceAnchors } from '../../store/anchors.ts';
-import { settleFix } from '../../store/fixes.ts';
-import type { StoredSpore } from '../../store/spores.ts';
-import * as rows from '../../store/spores.ts';
+import { withoutRecalled } from '../../privacy/recalled-block.ts';
+import { redact } from '../../privacy/redaction/redact.ts';
+import { settleFix } from '../../store/memory/fixes.ts';
+import type { StoredSpore } from '../../store/memory/spores.ts';
+import * as rows from '../../store/memory/spores.ts';
 import type { Grove } from '../../store/store.ts';
+import { type NewAnchor, replaceAnchors } from '../../store/watcher/anchors.ts';
 
 export interface Draft extends rows.NewSpore {
   files: string[];

@@ -1,4 +1,4 @@
-import type { Address } from '../../store/anchors.ts';
+import type { Address } from '../../store/watcher/anchors.ts';
 
 /** `Cart.total`, or null for a file. */
 export const symbolAt = ({ name, parent }: Address): string | null => (parent ? `${parent}.${name}` : name);

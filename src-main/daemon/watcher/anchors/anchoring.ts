@@ -1,12 +1,12 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { JobRunner } from '../../../base/job-runner.ts';
 import type { Environment } from '../../../base/paths.ts';
-import type { Address, Anchor, NewAnchor } from '../../store/anchors.ts';
-import * as rows from '../../store/anchors.ts';
-import type { StoredSpore } from '../../store/spores.ts';
+import { groveOf } from '../../projects/project-grove.ts';
+import type { StoredSpore } from '../../store/memory/spores.ts';
 import type { Grove, Store } from '../../store/store.ts';
+import type { Address, Anchor, NewAnchor } from '../../store/watcher/anchors.ts';
+import * as rows from '../../store/watcher/anchors.ts';
 import { runGit } from '../git.ts';
-import { groveOf } from '../grove-of.ts';
 import type { Tree } from '../tick.ts';
 import { isSameAddress } from './address.ts';
 import { locate, namesakeFiles, withPlace } from './locate.ts';

@@ -1,5 +1,7 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { MINUTE, toIso } from '../../../base/clock.ts';
+import { findGrove } from '../../projects/project-grove.ts';
+import type { Grove } from '../../store/store.ts';
 import {
   forgetChanges,
   isSettled,
@@ -8,12 +10,10 @@ import {
   recentChanges,
   settle,
   unsettle,
-} from '../../store/anchor-changes.ts';
-import type { Anchor, Place } from '../../store/anchors.ts';
-import * as rows from '../../store/anchors.ts';
-import type { Grove } from '../../store/store.ts';
+} from '../../store/watcher/anchor-changes.ts';
+import type { Anchor, Place } from '../../store/watcher/anchors.ts';
+import * as rows from '../../store/watcher/anchors.ts';
 import type { WatcherContext } from '../context.ts';
-import { findGrove } from '../grove-of.ts';
 import type { TickListener, TickResult, Tree } from '../tick.ts';
 import { isSameAddress } from './address.ts';
 import { locate, namesakeFiles, withPlace } from './locate.ts';

@@ -1,11 +1,11 @@
 import type { Freshness, Spore } from '../../../../src-shared/operations/spores.ts';
-import { isSettled, settledWorktrees } from '../../store/anchor-changes.ts';
-import type { Address, Anchor, Shaped } from '../../store/anchors.ts';
-import * as rows from '../../store/anchors.ts';
-import { fingerprintOf } from '../../store/canopy.ts';
-import type { Db } from '../../store/database.ts';
-import type { StoredSpore } from '../../store/spores.ts';
-import { isAsKnown, isOnDisk } from '../glance.ts';
+import type { Db } from '../../store/db/database.ts';
+import type { StoredSpore } from '../../store/memory/spores.ts';
+import { isSettled, settledWorktrees } from '../../store/watcher/anchor-changes.ts';
+import type { Address, Anchor, Shaped } from '../../store/watcher/anchors.ts';
+import * as rows from '../../store/watcher/anchors.ts';
+import { fingerprintOf } from '../../store/watcher/canopy.ts';
+import { isAsKnown, isOnDisk } from '../disk-checks.ts';
 import type { Tree } from '../tick.ts';
 import { describeAddress, isSameAddress, symbolAt } from './address.ts';
 import { locate } from './locate.ts';

@@ -1,6 +1,6 @@
-import type { Address, NewAnchor, Place, Shaped } from '../../store/anchors.ts';
-import * as rows from '../../store/anchors.ts';
-import type { Db } from '../../store/database.ts';
+import type { Db } from '../../store/db/database.ts';
+import type { Address, NewAnchor, Place, Shaped } from '../../store/watcher/anchors.ts';
+import * as rows from '../../store/watcher/anchors.ts';
 import type { Tree } from '../tick.ts';
 import { isSameAddress, symbolAt } from './address.ts';
 import { isDistinctive } from './sketch.ts';

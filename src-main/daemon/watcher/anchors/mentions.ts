@@ -1,4 +1,4 @@
-import type { Address } from '../../store/anchors.ts';
+import type { Address } from '../../store/watcher/anchors.ts';
 import { symbolAt } from './address.ts';
 
 const WORD = /[\p{L}\p{N}_$]+/gu;

@@ -1,4 +1,4 @@
-import type { Shaped } from '../../store/anchors.ts';
+import type { Shaped } from '../../store/watcher/anchors.ts';
 
 // A fair sample of a larger file, since shapes are hashes.
 const MOST_PARTS = 64;

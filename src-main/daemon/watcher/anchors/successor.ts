@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import type { RecentChange } from '../../store/anchor-changes.ts';
-import type { Place } from '../../store/anchors.ts';
+import type { RecentChange } from '../../store/watcher/anchor-changes.ts';
+import type { Place } from '../../store/watcher/anchors.ts';
 import { isBystander } from './locate.ts';
 import { isDistinctive, resemblance } from './sketch.ts';
 import type { Sighting } from './survey.ts';

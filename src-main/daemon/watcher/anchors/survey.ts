@@ -1,4 +1,4 @@
-import type { Place, Shaped } from '../../store/anchors.ts';
+import type { Place, Shaped } from '../../store/watcher/anchors.ts';
 import { type Disk, openDisk, stampOf } from '../index/disk.ts';
 import { outlineOf } from '../parse/outline.ts';
 import { symbolAt } from './address.ts';

@@ -1,8 +1,8 @@
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import { type CancelTimer, SECOND, toIso } from '../../../base/clock.ts';
-import { liveLease, type MapHead, mapHead } from '../../store/blocks.ts';
-import { grovesBeingLeft } from '../../store/journal.ts';
-import { projectById } from '../../store/projects.ts';
+import { grovesBeingLeft } from '../../store/db/journal.ts';
+import { projectById } from '../../store/projects/projects.ts';
+import { liveLease, type MapHead, mapHead } from '../../store/watcher/blocks.ts';
 import type { WatcherContext } from '../context.ts';
 import { homeOf } from './pages.ts';
 import type { MapWriter } from './writer.ts';

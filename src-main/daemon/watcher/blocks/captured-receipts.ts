@@ -1,11 +1,11 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { type CancelTimer, HOUR, SECOND, toIso } from '../../../base/clock.ts';
-import { eachGrove } from '../../alerts/each-grove.ts';
-import { type ShellRun, shellRunById, shellRunsBetween } from '../../store/block-inputs.ts';
-import { addReceipt, mapOf, type StoredBlock } from '../../store/blocks.ts';
-import { firstIdAt } from '../../store/row-ids.ts';
+import { findGrove } from '../../projects/project-grove.ts';
+import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import { firstIdAt } from '../../store/db/row-ids.ts';
+import { type ShellRun, shellRunById, shellRunsBetween } from '../../store/watcher/block-inputs.ts';
+import { addReceipt, mapOf, type StoredBlock } from '../../store/watcher/blocks.ts';
 import type { WatcherContext } from '../context.ts';
-import { findGrove } from '../grove-of.ts';
 import type { TickResult } from '../tick.ts';
 import { isRunOf } from './commands.ts';
 import { roleMatcher } from './globs.ts';

@@ -1,9 +1,9 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { HyphaError } from '../../../../src-shared/errors.ts';
-import { filesAfter, type IndexedFile, importsBetween } from '../../store/block-inputs.ts';
-import { grovesBeingLeft } from '../../store/journal.ts';
-import { type ProjectRow, projectById } from '../../store/projects.ts';
+import { grovesBeingLeft } from '../../store/db/journal.ts';
+import { type ProjectRow, projectById } from '../../store/projects/projects.ts';
 import type { Grove, Store } from '../../store/store.ts';
+import { filesAfter, type IndexedFile, importsBetween } from '../../store/watcher/block-inputs.ts';
 import type { Tree } from '../tick.ts';
 
 // A few milliseconds of matching, even for a large map.

@@ -1,6 +1,6 @@
 import type { Block, BlockMap, BlockReceipt } from '../../../../src-shared/operations/blocks.ts';
 import { toIso } from '../../../base/clock.ts';
-import { liveLease, mapOf, type ReceiptRow, receiptsOf, type StoredBlock } from '../../store/blocks.ts';
+import { liveLease, mapOf, type ReceiptRow, receiptsOf, type StoredBlock } from '../../store/watcher/blocks.ts';
 import type { WatcherContext } from '../context.ts';
 import type { Tree } from '../tick.ts';
 import { definitionOf } from './document.ts';

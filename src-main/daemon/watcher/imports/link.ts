@@ -1,5 +1,5 @@
-import * as links from '../../store/import-links.ts';
 import type { Grove } from '../../store/store.ts';
+import * as links from '../../store/watcher/import-links.ts';
 import { languageOf } from '../parse/languages.ts';
 import type { FileChange, Tree } from '../tick.ts';
 import { resolveEcmascript } from './ecmascript.ts';

@@ -1,5 +1,5 @@
-import type { Db } from '../../store/database.ts';
-import { type DeclaringFile, entryIdAt, filesDeclaring, filesDirectlyIn } from '../../store/import-links.ts';
+import type { Db } from '../../store/db/database.ts';
+import { type DeclaringFile, entryIdAt, filesDeclaring, filesDirectlyIn } from '../../store/watcher/import-links.ts';
 import type { Tree } from '../tick.ts';
 import { KEYS } from './keys.ts';
 import { nearest } from './paths.ts';

@@ -1,7 +1,7 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { toIso } from '../../../base/clock.ts';
-import { type BacklogItem, backlogItem, enqueue, nextBurst } from '../../store/backlog.ts';
-import { fingerprintOf, knownPaths, restampEntry } from '../../store/canopy.ts';
+import { type BacklogItem, backlogItem, enqueue, nextBurst } from '../../store/watcher/backlog.ts';
+import { fingerprintOf, knownPaths, restampEntry } from '../../store/watcher/canopy.ts';
 import { isManifest } from '../parse/declarations.ts';
 import type { Check } from './files.ts';
 import { type Listing, PAGE_PATHS } from './listing.ts';

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { join, sep } from 'node:path';
-import { realPath } from '../../capture/projects/checkout.ts';
+import { realPath } from '../../projects/checkout.ts';
 import type { WatcherContext } from '../context.ts';
 import { folderOf } from '../imports/paths.ts';
 import type { TickRequest } from '../tick.ts';

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { branchOf } from '../../capture/projects/checkout.ts';
-import { troubledItems } from '../../store/backlog.ts';
-import { saveTree, type TreeRow } from '../../store/canopy.ts';
+import { branchOf } from '../../projects/checkout.ts';
+import { troubledItems } from '../../store/watcher/backlog.ts';
+import { saveTree, type TreeRow } from '../../store/watcher/canopy.ts';
 import { GitError } from '../git.ts';
 import { folderOf } from '../imports/paths.ts';
 import type { GitRefs } from '../tick.ts';

@@ -13,7 +13,7 @@ import {
 import { join } from 'node:path';
 import { SECOND } from '../../../base/clock.ts';
 import { unlessMissing } from '../../../base/files.ts';
-import type { Fingerprint } from '../../store/canopy.ts';
+import type { Fingerprint } from '../../store/watcher/canopy.ts';
 import { folderOf } from '../imports/paths.ts';
 
 interface FileContent extends Fingerprint {

@@ -1,9 +1,9 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { MINUTE, SECOND, toIso } from '../../../base/clock.ts';
-import { type BacklogItem, dequeue, nextItems, recordFailure } from '../../store/backlog.ts';
-import { deleteEntry, fingerprintOf, restampEntry, saveEntry } from '../../store/canopy.ts';
-import { saveOutline } from '../../store/outlines.ts';
 import type { Grove } from '../../store/store.ts';
+import { type BacklogItem, dequeue, nextItems, recordFailure } from '../../store/watcher/backlog.ts';
+import { deleteEntry, fingerprintOf, restampEntry, saveEntry } from '../../store/watcher/canopy.ts';
+import { saveOutline } from '../../store/watcher/outlines.ts';
 import { linkImports } from '../imports/link.ts';
 import type { FileChange } from '../tick.ts';
 import type { FileQuery, Reading } from './files.ts';

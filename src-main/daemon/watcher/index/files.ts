@@ -1,6 +1,6 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { stripBom } from '../../../base/files.ts';
-import type { EntryContent, Fingerprint } from '../../store/canopy.ts';
+import type { EntryContent, Fingerprint } from '../../store/watcher/canopy.ts';
 import { type Outline, outlineOf } from '../parse/outline.ts';
 import { type Disk, openDisk, stampOf } from './disk.ts';
 

@@ -1,11 +1,11 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { toIso } from '../../../base/clock.ts';
-import { countBacklog } from '../../store/backlog.ts';
-import { countEntries, deleteTreeSlice, saveTree, type TreeRow, treeRow } from '../../store/canopy.ts';
+import { findGrove } from '../../projects/project-grove.ts';
 import type { Grove } from '../../store/store.ts';
+import { countBacklog } from '../../store/watcher/backlog.ts';
+import { countEntries, deleteTreeSlice, saveTree, type TreeRow, treeRow } from '../../store/watcher/canopy.ts';
 import type { WatcherContext } from '../context.ts';
-import { findGrove } from '../grove-of.ts';
 import type { GitRefs, TickRequest, TickResult, Tree } from '../tick.ts';
 import { coverageOf } from './coverage.ts';
 import { detect, NO_REFS } from './detect.ts';

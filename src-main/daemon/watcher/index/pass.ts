@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { grovesBeingLeft } from '../../store/journal.ts';
-import { copyProjectToGrove, projectById } from '../../store/projects.ts';
+import { grovesBeingLeft } from '../../store/db/journal.ts';
+import { copyProjectToGrove, projectById } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
 import type { WatcherContext } from '../context.ts';
 import type { GitOptions } from '../git.ts';

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { MINUTE, toIso } from '../../../base/clock.ts';
 import { listFolder } from '../../../base/files.ts';
-import type { AlertDraft, Alerts } from '../../alerts/alerts.ts';
-import { troubledItems } from '../../store/backlog.ts';
-import { countEntries, malformedManifests } from '../../store/canopy.ts';
+import type { AlertDraft, Alerts } from '../../runtime/alerts/alerts.ts';
+import { troubledItems } from '../../store/watcher/backlog.ts';
+import { countEntries, malformedManifests } from '../../store/watcher/canopy.ts';
 import type { Tree } from '../tick.ts';
 import { Deferral, groveOf, type Pass } from './pass.ts';
 

@@ -1,5 +1,5 @@
-import * as rows from '../../store/insights.ts';
-import * as changes from '../../store/recent-changes.ts';
+import * as rows from '../../store/watcher/insights.ts';
+import * as changes from '../../store/watcher/recent-changes.ts';
 import type { GitOptions } from '../git.ts';
 import * as history from './history.ts';
 import type { View } from './view.ts';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import type { Db } from '../../store/database.ts';
-import { indexedAmong, type TreeRow, testLikeImporters } from '../../store/insights.ts';
+import type { Db } from '../../store/db/database.ts';
+import { indexedAmong, type TreeRow, testLikeImporters } from '../../store/watcher/insights.ts';
 
 export interface Companion {
   path: string;

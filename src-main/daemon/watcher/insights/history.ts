@@ -1,5 +1,5 @@
 import { SECOND, toIso } from '../../../base/clock.ts';
-import type { Commit } from '../../store/insights.ts';
+import type { Commit } from '../../store/watcher/insights.ts';
 import { askGit, type GitOptions, runGit, runStatus } from '../git.ts';
 
 export interface Refs {

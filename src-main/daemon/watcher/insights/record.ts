@@ -1,6 +1,6 @@
 import type { FileRecord, HotSpot } from '../../../../src-shared/operations/insights.ts';
 import { DAY, toIso } from '../../../base/clock.ts';
-import * as rows from '../../store/insights.ts';
+import * as rows from '../../store/watcher/insights.ts';
 import type { View } from './view.ts';
 
 export interface Partner {

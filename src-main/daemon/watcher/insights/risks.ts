@@ -1,6 +1,6 @@
 import type { InsightKind, Risk } from '../../../../src-shared/operations/insights.ts';
-import type { FileEvent } from '../../store/insights.ts';
-import { type ChangeRow, changeOf } from '../../store/recent-changes.ts';
+import type { FileEvent } from '../../store/watcher/insights.ts';
+import { type ChangeRow, changeOf } from '../../store/watcher/recent-changes.ts';
 import { companionsOf } from './companions.ts';
 import { EARLIER_DAYS, eventsOf, partnersOf, RECENT_DAYS, recordOf, rounded } from './record.ts';
 import type { View } from './view.ts';

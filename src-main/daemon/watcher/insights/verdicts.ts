@@ -1,7 +1,7 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { alertTitle } from '../../../../src-shared/alert-kinds.ts';
 import { INSIGHT_KINDS, type InsightKind, type Risk } from '../../../../src-shared/operations/insights.ts';
-import { type ChangeRow, changeOf, changesIn, vanishedFiles } from '../../store/recent-changes.ts';
+import { type ChangeRow, changeOf, changesIn, vanishedFiles } from '../../store/watcher/recent-changes.ts';
 import { MOST_EDITS_FOLLOWED, type OpenView } from './bursts.ts';
 import { MOST_EVIDENCE, risksOf, vanishing } from './risks.ts';
 import type { View } from './view.ts';

@@ -1,7 +1,7 @@
 import type { Clock } from '../../../base/clock.ts';
-import type { Projects } from '../../capture/projects/projects.ts';
-import type { Db } from '../../store/database.ts';
-import { findTree, type TreeRow } from '../../store/insights.ts';
+import type { Projects } from '../../projects/projects.ts';
+import type { Db } from '../../store/db/database.ts';
+import { findTree, type TreeRow } from '../../store/watcher/insights.ts';
 import type { Tree } from '../tick.ts';
 
 /** What a file is judged from: stored rows, never the disk or git. */

@@ -1,5 +1,5 @@
 import type { Node } from '@vscode/tree-sitter-wasm';
-import type { Declaration } from '../../store/outlines.ts';
+import type { Declaration } from '../../store/watcher/outlines.ts';
 import { isMalformedManifest, javaDeclarations, manifestDeclarations } from './declarations.ts';
 import { grammarOf, languageOf, SYNTAXES } from './languages.ts';
 import { parseInTime, parserFor } from './parser.ts';

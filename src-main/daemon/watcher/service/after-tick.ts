@@ -1,7 +1,7 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import type { TickReport } from '../../../../src-shared/operations/watch.ts';
 import { toIso } from '../../../base/clock.ts';
-import { recordOf, saveRecord, type TreeRecord } from '../../store/watches.ts';
+import { recordOf, saveRecord, type TreeRecord } from '../../store/watcher/watches.ts';
 import type { WatcherContext } from '../context.ts';
 import type { TickListener, TickResult, Tree } from '../tick.ts';
 

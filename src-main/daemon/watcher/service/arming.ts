@@ -1,7 +1,7 @@
 import { MINUTE, toIso } from '../../../base/clock.ts';
-import { eachGrove } from '../../alerts/each-grove.ts';
-import { projectById } from '../../store/projects.ts';
-import { addTree, optionsOf, saveOptions, treesCapturedSince, worktreesOf } from '../../store/watches.ts';
+import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import { projectById } from '../../store/projects/projects.ts';
+import { addTree, optionsOf, saveOptions, treesCapturedSince, worktreesOf } from '../../store/watcher/watches.ts';
 import type { WatcherContext } from '../context.ts';
 import type { Tree } from '../tick.ts';
 import { isTooBroad, obstacleTo } from './trees.ts';

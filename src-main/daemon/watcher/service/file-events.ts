@@ -1,6 +1,6 @@
 import { basename, dirname, join, relative, sep } from 'node:path';
 import type { ChokidarOptions, FSWatcher } from 'chokidar';
-import { foldersIn } from '../../capture/projects/checkout.ts';
+import { foldersIn } from '../../projects/checkout.ts';
 import type { WatcherContext } from '../context.ts';
 import { isSkipped } from '../index/scopes.ts';
 import type { Bursts } from './burst.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { awakeProjectIds } from '../../power/projects.ts';
-import { unresolvedOfKinds } from '../../store/alerts.ts';
-import { type ProjectRow, projectById } from '../../store/projects.ts';
-import { optionsOf } from '../../store/watches.ts';
+import { awakeProjectIds } from '../../runtime/power/projects.ts';
+import { type ProjectRow, projectById } from '../../store/projects/projects.ts';
+import { unresolvedOfKinds } from '../../store/runtime/alerts.ts';
+import { optionsOf } from '../../store/watcher/watches.ts';
 import type { WatcherContext } from '../context.ts';
 import { PATIENCE_MS } from '../index/trouble.ts';
 

@@ -1,7 +1,7 @@
 import type { Watch } from '../../../../src-shared/operations/watch.ts';
 import { toIso } from '../../../base/clock.ts';
-import type { ProjectRow } from '../../store/projects.ts';
-import { defaultOptions, optionsOf, recordOf, type WatchOptions } from '../../store/watches.ts';
+import type { ProjectRow } from '../../store/projects/projects.ts';
+import { defaultOptions, optionsOf, recordOf, type WatchOptions } from '../../store/watcher/watches.ts';
 import type { WatcherContext } from '../context.ts';
 import type { IndexState } from '../index/indexer.ts';
 import type { Tree } from '../tick.ts';

@@ -1,6 +1,6 @@
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import type { TickReport, Watch } from '../../../../src-shared/operations/watch.ts';
-import type { WatchOptions } from '../../store/watches.ts';
+import type { WatchOptions } from '../../store/watcher/watches.ts';
 import type { WatcherContext } from '../context.ts';
 import type { Indexer } from '../index/indexer.ts';
 import type { TickListener, TickResult, Tree } from '../tick.ts';

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { userHome } from '../../../base/paths.ts';
-import { ancestorsOf, findCheckout, realPath } from '../../capture/projects/checkout.ts';
-import { type ProjectRow, projectById } from '../../store/projects.ts';
-import { indexedWorktrees, worktreesOf } from '../../store/watches.ts';
+import { ancestorsOf, findCheckout, realPath } from '../../projects/checkout.ts';
+import { type ProjectRow, projectById } from '../../store/projects/projects.ts';
+import { indexedWorktrees, worktreesOf } from '../../store/watcher/watches.ts';
 import type { WatcherContext } from '../context.ts';
 import type { Tree } from '../tick.ts';
 

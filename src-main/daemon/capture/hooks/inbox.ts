@@ -1,0 +1,210 @@
+import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
+import { type CancelTimer, MINUTE, SECOND } from '../../../base/clock.ts';
+import type { Runtime } from '../../runtime/context.ts';
+import type { Committer } from './committer.ts';
+import type { Delivery } from './delivery.ts';
+import type { Intake, Outcome } from './intake.ts';
+import type { CleanEvent } from './parse-event.ts';
+import { openSpool, parseSpoolName, type SpoolFile } from './spool.ts';
+import { askTheDoctor, StallError, stalledAt } from './stall-error.ts';
+
+interface PostedEvent {
+  agent: string;
+  event: string | null;
+  id: string | null;
+  flags: string | null;
+}
+
+/** A posted event that has been stored, and whose hook waits for the reply. */
+export interface StoredEvent extends Pick<Delivery, 'id' | 'flags'> {
+  event: CleanEvent;
+  /** When its hook began to wait. */
+  since: number;
+}
+
+/** The two ways in, HTTP and the spool. A spool file goes only when its event has been dealt with. */
+export interface Inbox {
+  /** Replays buffers and spool, in that order, and starts watching. Posts wait for it. */
+  open(): Promise<void>;
+  /** Null when the event is withheld. Throws a HyphaError when it is refused or cannot be stored. */
+  post(posted: PostedEvent, body: Uint8Array): Promise<StoredEvent | null>;
+  refuseOversized(posted: Pick<PostedEvent, 'agent' | 'id'>): HyphaError;
+  /** Takes whatever is waiting, and tries again what has failed. */
+  sweep(): Promise<void>;
+  waiting(): number;
+  /** Why the latest replay or sweep left events unstored, if it did. */
+  failure(): string | null;
+  close(): Promise<void>;
+}
+
+// An event is parsed whole, so this bounds the memory that one can take.
+export const LARGEST_EVENT_BYTES = 64 * 1024 * 1024;
+// A hook posts its file within milliseconds. Waiting this long leaves the sweep only those that could not.
+const SWEEP_DELAY_MS = 200;
+const FIRST_RETRY_MS = SECOND;
+// A backlog is committed in groups of about this size.
+const GROUP_BYTES = 400_000;
+
+export function createInbox(context: Runtime, intake: Intake, committer: Committer): Inbox {
+  const { paths, clock, log, alerts, events, power } = context;
+  const spool = openSpool(paths.spool);
+  const inFlight = new Map<string, Promise<Outcome>>();
+  let sweeping: Promise<void> = Promise.resolve();
+  let replayed: Promise<void> = Promise.resolve();
+  let cancelSweep: CancelTimer | null = null;
+  let retryMs = FIRST_RETRY_MS;
+  let failure: string | null = null;
+  let closed = false;
+
+  function sweepAfter(ms: number): void {
+    if (!closed) cancelSweep ??= clock.after(ms, () => void sweep());
+  }
+
+  function onSpoolChange(): void {
+    power.touch();
+    sweepAfter(SWEEP_DELAY_MS);
+  }
+
+  function reportFailure(error: unknown): void {
+    const { layer, sessionId } =
+      error instanceof StallError ? error : ({ layer: 'delivery', sessionId: undefined } as const);
+    const cause = error instanceof HyphaError ? error.message : `Events cannot be stored: ${errorMessage(error)}`;
+    alerts.raise({
+      kind: 'capture_failed',
+      message: stalledAt(layer, cause),
+      sessionId,
+      evidence: [paths.spool, paths.buffers],
+      suggestedAction: `They wait on disk, and are stored as soon as the cause is gone. ${askTheDoctor(sessionId)}`,
+    });
+    events.changed('status');
+    // From a minute on, the scheduler's tick does the retrying.
+    if (cancelSweep || retryMs >= MINUTE) return;
+    sweepAfter(retryMs);
+    retryMs *= 2;
+  }
+
+  function take(delivery: Delivery, file: SpoolFile | null): Promise<Outcome> {
+    if (!file) return intake(delivery);
+    const taking =
+      inFlight.get(file.name) ??
+      intake(delivery)
+        .then((outcome) => {
+          spool.remove(file.name);
+          return outcome;
+        })
+        .finally(() => inFlight.delete(file.name));
+    inFlight.set(file.name, taking);
+    return taking;
+  }
+
+  function refuseOversized({ agent, id }: Pick<PostedEvent, 'agent' | 'id'>): HyphaError {
+    const message = `An event from ${agent} was over the limit of 64 MB, and was refused.`;
+    log.warn('hooks.refused', { agent, id, message });
+    alerts.raise({
+      kind: 'event_too_large',
+      message,
+      suggestedAction: "If the agent's transcript holds the same turn, it is taken from there, cut to size.",
+    });
+    if (id && spool.find(id)) spool.remove(id);
+    return new HyphaError('too_large', message);
+  }
+
+  async function takeFile(file: SpoolFile): Promise<void> {
+    const name = parseSpoolName(file.name);
+    if (file.bytes > LARGEST_EVENT_BYTES) return void refuseOversized({ ...name, id: file.name });
+    const body = spool.read(file.name);
+    if (body) await take({ ...name, id: file.name, at: file.writtenAt, via: 'spool', body }, file);
+  }
+
+  /** Returns how many files it found. Throws the first failure, after giving every file its turn. */
+  async function takeSpool(): Promise<number> {
+    const files = spool.list();
+    const outcomes: PromiseSettledResult<void>[] = [];
+    for (let next = 0; next < files.length && !closed; ) {
+      const group: Promise<void>[] = [];
+      for (let bytes = 0; next < files.length && bytes < GROUP_BYTES; next++) {
+        const file = files[next] as SpoolFile;
+        bytes += file.bytes;
+        group.push(takeFile(file));
+      }
+      outcomes.push(...(await Promise.allSettled(group)));
+    }
+    const rejected = outcomes.find((outcome) => outcome.status === 'rejected');
+    if (rejected) throw rejected.reason;
+    return files.length;
+  }
+
+  /** Runs the steps in order, each whatever became of the one before, and keeps the alert true. */
+  async function attempt(...steps: (() => unknown)[]): Promise<void> {
+    const failures: unknown[] = [];
+    for (const step of steps) await Promise.try(step).catch((error: unknown) => failures.push(error));
+    failure = failures.length > 0 ? errorMessage(failures[0]) : null;
+    if (failures.length > 0) return reportFailure(failures[0]);
+    retryMs = FIRST_RETRY_MS;
+    alerts.resolve('capture_failed');
+  }
+
+  function sweep(): Promise<void> {
+    cancelSweep?.();
+    cancelSweep = null;
+    sweeping = sweeping.then(async () => {
+      if (closed) return;
+      await attempt(
+        () => spool.watch(onSpoolChange),
+        committer.retry,
+        async () => {
+          if (await takeSpool()) events.changed('status');
+          const abandoned = spool.removeAbandoned(clock.now());
+          if (abandoned) log.warn('capture.abandoned', { files: abandoned });
+        },
+      );
+    });
+    return sweeping;
+  }
+
+  async function replay(): Promise<void> {
+    const found = { buffers: 0, spooled: 0 };
+    await attempt(
+      () => spool.watch(onSpoolChange),
+      async () => (found.buffers = await committer.replayAll()),
+      async () => (found.spooled = await takeSpool()),
+    );
+    log.info('lifecycle.reconcile', found);
+  }
+
+  return {
+    open() {
+      replayed = replay();
+      sweeping = replayed;
+      return replayed;
+    },
+    async post({ agent, event, id, flags }, body) {
+      const arrivedAt = clock.now();
+      power.touch();
+      await replayed;
+      const file = id ? spool.find(id) : null;
+      const allFlags = (flags ?? '') + (id ? parseSpoolName(id).flags : '');
+      // The file's time keeps events in order when they have queued behind a frozen daemon.
+      const at = file ? file.writtenAt : clock.now();
+      const { refusal, admitted } = await take(
+        { agent, event, id, flags: allFlags, at, via: 'http', body },
+        file,
+      ).catch((error: unknown) => {
+        reportFailure(error);
+        throw new HyphaError('unavailable', errorMessage(error), { cause: error });
+      });
+      if (refusal) throw refusal;
+      return admitted && { event: admitted, id, flags: allFlags, since: Math.min(at, arrivedAt) };
+    },
+    refuseOversized,
+    sweep,
+    waiting: () => spool.list().length,
+    failure: () => failure,
+    async close() {
+      closed = true;
+      cancelSweep?.();
+      await sweeping;
+      spool.close();
+    },
+  };
+}

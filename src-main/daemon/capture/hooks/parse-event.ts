@@ -1,0 +1,100 @@
+import { hash } from 'node:crypto';
+import { AGENT_NAMES, type AgentName, agentName } from '../../../../src-shared/agents.ts';
+import { errorMessage } from '../../../../src-shared/errors.ts';
+import { isSafeName } from '../../../base/paths.ts';
+import type { Agent, HookEvent } from '../../agents/agent.ts';
+import { AGENTS } from '../../agents/registry.ts';
+import { fieldsOf } from '../../agents/values.ts';
+import { redact, redactValue } from '../../privacy/redaction/redact.ts';
+import { type CleanFact, cleanFact, cleanMessage, isEcho } from '../clean-facts.ts';
+
+/** A hook's event, fit to store. */
+export interface CleanEvent extends Omit<HookEvent, 'facts' | 'problem'> {
+  agent: AgentName;
+  facts: CleanFact[];
+}
+
+export interface Misunderstanding {
+  code: 'invalid_json' | 'invalid_input';
+  cause: string;
+  /** The payload, redacted. */
+  payload: string;
+}
+
+/** Both are set when the session is clear and the rest is not. */
+export type Understanding =
+  { event: CleanEvent; problem?: Misunderstanding } | { event?: undefined; problem: Misunderstanding };
+
+export interface RawEvent {
+  agent: string;
+  event: string | null;
+  body: Uint8Array;
+}
+
+/** Parses and redacts a hook's payload. Never throws. */
+export function understand({ agent, event, body }: RawEvent): Understanding {
+  // TextDecoder drops a byte-order mark.
+  const text = new TextDecoder().decode(body);
+  let payload: unknown;
+  try {
+    payload = JSON.parse(text);
+  } catch (error) {
+    return { problem: { code: 'invalid_json', cause: describeBadJson(text, error), payload: cleanMessage(text) } };
+  }
+  const problem = (cause: string): Misunderstanding => ({
+    code: 'invalid_input',
+    cause: redact(cause),
+    payload: redactedPayload(payload, text),
+  });
+  try {
+    const known = agentName.safeParse(agent).data;
+    if (!known) return { problem: problem(`The agent must be one of ${AGENT_NAMES.join(', ')}, not "${agent}".`) };
+    const sender = senderOf(payload, AGENTS[known]);
+    const { facts, problem: cause, ...hook } = sender.readHook(payload, event);
+    if (!isSafeName(hook.sessionId)) {
+      return { problem: problem('A session id may hold only letters, digits, "_", "-" and ".", at most 200.') };
+    }
+    const cleanFacts = facts
+      .filter((fact) => !isEcho(fact))
+      .map((fact) => keyedByTime(sender, cleanFact(sender, fact), payload));
+    const clean = { ...hook, agent: sender.name, facts: cleanFacts };
+    return cause ? { event: clean, problem: problem(cause) } : { event: clean };
+  } catch (error) {
+    return { problem: problem(errorMessage(error)) };
+  }
+}
+
+/** Some clients run hooks from another's settings, so the hook's argument counts only when the payload is silent. */
+function senderOf(payload: unknown, named: Agent): Agent {
+  return Object.values(AGENTS).find((agent) => agent.claims?.(payload)) ?? named;
+}
+
+/**
+ * A client that runs two hooks for one event stamps both payloads with the same millisecond. That stands in for
+ * the id that a prompt or call lacks, where the names of the two spool files would make two rows of it.
+ */
+function keyedByTime(agent: Agent, fact: CleanFact, payload: unknown): CleanFact {
+  const { timestamp } = fieldsOf(payload);
+  const ms = typeof timestamp === 'string' ? Date.parse(timestamp) : timestamp;
+  if (!Number.isFinite(ms)) return fact;
+  // The input tells parallel calls apart. The tool's name would not do, since it differs with the kind of hook.
+  if (fact.kind === 'call' && !fact.key && !agent.sharesCallIds)
+    return { ...fact, key: `${ms}:${hash('sha256', fact.input, 'base64url').slice(0, 16)}` };
+  if (fact.kind === 'prompt' && !fact.key && !fact.turnId) return { ...fact, key: `${ms}:${fact.fingerprint}` };
+  return fact;
+}
+
+function redactedPayload(payload: unknown, text: string): string {
+  try {
+    return cleanMessage(JSON.stringify(redactValue(payload)));
+  } catch {
+    // Nested too deeply to write out again.
+    return cleanMessage(text);
+  }
+}
+
+export function describeBadJson(text: string, error: unknown): string {
+  if (text.trim() === '') return 'The body is not valid JSON: it is empty.';
+  // The parser quotes the input, which may be a secret.
+  return `The body is not valid JSON: ${errorMessage(error).replace(/,? (\.\.\.)?".*$/s, '')}.`;
+}

@@ -1,0 +1,82 @@
+import { type FSWatcher, readFileSync, statSync, unlinkSync, watch } from 'node:fs';
+import { join } from 'node:path';
+import { MINUTE } from '../../../base/clock.ts';
+import { ensureFolder, listFolder, unlessMissing } from '../../../base/files.ts';
+import { isSafeName } from '../../../base/paths.ts';
+
+/** What a hook says in its spool file's name: `<unique>.<agent>.<event>.<flags>.json`. */
+export interface SpoolName {
+  agent: string;
+  event: string | null;
+  flags: string;
+}
+
+export interface SpoolFile {
+  name: string;
+  bytes: number;
+  writtenAt: number;
+}
+
+export interface Spool {
+  /** Oldest first. */
+  list(): SpoolFile[];
+  find(name: string): SpoolFile | null;
+  read(name: string): Buffer | null;
+  remove(name: string): void;
+  /** Removes what killed hooks left half written, since it is unredacted. Returns how many. */
+  removeAbandoned(now: number): number;
+  /** Watches the folder, or watches it anew if it was replaced. */
+  watch(onChange: () => void): void;
+  close(): void;
+}
+
+// A hook lives for a second, so a draft this old has no writer.
+const ABANDONED_AFTER_MS = 10 * MINUTE;
+
+export function parseSpoolName(name: string): SpoolName {
+  const [, agent = 'unknown', event = null, flags = ''] = name.replace(/\.json$/, '').split('.');
+  return { agent, event, flags };
+}
+
+/** A hook writes under a dot name, and renames the file when it is whole. */
+function isDraft(name: string): boolean {
+  return name.startsWith('.');
+}
+
+export function openSpool(folder: string): Spool {
+  let watcher: FSWatcher | undefined;
+
+  function describe(name: string): SpoolFile | null {
+    const stats = statSync(join(folder, name), { throwIfNoEntry: false });
+    return stats?.isFile() ? { name, bytes: stats.size, writtenAt: stats.mtimeMs } : null;
+  }
+
+  function files(accept: (name: string) => boolean): SpoolFile[] {
+    return listFolder(folder).flatMap((name) => (accept(name) && describe(name)) || []);
+  }
+
+  function remove(name: string): void {
+    unlessMissing(() => unlinkSync(join(folder, name)));
+  }
+
+  return {
+    list: () =>
+      files((name) => !isDraft(name)).sort((a, b) => a.writtenAt - b.writtenAt || a.name.localeCompare(b.name)),
+    find: (name) => (isSafeName(name) ? describe(name) : null),
+    read: (name) => unlessMissing(() => readFileSync(join(folder, name))),
+    remove,
+    removeAbandoned(now) {
+      const abandoned = files(isDraft).filter((file) => now - file.writtenAt > ABANDONED_AFTER_MS);
+      for (const file of abandoned) remove(file.name);
+      return abandoned.length;
+    },
+    watch(onChange) {
+      ensureFolder(folder);
+      const previous = watcher;
+      // Not chokidar: it would stat and track each of these short-lived files.
+      watcher = watch(folder, onChange).on('error', onChange);
+      previous?.close();
+    },
+    close: () => watcher?.close(),
+  };
+}

@@ -1,0 +1,65 @@
+import { existsSync } from 'node:fs';
+import { AGENT_LABELS } from '../../../../src-shared/agents.ts';
+import { RecentMap } from '../../../base/recent-map.ts';
+import { AGENTS } from '../../agents/registry.ts';
+import type { Registry } from '../../projects/routing.ts';
+import type { Runtime } from '../../runtime/context.ts';
+import {
+  firstPrompt,
+  type SessionRow,
+  sessionRow,
+  setNotice,
+  setTranscriptPath,
+} from '../../store/capture/sessions.ts';
+import { transcriptCursor } from '../../store/capture/transcripts.ts';
+import type { Grove } from '../../store/store.ts';
+import type { Miner } from './miner.ts';
+
+/** The transcripts of sessions that are already stored. */
+export interface KnownSessions {
+  /** False if a file failed. `settled` says that the agent has had time to write its transcript. */
+  mine(sessionId: string, settled: boolean): Promise<boolean>;
+  /** Its hook ran with CLAUDE_CODE_CHILD_SESSION set. */
+  markAsChild(sessionId: string): void;
+}
+
+// Only a bound on memory, far above the child sessions that run at one time.
+const REMEMBERED_CHILDREN = 1000;
+const KEPT = 'This is what its hooks carried, so a prompt typed mid-turn or an image may be missing.';
+const CHILD_NOTICE =
+  'Claude Code wrote no transcript, because it inherited CLAUDE_CODE_CHILD_SESSION from another session. ' +
+  `${KEPT} Unset that variable before starting Claude Code.`;
+
+export function createKnownSessions({ env, store, events }: Runtime, registry: Registry, miner: Miner): KnownSessions {
+  const children = new RecentMap<string, true>(REMEMBERED_CHILDREN);
+
+  function noticeFor(grove: Grove, session: SessionRow, path: string, settled: boolean): string | null {
+    const { id, agent, notice } = session;
+    // One that was read and has since been deleted is no loss, and a session with no prompt needs none.
+    if (existsSync(path) || transcriptCursor(grove, id, path) || !firstPrompt(grove, id)) return null;
+    if (agent === 'claude-code' && children.get(id)) return CHILD_NOTICE;
+    return notice ?? (settled ? `${AGENT_LABELS[agent]} wrote no transcript at ${path}. ${KEPT}` : null);
+  }
+
+  return {
+    markAsChild: (sessionId) => void children.set(sessionId, true),
+    async mine(sessionId, settled) {
+      const project = registry.projectOf(sessionId);
+      const grove = project && store.grove(project.grove);
+      const session = grove && sessionRow(grove, sessionId);
+      if (!grove || !session) return true;
+      const path = session.transcript_path ?? AGENTS[session.agent].transcript.find?.(sessionId, env);
+      if (!path) return true;
+      if (!session.transcript_path) setTranscriptPath(grove, sessionId, path);
+      const notice = noticeFor(grove, session, path, settled);
+      if (notice !== session.notice) {
+        setNotice(grove, sessionId, notice);
+        events.changed('sessions');
+      }
+      const { agent } = session;
+      const companions = AGENTS[agent].transcript.companions(path).map((path) => ({ path, partial: true }));
+      const { failed } = await miner.mine({ sessionId, agent, source: 'hooks', files: [{ path }, ...companions] });
+      return failed.length === 0;
+    },
+  };
+}

@@ -1,0 +1,154 @@
+import { toIso } from '../../../base/clock.ts';
+import { errorCode } from '../../../base/files.ts';
+import type { TranscriptSession } from '../../agents/agent.ts';
+import { AGENTS } from '../../agents/registry.ts';
+import { PRIVATE } from '../../privacy/redaction/redact.ts';
+import type { Withholding } from '../../privacy/withholding.ts';
+import type { Projects } from '../../projects/projects.ts';
+import type { Registry } from '../../projects/routing.ts';
+import { type AttachmentFile, addAttachment, batchByKey, reopenAnswers } from '../../store/capture/batches.ts';
+import * as sessions from '../../store/capture/sessions.ts';
+import { isHeldByAnother, saveTranscriptCursor, transcriptCursor } from '../../store/capture/transcripts.ts';
+import { listPurgedStrings } from '../../store/privacy/purges.ts';
+import type { Grove } from '../../store/store.ts';
+import type { CleanFact } from '../clean-facts.ts';
+import type { CaptureContext } from '../jobs.ts';
+import { recordFact } from '../record/facts.ts';
+import { retitle } from '../record/titles.ts';
+import type { ForkGuard } from './forks.ts';
+import type { ReadPage, Transcript } from './reader.ts';
+import type { Reports } from './reports.ts';
+
+/** How a session is coming in, and what is known of it before its rows are read. */
+export interface Arrival extends Pick<TranscriptSession, 'cwd' | 'remote'> {
+  source: sessions.SessionSource;
+  /** Its main transcript, if that is among the files. */
+  mainPath?: string;
+}
+
+/** Returns how many facts added something. A session is made only by a page that has something to store. */
+export type PageWriter = (transcript: Transcript, read: ReadPage, arrival: Arrival) => Promise<number>;
+
+export interface MiningParts {
+  projects: Projects;
+  registry: Registry;
+  withholding: Withholding;
+  forks: ForkGuard;
+  reports: Reports;
+}
+
+type Attachments = Map<string, AttachmentFile[]>;
+
+/** Facts that follow a prompt are skipped without it, and would leave an empty session. */
+function standsAlone(fact: CleanFact): boolean {
+  if (fact.kind === 'result' || fact.kind === 'rewind' || fact.kind === 'title') return false;
+  return !('promptKey' in fact && fact.promptKey);
+}
+
+/** The agent's account of the session so far, which may repeat what is kept out. */
+function sumsUp(fact: CleanFact): boolean {
+  return fact.kind === 'title' || (fact.kind === 'remark' && fact.remark === 'compaction');
+}
+
+/** What the user types on refusing a call, or in answer to a question, is in the call's result. */
+function hadPrivatePassage(fact: CleanFact): boolean {
+  if (fact.kind === 'prompt') return fact.text.includes(PRIVATE);
+  return 'result' in fact && fact.result?.output.includes(PRIVATE) === true;
+}
+
+/** A prompt that a fork has copied stays with the first session to hold it. */
+function isCopy(grove: Grove, sessionId: string, fact: CleanFact): boolean {
+  return fact.kind === 'prompt' && fact.copiedByForks === true && isHeldByAnother(grove, sessionId, fact.key);
+}
+
+export function createPageWriter({ store, jobs }: CaptureContext, parts: MiningParts): PageWriter {
+  const { projects, registry, withholding, forks, reports } = parts;
+  /** Known here as well as by the cursor, which is not saved until the session has something to store. */
+  const partlyWithheld = new WeakSet<Transcript>();
+
+  function hasRow(sessionId: string): boolean {
+    const project = registry.projectOf(sessionId);
+    return project !== undefined && sessions.sessionRow(store.grove(project.grove), sessionId) !== undefined;
+  }
+
+  async function saveAttachments(transcript: Transcript, facts: CleanFact[], folder: string): Promise<Attachments> {
+    const byPromptKey: Attachments = new Map();
+    for (const fact of facts) {
+      if (fact.kind !== 'prompt' || !fact.key || !fact.attachments?.length) continue;
+      const files: AttachmentFile[] = [];
+      for (const attachment of fact.attachments) {
+        try {
+          const request = {
+            attachment,
+            transcriptPath: transcript.path,
+            folder,
+            purged: listPurgedStrings(store.state),
+          };
+          const saved = await jobs.run('saveAttachment', request);
+          files.push({ mediaType: attachment.mediaType, ...saved });
+        } catch (error) {
+          if (errorCode(error) !== 'invalid_input') throw error;
+          reports.damaged(transcript, 'A damaged attachment was');
+        }
+      }
+      byPromptKey.set(fact.key, files);
+    }
+    return byPromptKey;
+  }
+
+  function record(grove: Grove, transcript: Transcript, facts: CleanFact[], attachments: Attachments): CleanFact[] {
+    const { sessionId, agent, modifiedMs } = transcript;
+    const at = toIso(modifiedMs);
+    const recording = { grove, sessionId, agent: AGENTS[agent], source: 'transcript', deliveryId: '', at } as const;
+    const added = facts.filter((fact) => recordFact(recording, fact));
+    for (const [key, files] of attachments) {
+      const batch = batchByKey(grove, sessionId, 'transcript_key', key);
+      if (batch) for (const file of files) addAttachment(grove, batch.id, file);
+    }
+    return added;
+  }
+
+  return async (transcript, { page, cursor }, { source, mainPath, ...known }) => {
+    const { sessionId, agent } = transcript;
+    const place = { cwd: known.cwd ?? page.session.cwd, remote: known.remote ?? page.session.remote };
+    // Withholding knows a session's folder only once it is stored, so the rules of the time are applied here too.
+    const facts = forks
+      .admit(sessionId, withholding.withoutPurged(page.facts))
+      .filter(({ at }) => !at || !place.cwd || !projects.isExcluded(place.cwd, at));
+    if (facts.length < page.facts.length || facts.some(hadPrivatePassage)) partlyWithheld.add(transcript);
+    if (!hasRow(sessionId) && (!facts.some(standsAlone) || projects.preview(place).excluded)) return 0;
+
+    const groveNow = (): Grove => store.grove(registry.route(sessionId, place.cwd, place.remote).grove);
+    const attachments = await saveAttachments(transcript, facts, groveNow().attachments);
+    if (withholding.isSessionWithheld(sessionId)) return 0;
+    const grove = groveNow();
+    // Rows and cursor move together, so a kill loses nothing and repeats nothing.
+    return grove.transaction(() => {
+      const isNew = !sessions.sessionRow(grove, sessionId);
+      const before = transcriptCursor(grove, sessionId, transcript.path);
+      const withheld = partlyWithheld.has(transcript) || before?.partly_withheld === 1;
+      const own = facts.filter((fact) => !isCopy(grove, sessionId, fact) && !(withheld && sumsUp(fact)));
+      if (isNew && !own.some(standsAlone)) return 0;
+      // What follows a copied prompt has the parent's times, so the last fact is the likeliest to be its own.
+      const at = own.findLast((fact) => fact.at)?.at ?? toIso(transcript.modifiedMs);
+      const row = registry.ensureRow(grove, { sessionId, agent, ...place, at });
+      if (isNew) sessions.setSource(grove, sessionId, source);
+      if (mainPath && !row.transcript_path) sessions.setTranscriptPath(grove, sessionId, mainPath);
+      // Hooks see the branch for themselves. For history, the one that is checked out today says nothing.
+      const knowsBranch = isNew || !row.branch || (mainPath && source !== 'hooks');
+      if (page.session.branch && knowsBranch) sessions.setBranch(grove, sessionId, page.session.branch);
+
+      if (mainPath && before && before.version < cursor.version) reopenAnswers(grove, sessionId);
+      const added = record(grove, transcript, own, attachments);
+      retitle({ grove, sessionId });
+      const times = added.flatMap((fact) => (fact.kind === 'call' ? [fact.at, fact.resultAt] : [fact.at]));
+      const [first, ...later] = times.filter((time) => time !== undefined).sort();
+      if (first) sessions.widenSession(grove, sessionId, first, later.at(-1) ?? first);
+      if (source === 'imported') sessions.endImportedSession(grove, sessionId);
+      if (sessions.isCompleted(grove, sessionId)) sessions.completeBatches(grove, sessionId);
+      const state = withholding.withoutPurged(cursor.parser_state);
+      saveTranscriptCursor(grove, { ...cursor, parser_state: state, partly_withheld: withheld ? 1 : 0 });
+      return added.length;
+    });
+  };
+}

@@ -1,0 +1,144 @@
+import { hash } from 'node:crypto';
+import type { TaskDefinition } from '../../../../src-shared/task-definition.ts';
+import { awakeProjectIds } from '../../runtime/power/projects.ts';
+import {
+  endedOnItems,
+  type LastRun,
+  lastRunOf,
+  type ScheduleKey,
+  type ScheduleRecord,
+  scheduleOf,
+} from '../../store/harness/schedules.ts';
+import type { ProjectRow } from '../../store/projects/projects.ts';
+import type { HarnessContext } from '../context.ts';
+import type { TaskRegistry } from '../definitions/registry.ts';
+import { nextDue } from '../definitions/schedule.ts';
+import type { Models } from '../models/models.ts';
+import type { Runner, RunRequest } from '../run/runner.ts';
+import { afterAttempt, freshRecord, retryAt } from './record.ts';
+import { createWaitingCounter, NONE_WAITING, type Waiting } from './waiting.ts';
+
+export interface TriggerParts {
+  registry: TaskRegistry;
+  models: Models;
+  runner: Runner;
+}
+
+/** Where one task stands in one project. */
+export interface Standing {
+  project: ProjectRow;
+  task: TaskDefinition;
+  key: ScheduleKey;
+  record: ScheduleRecord;
+  setup: string;
+  lastRun: LastRun | undefined;
+  waiting: Waiting;
+  awake: boolean;
+  /** Why it should start now, if it should. */
+  due: RunRequest['trigger'] | null;
+  /** What keeps it from running. One that is `chosen` is the user's wish, and no fault. */
+  hold: { reason: string; chosen: boolean } | null;
+  nextAt: number | null;
+}
+
+type Facts = Omit<Standing, 'due' | 'hold' | 'nextAt'>;
+
+const FOR_ALL_MODELS = ['off', 'cap_reached'];
+
+const SETBACKS = { failed: 'failed', paused: 'was paused', cancelled: 'was cancelled' };
+
+/** Each call of the result takes one look at the daemon, and gives a function that judges tasks by it. Nothing is written. */
+export function createSurvey(
+  context: HarnessContext,
+  { registry, models, runner }: TriggerParts,
+): () => (project: ProjectRow, task: TaskDefinition) => Standing {
+  const { store, clock, config } = context;
+  const countWaiting = createWaitingCounter(context);
+
+  function setupOf(task: TaskDefinition): string {
+    const { harness, providers } = config.current();
+    return hash('sha1', JSON.stringify([task, { ...harness, tasks: null }, providers]));
+  }
+
+  function factsOf(project: ProjectRow, task: TaskDefinition, awake: boolean): Facts {
+    const now = clock.now();
+    const enabled = registry.isEnabled(task.name);
+    const triggers = JSON.stringify(enabled && [task.isDefault, task.triggers.schedule]);
+    const key = { projectId: project.id, task: task.name, triggers };
+    const setup = setupOf(task);
+    const lastRun = lastRunOf(store.grove(project.grove), project.id, task.name);
+    const saved = scheduleOf(store.state, key);
+    const record = saved ? withRunByHand(saved, lastRun, setup) : { ...freshRecord(now), lastEnd: lastRun?.ended_at };
+    // The clock may have been set back.
+    const [scheduleFrom, sessionsFrom] = [Math.min(record.scheduleFrom, now), Math.min(record.sessionsFrom, now)];
+    const waiting =
+      enabled && task.isDefault ? countWaiting(project, task, { sessionsFrom, lastRun, awake }) : NONE_WAITING;
+    const waitingSince = waiting.sessions > 0 ? Math.min(record.waitingSince ?? now, now) : undefined;
+    const current = { ...record, scheduleFrom, sessionsFrom, waitingSince };
+    return { project, task, key, setup, lastRun, waiting, awake, record: current };
+  }
+
+  function holdOf({ project, task, record, lastRun }: Facts, retry: number | null): Standing['hold'] {
+    const obstacle = models.obstacle(project.id);
+    // Most obstacles are the default model's, which a task with an advisor for every phase does not use.
+    if (obstacle && (FOR_ALL_MODELS.includes(obstacle.kind) || task.phases.some(({ advisor }) => !advisor))) {
+      return { reason: obstacle.message, chosen: obstacle.kind === 'provider_not_allowed' };
+    }
+    if (retry === null || !record.setback) return null;
+    const { status, count } = record.setback;
+    const times = count > 1 && status === 'failed' ? ` ${count} times in a row` : '';
+    const details = lastRun?.status === status ? ` See \`hypha runs show ${lastRun.id}\`.` : '';
+    return { reason: `${task.name} ${SETBACKS[status]}${times}.${details}`, chosen: status === 'cancelled' };
+  }
+
+  /** Items that a map fails on must not keep the sessions that have settled since waiting. */
+  function isOvertaken({ project, record: { setback }, lastRun, waiting }: Facts): boolean {
+    if (!setback?.offered || setback.offered === waiting.signature || lastRun?.status !== 'failed') return false;
+    return endedOnItems(store.grove(project.grove), lastRun.id);
+  }
+
+  function standingOf(facts: Facts, unfinished: RunRequest | undefined): Standing {
+    const { task, record, setup, lastRun, waiting, awake } = facts;
+    const now = clock.now();
+    const { schedule } = task.triggers;
+    const automatic = registry.isEnabled(task.name) && (task.isDefault || schedule !== undefined);
+    const scheduledAt = automatic && schedule ? nextDue(schedule, record.scheduleFrom) : null;
+    const passedOver = waiting.sessions > 0 && waiting.signature !== undefined && waiting.signature === record.offered;
+
+    function wanted(): Standing['due'] {
+      // What the user started is seen through a restart, but not tried again and again.
+      const interrupted = unfinished?.trigger === 'manual' && lastRun?.status !== 'failed';
+      if (unfinished && (automatic || interrupted)) return unfinished.trigger;
+      if (!automatic || lastRun?.status === 'running') return null;
+      if (record.more) return 'backlog';
+      if (waiting.sessions > 0 && !passedOver) return 'settled';
+      return awake && scheduledAt !== null && scheduledAt <= now ? 'schedule' : null;
+    }
+
+    const trigger = wanted();
+    const retry = isOvertaken(facts) ? null : retryAt(record, setup, now);
+    const hold = holdOf(facts, trigger ? retry : null);
+    if (hold) return { ...facts, due: null, hold, nextAt: trigger ? retry : scheduledAt };
+    const reason = `The last run of ${task.name} left its sessions waiting. It runs again when another one settles.`;
+    return { ...facts, due: trigger, hold: passedOver ? { reason, chosen: false } : null, nextAt: scheduledAt };
+  }
+
+  return () => {
+    const awake = new Set(awakeProjectIds(context));
+    const unfinished = runner.unfinished().filter(({ dryRun }) => !dryRun);
+    return (project, task) =>
+      standingOf(
+        factsOf(project, task, awake.has(project.id)),
+        unfinished.find((run) => run.projectId === project.id && run.task === task.name),
+      );
+  };
+}
+
+/** A run that the user started or cancelled counts as any other. One that was paused goes on without a wait. */
+function withRunByHand(record: ScheduleRecord, run: LastRun | undefined, setup: string): ScheduleRecord {
+  if (!run?.ended_at || run.ended_at === record.lastEnd) return record;
+  const { status, started_at, ended_at } = run;
+  if (status === 'running' || status === 'paused') return record;
+  const times = { startedAt: Date.parse(started_at), endedAt: Date.parse(ended_at) };
+  return { ...afterAttempt(record, { status, more: false, setup, ...times }), lastEnd: ended_at };
+}

@@ -1,0 +1,180 @@
+import { toIso } from '../../base/clock.ts';
+import { RecentMap } from '../../base/recent-map.ts';
+import type { CleanFact } from '../capture/clean-facts.ts';
+import type { CleanEvent } from '../capture/hooks/parse-event.ts';
+import type { Projects } from '../projects/projects.ts';
+import type { Runtime } from '../runtime/context.ts';
+import { addPurgedString, listPurgedStrings, type PurgedString } from '../store/privacy/purges.ts';
+import * as rows from '../store/privacy/withheld.ts';
+import { routeOf } from '../store/projects/projects.ts';
+import { createPurgeFilter } from './purge-filter.ts';
+
+/**
+ * Keeps out what the user paused, disabled, excluded or deleted. Pauses and exclusions are remembered as spans of
+ * time, and each event dropped in one leaves its ids as markers, so that the transcript cannot bring it back.
+ * A withheld prompt withholds its whole turn, because the answer tends to repeat it.
+ */
+export interface Withholding {
+  pausedSince(): string | null;
+  pause(): string;
+  resume(): void;
+  wasPaused(at: string): boolean;
+  withholdEvent(event: CleanEvent): void;
+  withholdSession(sessionId: string): void;
+  /** Runs `alongside` in the transaction that marks the sessions. */
+  markDeleted(sessionIds: string[], alongside: () => void): void;
+  /** Disabled, deleted, in a folder that is excluded now, or only ever seen while it was. */
+  isSessionWithheld(sessionId: string): boolean;
+  /** Whether a hook's event must stay out because of its session or its folder. If so, it leaves its markers. */
+  turnsAway(event: Pick<CleanEvent, 'sessionId' | 'cwd' | 'facts'>, at: string): boolean;
+  /** The facts of a hook's event that may be stored. */
+  admitFromHook(event: CleanEvent): CleanFact[];
+  allowsFromTranscript(sessionId: string, fact: CleanFact): boolean;
+  /** A text or a JSON value with `[purged]` for each purged string. All that is captured or imported goes through it. */
+  withoutPurged<Value>(value: Value): Value;
+  /** Runs `alongside` in the transaction that records the strings. */
+  markPurged(strings: PurgedString[], alongside: () => void): void;
+}
+
+export const WHOLE_SESSION = 'session';
+/** For agents whose hooks carry no turn id: the turn under way began with a withheld prompt. */
+const OPEN_TURN = 'open-turn';
+/** Nothing of the session has been seen in the open. Its next event that is admitted lifts this. */
+export const ONLY_EXCLUDED = 'excluded';
+const CACHED_SESSIONS = 1000;
+
+function markersLeftBy(fact: CleanFact): string[] {
+  if (fact.kind === 'prompt') return [`text:${fact.fingerprint}`, fact.turnId ? `turn:${fact.turnId}` : OPEN_TURN];
+  if (fact.kind === 'answer') return fact.turnId ? [`answer:${fact.turnId}`] : [];
+  return fact.key ? [`call:${fact.key}`] : [];
+}
+
+function isMarked(fact: CleanFact, markers: Set<string>): boolean {
+  if (fact.kind !== 'result' && markers.has(`turn:${fact.turnId}`)) return true;
+  if (fact.kind === 'answer') return markers.has(`answer:${fact.turnId}`);
+  return fact.kind !== 'prompt' && markers.has(`call:${fact.key}`);
+}
+
+function fallsIn(pauses: rows.Pause[], at: string | undefined): boolean {
+  return at !== undefined && pauses.some((pause) => pause.started_at <= at && (!pause.ended_at || at < pause.ended_at));
+}
+
+/** Whether a session's markers keep all of it out. */
+export function marksWholeSession(markers: Set<string>): boolean {
+  return [WHOLE_SESSION, rows.DELETED, ONLY_EXCLUDED].some((marker) => markers.has(marker));
+}
+
+/** Whether a pause, or a marker of its session, keeps a transcript's fact out. */
+export function isPausedOrMarked(fact: CleanFact, markers: Set<string>, pauses: rows.Pause[]): boolean {
+  if (fallsIn(pauses, fact.at) || (fact.kind === 'call' && fallsIn(pauses, fact.resultAt))) return true;
+  if (fact.kind === 'prompt') {
+    if (fallsIn(pauses, fact.typedAt)) return true;
+    if ((!fact.turnId || fact.midTurn) && markers.has(`text:${fact.fingerprint}`)) return true;
+  }
+  return isMarked(fact, markers);
+}
+
+export function createWithholding({ store, clock, log }: Runtime, projects: Projects): Withholding {
+  const { state } = store;
+  const cache = new RecentMap<string, Set<string>>(CACHED_SESSIONS);
+  let pauses = rows.listPauses(state);
+  let filter = createPurgeFilter(listPurgedStrings(state));
+
+  function markersOf(sessionId: string): Set<string> {
+    const markers = cache.get(sessionId) ?? new Set(rows.listMarkers(state, sessionId));
+    cache.set(sessionId, markers);
+    return markers;
+  }
+
+  function mark(sessionId: string, marker: string): void {
+    rows.addMarker(state, sessionId, marker);
+    markersOf(sessionId).add(marker);
+  }
+
+  function unmark(sessionId: string, marker: string): void {
+    if (markersOf(sessionId).delete(marker)) rows.removeMarker(state, sessionId, marker);
+  }
+
+  function pausedSince(): string | null {
+    return pauses.find((pause) => pause.ended_at === null)?.started_at ?? null;
+  }
+
+  function change(write: typeof rows.startPause, kind: string): string {
+    const now = toIso(clock.now());
+    write(state, now);
+    pauses = rows.listPauses(state);
+    log.info(kind);
+    return now;
+  }
+
+  function withholdEvent({ sessionId, facts }: Pick<CleanEvent, 'sessionId' | 'facts'>): void {
+    for (const marker of facts.flatMap(markersLeftBy)) mark(sessionId, marker);
+  }
+
+  function isOutForGood(sessionId: string): boolean {
+    const markers = markersOf(sessionId);
+    return markers.has(WHOLE_SESSION) || markers.has(rows.DELETED);
+  }
+
+  function wasExcluded(sessionId: string, fact: CleanFact): boolean {
+    const later = fact.kind === 'call' ? fact.resultAt : fact.kind === 'prompt' ? fact.typedAt : undefined;
+    return [fact.at, later].some((at) => at !== undefined && projects.isSessionExcluded(sessionId, at));
+  }
+
+  return {
+    pausedSince,
+    wasPaused: (at) => fallsIn(pauses, at),
+    pause: () => pausedSince() ?? change(rows.startPause, 'capture.paused'),
+    resume() {
+      if (pausedSince()) change(rows.endPause, 'capture.resumed');
+    },
+    withholdEvent,
+    withholdSession: (sessionId) => mark(sessionId, WHOLE_SESSION),
+    markDeleted(sessionIds, alongside) {
+      state.transaction(() => {
+        for (const id of sessionIds) rows.addMarker(state, id, rows.DELETED);
+        alongside();
+      });
+      for (const id of sessionIds) cache.get(id)?.add(rows.DELETED);
+    },
+    withoutPurged: (value) => filter.value(value),
+    markPurged(strings, alongside) {
+      state.transaction(() => {
+        for (const string of strings) addPurgedString(state, string);
+        alongside();
+      });
+      filter = createPurgeFilter(listPurgedStrings(state));
+    },
+    isSessionWithheld: (sessionId) => marksWholeSession(markersOf(sessionId)) || projects.isSessionExcluded(sessionId),
+    turnsAway(event, at) {
+      const { sessionId, cwd } = event;
+      if (isOutForGood(sessionId)) return true;
+      const known = (): boolean => routeOf(state, sessionId) !== undefined;
+      // An event with no folder is where its session is.
+      const excludedAt = (time?: string): boolean =>
+        projects.isSessionExcluded(sessionId, time) ||
+        ((cwd !== undefined || !known()) && projects.isExcluded(cwd, time));
+      if (!excludedAt() && !excludedAt(at) && (cwd || !markersOf(sessionId).has(ONLY_EXCLUDED))) return false;
+      withholdEvent(event);
+      if (!known() && sessionId) mark(sessionId, ONLY_EXCLUDED);
+      return true;
+    },
+    admitFromHook({ sessionId, facts }) {
+      const markers = markersOf(sessionId);
+      if (markers.size === 0) return facts;
+      unmark(sessionId, ONLY_EXCLUDED);
+      return facts.filter((fact) => {
+        if (fact.kind === 'prompt') {
+          unmark(sessionId, OPEN_TURN);
+          // Typed again in the open, so these words are the user's to keep.
+          unmark(sessionId, `text:${fact.fingerprint}`);
+        }
+        return !markers.has(OPEN_TURN) && !isMarked(fact, markers);
+      });
+    },
+    allowsFromTranscript(sessionId, fact) {
+      if (isOutForGood(sessionId) || isPausedOrMarked(fact, markersOf(sessionId), pauses)) return false;
+      return !wasExcluded(sessionId, fact);
+    },
+  };
+}

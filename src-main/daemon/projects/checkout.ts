@@ -1,0 +1,104 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { orNothing } from '../../base/files.ts';
+
+/** Where a folder stands in git. Read from git's files: starting git would cost more than the whole hook. */
+export interface Checkout {
+  /** The main repository's folder, shared by all its worktrees. */
+  root: string;
+  worktree: string;
+  branch: string | null;
+  remote: string | null;
+  /** The git folder that all its worktrees share. */
+  commonDir: string;
+}
+
+/** What has gone or cannot be read is, for this purpose, not part of a repository. */
+function textOf(file: string): string | null {
+  return orNothing(() => readFileSync(file, 'utf8').trim());
+}
+
+/** The folder itself, then each one above it. */
+export function* ancestorsOf(folder: string): Generator<string> {
+  for (let current = folder; ; current = dirname(current)) {
+    yield current;
+    if (dirname(current) === current) return;
+  }
+}
+
+/** Resolves symlinks in as much of the path as still exists. */
+export function realPath(path: string): string {
+  const absolute = resolve(path);
+  for (const ancestor of ancestorsOf(absolute)) {
+    const real = orNothing(() => realpathSync.native(ancestor));
+    if (real) return resolve(join(real, absolute.slice(ancestor.length)));
+  }
+  return absolute;
+}
+
+function gitDirOf(worktree: string): string | null {
+  const dotGit = join(worktree, '.git');
+  const stats = orNothing(() => statSync(dotGit, { throwIfNoEntry: false }));
+  if (stats?.isDirectory()) return dotGit;
+  const linked = stats?.isFile() && textOf(dotGit)?.match(/^gitdir: (.+)$/m)?.[1];
+  return linked ? realPath(resolve(worktree, linked)) : null;
+}
+
+export function branchOf(worktree: string): string | null {
+  const gitDir = gitDirOf(worktree);
+  const branch = gitDir && textOf(join(gitDir, 'HEAD'))?.match(/^ref: refs\/heads\/(.+)$/)?.[1];
+  // A reftable repository keeps this placeholder in HEAD.
+  return branch && branch !== '.invalid' ? branch : null;
+}
+
+/** The same for every way to clone one repository, and free of credentials: `github.com/ann/shop`. */
+export function normalizeRemote(url: string): string {
+  return url
+    .trim()
+    .replace(/^[a-z+]+:\/\//i, '')
+    .replace(/^[^/]*@/, '')
+    .replace(/^([^/:]+):(\d+\/)?/, '$1/')
+    .replace(/(\.git)?\/*$/, '')
+    .toLowerCase();
+}
+
+function remoteOf(commonDir: string): string | null {
+  const remotes = [...(textOf(join(commonDir, 'config')) ?? '').matchAll(/^\[remote "(.+)"\][^[]*?^\s*url\s*=(.+)$/gm)];
+  const url = (remotes.find(([, name]) => name === 'origin') ?? remotes[0])?.[2];
+  return url ? normalizeRemote(url) : null;
+}
+
+export function findCheckout(folder: string): Checkout | null {
+  for (const worktree of ancestorsOf(folder)) {
+    const gitDir = gitDirOf(worktree);
+    if (!gitDir) continue;
+    // A worktree outlives its record when the repository is moved, or the record pruned.
+    const shared = textOf(join(gitDir, 'commondir')) ?? (basename(dirname(gitDir)) === 'worktrees' ? '../..' : null);
+    const commonDir = shared ? realPath(resolve(gitDir, shared)) : gitDir;
+    // A bare repository has no main folder, and a submodule's is its worktree.
+    const root = !shared ? worktree : basename(commonDir) === '.git' ? dirname(commonDir) : commonDir;
+    return { root, worktree, branch: branchOf(worktree), remote: remoteOf(commonDir), commonDir };
+  }
+  return null;
+}
+
+/** Survives a rename within one file system. Inodes are used again, so it is nothing without a time of birth. */
+export function identityOf(folder: string): string | null {
+  const stats = orNothing(() => statSync(folder, { bigint: true }));
+  return stats?.birthtimeNs ? `${stats.ino}:${stats.birthtimeNs}` : null;
+}
+
+/** The worktrees that the repository has on record, which it keeps for months after their folders have gone. */
+export function recordedWorktrees(root: string): string[] {
+  const records = join(root, '.git', 'worktrees');
+  if (!orNothing(() => statSync(records, { throwIfNoEntry: false }))) return [];
+  return foldersIn(records).flatMap((record) => {
+    const link = textOf(join(record, 'gitdir'));
+    return link ? [dirname(realPath(resolve(record, link)))] : [];
+  });
+}
+
+export function foldersIn(parent: string): string[] {
+  const entries = orNothing(() => readdirSync(parent, { withFileTypes: true })) ?? [];
+  return entries.filter((entry) => entry.isDirectory()).map((entry) => join(parent, entry.name));
+}

@@ -1,0 +1,93 @@
+import type { AgentName } from '../../../src-shared/agents.ts';
+import { HyphaError } from '../../../src-shared/errors.ts';
+import { RecentMap } from '../../base/recent-map.ts';
+import type { Runtime } from '../runtime/context.ts';
+import { insertSession, placeSession, type SessionRow, sessionRow } from '../store/capture/sessions.ts';
+import { addEntry, grovesBeingLeft } from '../store/db/journal.ts';
+import { isDeleted } from '../store/privacy/withheld.ts';
+import { copyProjectToGrove, type ProjectRow, projectById, routeOf, routeSession } from '../store/projects/projects.ts';
+import type { Grove } from '../store/store.ts';
+import { type Projects, UNPLACED } from './projects.ts';
+import { createGate, type Gate } from './storage-lock.ts';
+
+interface Sighting {
+  sessionId: string;
+  agent: AgentName;
+  cwd?: string;
+  /** The git remote that the agent recorded, which places a folder that has gone. */
+  remote?: string;
+  at: string;
+}
+
+/** Knows which project, and so which grove, a session is in. A cache: the databases are the truth. */
+export interface Registry extends Gate {
+  /** Its `grove` is where this session's rows are now. A move changes that, so ask again after an `await`. */
+  projectOf(sessionId: string): ProjectRow | undefined;
+  /** The session's project, which its first known folder decides. */
+  route(sessionId: string, cwd: string | undefined, remote?: string): ProjectRow;
+  /** The session's row, created if it is new. Call it inside the grove's transaction. Throws if it was deleted. */
+  ensureRow(grove: Grove, sighting: Sighting): SessionRow;
+  /** Call it after changing routes in state.db. */
+  forgetRoutes(): void;
+}
+
+// Far more sessions than anyone has open; the rest cost one look-up.
+const CACHED_SESSIONS = 1000;
+
+export function createRegistry({ store, log }: Runtime, projects: Projects): Registry {
+  const { state } = store;
+  let projectIds = new RecentMap<string, string>(CACHED_SESSIONS);
+
+  function projectOf(sessionId: string): ProjectRow | undefined {
+    const id = projectIds.get(sessionId) ?? routeOf(state, sessionId)?.project_id;
+    const project = id === undefined ? undefined : projectById(state, id);
+    if (!project) return undefined;
+    projectIds.set(sessionId, project.id);
+
+    const left = grovesBeingLeft(state, project.id);
+    if (left.length === 0) return project;
+    // A session moves whole, and its copy in the new grove counts from the moment it is there.
+    const grove = [project.grove, ...left].find((name) => sessionRow(store.grove(name), sessionId));
+    return { ...project, grove: grove ?? project.grove };
+  }
+
+  function route(sessionId: string, cwd: string | undefined, remote?: string): ProjectRow {
+    const known = projectOf(sessionId);
+    if (known && (known.id !== UNPLACED.id || !cwd)) return known;
+    if (isDeleted(state, sessionId)) return UNPLACED;
+    const { project } = projects.place(cwd, { remote });
+    // Its first rows were stored before it named a folder, and have to follow.
+    const leaves = known && known.grove !== project.grove;
+    state.transaction(() => {
+      routeSession(state, sessionId, { project_id: project.id, folder: cwd ?? null });
+      if (leaves) addEntry(state, { kind: 'move', grove: known.grove, project_id: project.id, target: null });
+    });
+    projectIds.set(sessionId, project.id);
+    log.info('capture.registered', { session_id: sessionId, project_id: project.id, grove: project.grove });
+    return leaves ? { ...project, grove: known.grove } : project;
+  }
+
+  function ensureRow(grove: Grove, { sessionId, agent, cwd, remote, at }: Sighting): SessionRow {
+    const project = route(sessionId, cwd, remote);
+    const row = sessionRow(grove, sessionId);
+    if (row?.project_id === project.id) return row;
+    if (isDeleted(state, sessionId)) throw new HyphaError('not_found', `Session ${sessionId} has been deleted.`);
+
+    copyProjectToGrove(grove, project);
+    const { worktree = null, branch = null } = cwd ? projects.place(cwd, { remote }) : (row ?? {});
+    const place = { id: sessionId, project_id: project.id, cwd: cwd ?? row?.cwd ?? null, worktree, branch };
+    if (row) placeSession(grove, place);
+    else insertSession(grove, { ...place, agent, at });
+    return sessionRow(grove, sessionId) as SessionRow;
+  }
+
+  return {
+    ...createGate(),
+    projectOf,
+    route,
+    ensureRow,
+    forgetRoutes() {
+      projectIds = new RecentMap(CACHED_SESSIONS);
+    },
+  };
+}

@@ -1,0 +1,51 @@
+import { sep } from 'node:path';
+import type { PathRule, Settings } from '../../../src-shared/settings.ts';
+import { expandHome } from '../../base/paths.ts';
+import { realPath } from './checkout.ts';
+
+/** Each takes all the names that one folder goes by. A rule that covers any of them covers the folder. */
+export interface Rules {
+  /** False when no folder can be excluded, which spares looking at the disk. */
+  restricts: boolean;
+  excludes(names: string[]): boolean;
+  groveFor(names: string[]): string | undefined;
+}
+
+// The usual file systems of macOS and Windows ignore case.
+const FLAGS = process.platform === 'linux' ? 'u' : 'iu';
+
+const segmentsOf = (path: string): string[] => path.split(sep === '/' ? '/' : /[/\\]/).filter(Boolean);
+
+/** Only `*`, `?` and `**` are special: brackets and braces are common in folders' names. */
+function toPattern(path: string): RegExp {
+  const parts = segmentsOf(path.normalize()).map((segment) => {
+    if (segment === '**') return '(?:/[^/]+)*';
+    const literal = segment.replace(/[$()+.[\\\]^{|}]/g, '\\$&');
+    return `/${literal.replaceAll('?', '[^/]').replace(/\*+/g, '[^/]*')}`;
+  });
+  return new RegExp(`^${parts.join('')}(?:/|$)`, FLAGS);
+}
+
+export function compileRules({ opt_in, rules }: Settings['projects'], home: string): Rules {
+  const compiled = rules.map((rule) => {
+    const path = expandHome(rule.path, home);
+    return { rule, patterns: (path.startsWith('**') ? [path] : [path, realPath(path)]).map(toPattern) };
+  });
+
+  function covering(names: string[]): PathRule[] {
+    const paths = names.map((name) => `/${segmentsOf(name.normalize()).join('/')}`);
+    return compiled
+      .filter(({ patterns }) => patterns.some((pattern) => paths.some((path) => pattern.test(path))))
+      .map(({ rule }) => rule);
+  }
+
+  return {
+    restricts: opt_in || rules.some((rule) => rule.exclude),
+    excludes(names) {
+      const matches = covering(names);
+      // A rule that only names a grove never lifts an exclusion.
+      return matches.findLast((rule) => rule.exclude !== undefined)?.exclude ?? (opt_in && matches.length === 0);
+    },
+    groveFor: (names) => covering(names).findLast((rule) => rule.grove)?.grove,
+  };
+}

@@ -1,0 +1,71 @@
+import type { AgentName } from '../../../../src-shared/agents.ts';
+import type { Db } from '../db/database.ts';
+
+export function learntFolders(db: Db, agent: AgentName): string[] {
+  return db.all<{ path: string }>('SELECT path FROM history_folders WHERE agent = ?', agent).map((row) => row.path);
+}
+
+/** False when it was known. */
+export function learnFolder(db: Db, agent: AgentName, path: string): boolean {
+  return db.run('INSERT OR IGNORE INTO history_folders VALUES (?, ?)', agent, path) > 0;
+}
+
+export interface FollowedAgent {
+  agent: AgentName;
+  since: number;
+  caught_up: number;
+}
+
+/** Makes these the followed agents. One that is new is followed from `since`. */
+export function setFollowedAgents(db: Db, agents: AgentName[], since: number): FollowedAgent[] {
+  db.run('DELETE FROM followed_agents WHERE agent NOT IN (SELECT value FROM json_each(?))', JSON.stringify(agents));
+  for (const agent of agents) db.run('INSERT OR IGNORE INTO followed_agents VALUES (?, ?, ?)', agent, since, since);
+  return db.all('SELECT * FROM followed_agents');
+}
+
+export function setCaughtUp(db: Db, time: number): void {
+  db.run('UPDATE followed_agents SET caught_up = @time WHERE caught_up < @time', { time });
+}
+
+export function isLeftOut(db: Db, root: string): boolean {
+  return db.get('SELECT 1 FROM left_out_projects WHERE root = ?', root) !== undefined;
+}
+
+export function setLeftOut(db: Db, root: string, leftOut: boolean): void {
+  if (leftOut) db.run('INSERT OR IGNORE INTO left_out_projects VALUES (?)', root);
+  else db.run('DELETE FROM left_out_projects WHERE root = ?', root);
+}
+
+export function lastImport(db: Db): { request: unknown; status: unknown } | undefined {
+  const row = db.get<{ request: string; status: string }>('SELECT request, status FROM last_import');
+  return row && { request: JSON.parse(row.request), status: JSON.parse(row.status) };
+}
+
+export function saveImport(db: Db, request: unknown, status: unknown): void {
+  db.run('INSERT OR REPLACE INTO last_import VALUES (1, ?, ?)', JSON.stringify(request), JSON.stringify(status));
+}
+
+export interface PromptlessTranscript {
+  session_id: string;
+  path: string;
+  agent: AgentName;
+  version: number;
+}
+
+export function promptlessTranscripts(db: Db, agent: AgentName): PromptlessTranscript[] {
+  return db.all('SELECT * FROM promptless_transcripts WHERE agent = ?', agent);
+}
+
+export function countPromptless(db: Db, agent: AgentName): { total: number; path: string | null } {
+  const sql = 'SELECT count(*) AS total, max(path) AS path FROM promptless_transcripts WHERE agent = ?';
+  return db.get(sql, agent) ?? { total: 0, path: null };
+}
+
+export function addPromptless(db: Db, transcript: PromptlessTranscript): void {
+  db.run('INSERT OR REPLACE INTO promptless_transcripts VALUES (@session_id, @path, @agent, @version)', transcript);
+}
+
+/** False when it was not listed. */
+export function removePromptless(db: Db, sessionId: string, path: string): boolean {
+  return db.run('DELETE FROM promptless_transcripts WHERE session_id = ? AND path = ?', sessionId, path) > 0;
+}

@@ -1,0 +1,129 @@
+import type { Spore } from '../../../../src-shared/operations/spores.ts';
+import type { Db } from '../db/database.ts';
+import { type Call, IS_STANDING } from './digests.ts';
+import type { SporeNote } from './injections.ts';
+
+export interface AnsweredError {
+  id: number;
+  project_id: string;
+  signature: string;
+  content: string;
+}
+
+export type UnjudgedFix = Pick<AnsweredError, 'id' | 'project_id'>;
+
+type FailureLine = Record<'signature' | 'context' | 'command', string>;
+
+const NO_LINE: FailureLine = { signature: '', context: '', command: '' };
+const ANSWERED_ERROR = 'SELECT id, project_id, error_signature AS signature, content FROM spores';
+// A dormant fix is told when its error comes back, which is also what makes it active.
+const ANSWERS_ERROR = "project_id = ? AND error_signature IS NOT NULL AND +status IN ('active', 'dormant')";
+// Until the backlog is cleared, some refusals still look like failures, and no fix can be weighed.
+const REFUSALS_ARE_KNOWN = 'NOT EXISTS (SELECT 1 FROM call_backlog)';
+const FAILED_COMMANDS = `activities INDEXED BY activities_failed
+  WHERE session_id = @sessionId AND action = 'shell' AND success = 0 AND NOT refused`;
+
+export function hasFixes(db: Db, projectId: string): boolean {
+  return db.get(`SELECT 1 FROM spores WHERE ${ANSWERS_ERROR}`, projectId) !== undefined;
+}
+
+/** The latest first. */
+export function fixesFor(db: Db, projectId: string, signature: string): (SporeNote & Pick<Spore, 'status'>)[] {
+  const sql = `SELECT id, type, status, pinned, content, updated_at FROM spores
+    WHERE ${ANSWERS_ERROR} AND error_signature = ? ORDER BY +updated_at DESC`;
+  return db.all(sql, projectId, signature);
+}
+
+export function answeredErrors(db: Db, projectId: string): AnsweredError[] {
+  return db.all(`${ANSWERED_ERROR} WHERE ${ANSWERS_ERROR} ORDER BY +updated_at DESC`, projectId);
+}
+
+/** The different failures of a project that have shown a line. */
+export function contextsOf(db: Db, projectId: string, signature: string, limit: number): { context: string }[] {
+  return db.all(
+    `SELECT DISTINCT context, command FROM failure_lines CROSS JOIN activities a ON a.id = activity_id
+       CROSS JOIN sessions s ON s.id = session_id
+     WHERE signature = ? AND project_id = ? LIMIT ?`,
+    signature,
+    projectId,
+    limit,
+  );
+}
+
+export function unnotedFailures(db: Db, sessionId: string): Pick<Call, 'id' | 'summary'>[] {
+  const sql = `SELECT id, summary FROM ${FAILED_COMMANDS}
+    AND NOT EXISTS (SELECT 1 FROM failure_lines WHERE activity_id = activities.id)`;
+  return db.all(sql, { sessionId });
+}
+
+export function noteFailure(db: Db, callId: number, lines: FailureLine[]): void {
+  for (const { signature, context, command } of lines.length > 0 ? lines : [NO_LINE]) {
+    db.run('INSERT INTO failure_lines VALUES (?, ?, ?, ?)', callId, signature, context, command);
+  }
+}
+
+/**
+ * The error was seen after its cure, or in two sessions, and always with the same other errors.
+ * A forked session's copy of a call is not a second sighting.
+ */
+export function dormantWithErrorBack(db: Db): AnsweredError[] {
+  return db.all(
+    `${ANSWERED_ERROR} INDEXED BY spores_dormant WHERE status = 'dormant' AND (
+       SELECT count(DISTINCT context) = 1 AND (max(a.started_at) > spores.created_at
+         OR count(DISTINCT session_id) > 1 AND
+           count(DISTINCT iif(mined, call_key || a.started_at, a.id)) * count(DISTINCT session_id) > count(*))
+       FROM failure_lines CROSS JOIN activities a ON a.id = activity_id CROSS JOIN sessions s ON s.id = session_id
+       WHERE signature = error_signature AND s.project_id = spores.project_id)`,
+  );
+}
+
+export function unjudgedFixes(db: Db): UnjudgedFix[] {
+  return db.all(`SELECT id, project_id FROM spores
+    WHERE author = 'hypha' AND judged = 0 AND status IN ('active', 'dormant') AND ${REFUSALS_ARE_KNOWN}`);
+}
+
+export function markJudged(db: Db, id: number): void {
+  db.run('UPDATE spores SET judged = 1 WHERE id = ?', id);
+}
+
+export function settleFix(db: Db, id: number, status: Spore['status'], signature: string | null = null): void {
+  db.run('UPDATE spores SET judged = 1, error_signature = coalesce(?, error_signature) WHERE id = ?', signature, id);
+  // Apart, because writing the status has the spore indexed again.
+  db.run('UPDATE spores SET status = @status WHERE id = @id AND status != @status', { id, status });
+}
+
+export function unsiftedSessions(db: Db): string[] {
+  const sql = `SELECT id FROM sessions WHERE unsifted = 1 AND ${REFUSALS_ARE_KNOWN}`;
+  return db.all<{ id: string }>(sql).map((row) => row.id);
+}
+
+export function markSifted(db: Db, sessionId: string): void {
+  db.run('UPDATE sessions SET unsifted = 0 WHERE id = ?', sessionId);
+}
+
+/** Commands and edits, in order, from the session's first failed command on. None that was refused or taken back. */
+export function workSinceFailure(db: Db, sessionId: string): Call[] {
+  return db.all(
+    `SELECT id, prompt_batch_id, tool_name, action, summary, success, started_at AS at FROM activities
+     WHERE session_id = @sessionId AND (action = 'shell' OR action = 'edit' AND success IS NOT 0) AND NOT refused
+       AND started_at >= (SELECT min(started_at) FROM ${FAILED_COMMANDS})
+       AND ${IS_STANDING}
+     ORDER BY started_at, id`,
+    { sessionId },
+  );
+}
+
+export function pathsEditedBefore(db: Db, sessionId: string, call: Pick<Call, 'id' | 'at'>): string[] {
+  const sql = `SELECT DISTINCT file_path FROM activities INDEXED BY activities_edits
+    WHERE session_id = ? AND action = 'edit' AND success IS NOT 0 AND file_path IS NOT NULL
+      AND (started_at, id) < (?, ?)`;
+  return db.all<{ file_path: string }>(sql, sessionId, call.at, call.id).map((row) => row.file_path);
+}
+
+export function isInFix(db: Db, callId: number): boolean {
+  return db.get('SELECT 1 FROM fix_calls WHERE activity_id = ?', callId) !== undefined;
+}
+
+export function markInFix(db: Db, callId: number): void {
+  db.run('INSERT OR IGNORE INTO fix_calls (activity_id) VALUES (?)', callId);
+}

@@ -1,0 +1,94 @@
+import type { Injection, RecalledItem } from '../../../../src-shared/operations/recall.ts';
+import type { Db } from '../db/database.ts';
+import type { Grove } from '../store.ts';
+
+export type Occasion = 'start' | 'resume' | 'compaction' | 'subagent' | 'prompt' | 'tool';
+
+export interface InjectionRow {
+  kind: Injection['kind'];
+  occasion: Occasion;
+  prompt_batch_id: number | null;
+  delivery_id: string | null;
+  at: string;
+}
+
+export interface ItemRow extends RecalledItem {
+  batch_id: number | null;
+}
+
+export interface ToldItem extends Pick<ItemRow, 'spore_id' | 'session_id' | 'batch_id'> {
+  kind: Injection['kind'];
+}
+
+export interface SporeNote {
+  id: number;
+  type: string;
+  pinned: 0 | 1;
+  content: string;
+  updated_at: string;
+}
+
+export interface Workplace {
+  project_id: string;
+  worktree: string | null;
+  branch: string | null;
+}
+
+/** SQL: whether a row of `spores` is a fix that Hypha noticed, which only its own error brings. */
+export const IS_AUTOMATIC_FIX = "(author = 'hypha' AND type = 'fix')";
+const SPORE_NOTES = `SELECT id, type, pinned, content, updated_at FROM spores WHERE project_id = ? AND status = 'active'`;
+
+export function insertInjection(grove: Grove, sessionId: string, row: InjectionRow, items: ItemRow[]): void {
+  const id = grove.nextId();
+  grove.run(
+    `INSERT INTO injections (id, session_id, prompt_batch_id, kind, occasion, delivery_id, at)
+     VALUES (@id, @sessionId, @prompt_batch_id, @kind, @occasion, @delivery_id, @at)`,
+    { ...row, id, sessionId },
+  );
+  for (const [position, item] of items.entries()) {
+    grove.run(
+      `INSERT INTO injection_items
+         (injection_id, position, spore_id, source_session_id, source_batch_id, prompt_number, reason, text)
+       VALUES (@id, @position, @spore_id, @session_id, @batch_id, @prompt_number, @reason, @text)`,
+      { ...item, id, position },
+    );
+  }
+}
+
+export function injectionRows(db: Db, sessionId: string): (InjectionRow & { id: number })[] {
+  return db.all(
+    'SELECT id, kind, occasion, prompt_batch_id, delivery_id, at FROM injections WHERE session_id = ? ORDER BY id',
+    sessionId,
+  );
+}
+
+export function listInjections(db: Db, sessionId: string): Injection[] {
+  return injectionRows(db, sessionId).map(({ id, kind, prompt_batch_id, at }) => {
+    const items = db.all<RecalledItem>(
+      `SELECT spore_id, source_session_id AS session_id, prompt_number,
+         coalesce(text, '(removed)') AS text, coalesce(reason, 'Its source has been forgotten or deleted') AS reason
+       FROM injection_items WHERE injection_id = ? ORDER BY position`,
+      id,
+    );
+    return { id, kind, prompt_batch_id, at, items };
+  });
+}
+
+/** What a subagent was told is not in the session's own context. */
+export function toldItems(db: Db, sessionId: string): ToldItem[] {
+  return db.all(
+    `SELECT kind, spore_id, source_session_id AS session_id, source_batch_id AS batch_id
+     FROM injections JOIN injection_items ON injection_id = id WHERE injections.session_id = ? AND occasion != 'subagent'`,
+    sessionId,
+  );
+}
+
+/** Not the fixes that Hypha noticed, which are told when their error comes back. A task's many spores come last. */
+export function recentSpores(db: Db, projectId: string, limit: number): SporeNote[] {
+  return db.all(
+    `${SPORE_NOTES} AND pinned = 0 AND NOT ${IS_AUTOMATIC_FIX}
+     ORDER BY author = 'task', updated_at DESC, id DESC LIMIT ?`,
+    projectId,
+    limit,
+  );
+}

@@ -1,0 +1,67 @@
+import type { Skill } from '../../../../src-shared/operations/skills.ts';
+import type { Db } from '../db/database.ts';
+import type { Grove } from '../store.ts';
+import { markTextForgotten, skillText } from './forgotten.ts';
+
+export interface SkillRow extends Omit<Skill, 'text' | 'copies' | 'served_only'> {
+  body: string;
+}
+
+export type NewSkill = Pick<SkillRow, 'project_id' | 'name' | 'description' | 'body' | 'spore_ids'>;
+export type SkillFilter = Partial<Pick<SkillRow, 'id' | 'project_id' | 'name' | 'status'>>;
+
+const FILTERS = ['id', 'project_id', 'name', 'status'] as const;
+
+/** Drafts first, then the approved, each by name. */
+export function listSkills(db: Db, filter: SkillFilter): SkillRow[] {
+  const conditions = FILTERS.filter((key) => filter[key] !== undefined).map((key) => `${key} = @${key}`);
+  const rows = db.all<Omit<SkillRow, 'spore_ids'> & { spore_ids: string }>(
+    `SELECT *, (SELECT name FROM projects WHERE id = project_id) AS project_name,
+       (SELECT id FROM skills AS other WHERE skills.status = 'draft' AND other.status = 'approved'
+          AND other.project_id = skills.project_id AND other.name = skills.name) AS replaces
+     FROM skills WHERE ${conditions.join(' AND ') || 'TRUE'} ORDER BY status != 'draft', status, name`,
+    filter,
+  );
+  return rows.map((row) => ({ ...row, spore_ids: JSON.parse(row.spore_ids) }));
+}
+
+export const findSkill = (db: Db, filter: SkillFilter): SkillRow | undefined => listSkills(db, filter)[0];
+
+/** An earlier draft of that name goes, and its id with it, so nobody approves a text that they have not seen. */
+export function insertDraft(grove: Grove, skill: NewSkill, at: string): number {
+  const id = grove.nextId();
+  grove.run(
+    `INSERT OR REPLACE INTO skills (id, project_id, name, status, description, body, spore_ids, verified_at, created_at)
+     VALUES (@id, @project_id, @name, 'draft', @description, @body, @spore_ids, @at, @at)`,
+    { ...skill, id, at, spore_ids: JSON.stringify(skill.spore_ids) },
+  );
+  return id;
+}
+
+/** It takes the place of the revision that had this status. */
+export function setSkillStatus(db: Db, id: number, status: SkillRow['status']): void {
+  db.run('UPDATE OR REPLACE skills SET status = ? WHERE id = ?', status, id);
+}
+
+export function markVerified(db: Db, id: number, concern: string | null, at: string): void {
+  db.run('UPDATE skills SET concern = ?, verified_at = ? WHERE id = ?', concern, at, id);
+}
+
+/** It leaves a hash, so that no export brings it back. */
+export function deleteSkill(db: Db, id: number): void {
+  const skill = findSkill(db, { id });
+  if (skill) markTextForgotten(db, skillText(skill));
+  db.run('DELETE FROM skills WHERE id = ?', id);
+}
+
+/** Whether a spore has been saved, or found again, since the task last ran to its end. Ids rise with time. */
+export function hasNewSpores(db: Db, projectId: string, task: string): boolean {
+  const found = db.get(
+    `WITH last AS (SELECT coalesce(max(id), 0) AS run FROM task_runs
+       WHERE project_id = @projectId AND task = @task AND status = 'completed' AND NOT dry_run)
+     SELECT 1 FROM spores, last WHERE project_id = @projectId AND status = 'active'
+       AND (id > run OR EXISTS (SELECT 1 FROM spore_sources AS source WHERE spore_id = spores.id AND source.id > run))`,
+    { projectId, task },
+  );
+  return found !== undefined;
+}

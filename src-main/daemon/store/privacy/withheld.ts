@@ -1,0 +1,65 @@
+import type { Db } from '../db/database.ts';
+
+export interface Pause {
+  started_at: string;
+  ended_at: string | null;
+}
+
+export function listPauses(db: Db): Pause[] {
+  return db.all('SELECT started_at, ended_at FROM pauses ORDER BY rowid');
+}
+
+export function startPause(db: Db, at: string): void {
+  db.run('INSERT INTO pauses (started_at) VALUES (?)', at);
+}
+
+export function endPause(db: Db, at: string): void {
+  db.run('UPDATE pauses SET ended_at = ? WHERE ended_at IS NULL', at);
+}
+
+export function listMarkers(db: Db, sessionId: string): string[] {
+  return db
+    .all<{ marker: string }>('SELECT marker FROM withheld WHERE session_id = ?', sessionId)
+    .map((row) => row.marker);
+}
+
+export function addMarker(db: Db, sessionId: string, marker: string): void {
+  db.run('INSERT OR IGNORE INTO withheld VALUES (?, ?)', sessionId, marker);
+}
+
+export function removeMarker(db: Db, sessionId: string, marker: string): void {
+  db.run('DELETE FROM withheld WHERE session_id = ? AND marker = ?', sessionId, marker);
+}
+
+export const DELETED = 'deleted';
+
+export function isDeleted(db: Db, sessionId: string): boolean {
+  return db.get('SELECT 1 FROM withheld WHERE session_id = ? AND marker = ?', sessionId, DELETED) !== undefined;
+}
+
+export interface TurnMarker {
+  key: string;
+  session_id: string;
+  at: string;
+}
+
+/** Keeps the oldest sighting, which is the original's. */
+export function withholdTurn(db: Db, marker: TurnMarker): void {
+  db.run(
+    `INSERT INTO withheld_turns VALUES (@key, @session_id, @at)
+     ON CONFLICT DO UPDATE SET session_id = excluded.session_id, at = excluded.at WHERE excluded.at < at`,
+    marker,
+  );
+}
+
+export function withheldTurn(db: Db, key: string): TurnMarker | undefined {
+  return db.get('SELECT * FROM withheld_turns WHERE key = ?', key);
+}
+
+export function listRuleHistory(db: Db): { since: string; settings: string }[] {
+  return db.all('SELECT since, settings FROM rule_history ORDER BY id');
+}
+
+export function addRuleHistory(db: Db, since: string, settings: string): void {
+  db.run('INSERT INTO rule_history (since, settings) VALUES (?, ?)', since, settings);
+}

@@ -1,0 +1,15 @@
+import type { Db } from '../db/database.ts';
+
+/** The only providers that may see a grove's text, or null if any may. A grove that has gone allows none. */
+export function providersOfGrove(state: Db, grove: string): string[] | null {
+  const row = state.get<{ providers: string | null }>('SELECT providers FROM groves WHERE name = ?', grove);
+  return row ? JSON.parse(row.providers ?? 'null') : [];
+}
+
+export function groveAllows(state: Db, grove: string, provider: string): boolean {
+  return providersOfGrove(state, grove)?.includes(provider) ?? true;
+}
+
+export function limitGrove(state: Db, grove: string, providers: string[] | null): void {
+  state.run('UPDATE groves SET providers = ? WHERE name = ?', providers && JSON.stringify(providers), grove);
+}

@@ -1,0 +1,108 @@
+import type { Db } from '../db/database.ts';
+
+export interface ProjectRow {
+  id: string;
+  root: string;
+  name: string;
+  grove: string;
+  remote: string | null;
+  identity: string | null;
+}
+
+export interface Route {
+  project_id: string;
+  /** Where the session began. */
+  folder: string | null;
+}
+
+export function listProjects(state: Db): ProjectRow[] {
+  return state.all('SELECT * FROM projects ORDER BY name');
+}
+
+export function projectById(state: Db, id: string): ProjectRow | undefined {
+  return state.get('SELECT * FROM projects WHERE id = ?', id);
+}
+
+export function projectByRoot(state: Db, root: string): ProjectRow | undefined {
+  return state.get('SELECT * FROM projects WHERE root = ?', root);
+}
+
+export function insertProject(state: Db, project: ProjectRow): void {
+  state.run('INSERT OR IGNORE INTO groves (name) VALUES (?)', project.grove);
+  state.run(
+    `INSERT INTO projects (id, root, name, grove, remote, identity)
+     VALUES (@id, @root, @name, @grove, @remote, @identity)`,
+    project,
+  );
+}
+
+export function updateProject(state: Db, project: ProjectRow): void {
+  state.run(
+    `UPDATE projects SET root = @root, name = @name, grove = @grove, remote = @remote, identity = @identity
+     WHERE id = @id`,
+    project,
+  );
+}
+
+/** From state.db or from a grove. All that the project has there goes with it. */
+export function deleteProject(db: Db, id: string): void {
+  db.run('DELETE FROM projects WHERE id = ?', id);
+}
+
+export function projectByAlias(state: Db, folder: string, mergedOnly: boolean): ProjectRow | undefined {
+  return state.get(
+    'SELECT projects.* FROM project_aliases JOIN projects ON id = project_id WHERE folder = ? AND merged >= ?',
+    folder,
+    Number(mergedOnly),
+  );
+}
+
+export function aliasesOf(state: Db, projectId: string): string[] {
+  return state
+    .all<{ folder: string }>('SELECT folder FROM project_aliases WHERE project_id = ?', projectId)
+    .map((row) => row.folder);
+}
+
+export function addAlias(state: Db, folder: string, projectId: string, merged: boolean): void {
+  state.run('INSERT OR REPLACE INTO project_aliases VALUES (?, ?, ?)', folder, projectId, Number(merged));
+}
+
+export function projectsMergedInto(state: Db, projectId: string): Pick<ProjectRow, 'id' | 'root' | 'remote'>[] {
+  return state.all('SELECT id, root, remote FROM merged_projects WHERE project_id = ?', projectId);
+}
+
+export function wasMerged(state: Db, id: string): boolean {
+  return state.get('SELECT 1 FROM merged_projects WHERE id = ?', id) !== undefined;
+}
+
+export function routeOf(state: Db, sessionId: string): Route | undefined {
+  return state.get('SELECT project_id, folder FROM session_routes WHERE session_id = ?', sessionId);
+}
+
+export function routeSession(state: Db, sessionId: string, { project_id, folder }: Route): void {
+  state.run('INSERT OR REPLACE INTO session_routes VALUES (?, ?, ?)', sessionId, project_id, folder);
+}
+
+export function routedSessions(state: Db, projectId: string): string[] {
+  return state
+    .all<{ session_id: string }>('SELECT session_id FROM session_routes WHERE project_id = ?', projectId)
+    .map((row) => row.session_id);
+}
+
+/** Takes the session's route and its alerts out of state.db. */
+export function forgetSession(state: Db, sessionId: string): void {
+  state.run('DELETE FROM session_routes WHERE session_id = ?', sessionId);
+  state.run('DELETE FROM alerts WHERE session_id = ?', sessionId);
+}
+
+export function forgetProject(state: Db, id: string): void {
+  state.run('DELETE FROM alerts WHERE project_id = ?', id);
+  deleteProject(state, id);
+}
+
+export function copyProjectToGrove(grove: Db, project: ProjectRow): void {
+  grove.run(
+    'INSERT INTO projects VALUES (@id, @root, @name) ON CONFLICT (id) DO UPDATE SET root = @root, name = @name',
+    project,
+  );
+}

@@ -1,0 +1,94 @@
+import type { Db } from '../db/database.ts';
+import { forgetRunsQuoting } from '../harness/run-retention.ts';
+import { isTextForgotten } from '../memory/forgotten.ts';
+import { deleteSpore, type StoredSpore, sporeById } from '../memory/spores.ts';
+import { hasTable } from './backup-check.ts';
+
+// What a restore takes from the databases that it replaces. Doing any of it twice changes nothing.
+
+type Row = Record<string, unknown>;
+
+/** Sets of markers, which add up. */
+const MARKER_TABLES = [
+  'withheld',
+  'withheld_turns',
+  'left_out_projects',
+  'deleted_projects',
+  'deleted_origins',
+  'purged_strings',
+];
+
+const rowsOf = (db: Db, table: string): Row[] =>
+  hasTable(db, table) ? db.all(`SELECT * FROM ${table} ORDER BY 1`) : [];
+
+function insert(db: Db, table: string, rows: Row[]): void {
+  const known = db.all<{ name: string }>('SELECT name FROM pragma_table_info(?)', table).map(({ name }) => name);
+  for (const row of rows) {
+    // The rows may be of another format.
+    const columns = known.filter((column) => column in row);
+    const values = columns.map((column) => `@${column}`);
+    db.run(`INSERT OR REPLACE INTO ${table} (${columns}) VALUES (${values})`, row);
+  }
+}
+
+const withoutId = ({ id: _, ...row }: Row): Row => row;
+
+/** One step for each table, so that a damaged page in one does not cost the others. */
+export const STATE_CARRIERS: Record<string, (live: Db, restored: Db) => void> = {
+  // Two markers are lifted as a session goes on, and for a session that it knows the live state has the last word.
+  lifted_markers(live, restored) {
+    const passing = restored.all<Row>("SELECT * FROM withheld WHERE marker IN ('excluded', 'open-turn')");
+    for (const row of passing) {
+      if (!live.get('SELECT 1 FROM session_routes WHERE session_id = ?', row.session_id)) continue;
+      restored.run('DELETE FROM withheld WHERE session_id = @session_id AND marker = @marker', row);
+    }
+  },
+  ...Object.fromEntries(
+    MARKER_TABLES.map((table) => [table, (live: Db, restored: Db) => insert(restored, table, rowsOf(live, table))]),
+  ),
+  pauses(live, restored) {
+    const pauses = rowsOf(live, 'pauses');
+    for (const { started_at } of pauses) restored.run('DELETE FROM pauses WHERE started_at = ?', started_at);
+    insert(restored, 'pauses', pauses);
+  },
+  rule_history(live, restored) {
+    const eras = rowsOf(live, 'rule_history');
+    if (eras[0]) restored.run('DELETE FROM rule_history WHERE since >= ?', eras[0].since);
+    insert(restored, 'rule_history', eras.map(withoutId));
+  },
+  spending(live, restored) {
+    const requests = rowsOf(live, 'spending');
+    const projects = new Set(rowsOf(restored, 'projects').map(({ id }) => id));
+    for (const day of new Set(requests.map(({ day }) => day))) restored.run('DELETE FROM spending WHERE day = ?', day);
+    const placed = requests.map((row) => (projects.has(row.project_id) ? row : { ...row, project_id: null }));
+    insert(restored, 'spending', placed.map(withoutId));
+  },
+  groves(live, restored) {
+    const sql =
+      'INSERT INTO groves (name, providers) VALUES (?, ?) ON CONFLICT DO UPDATE SET providers = excluded.providers';
+    for (const { name, providers } of rowsOf(live, 'groves')) if (providers) restored.run(sql, name, providers);
+  },
+  // A browser that is signed in here stays so, and none from elsewhere gets in.
+  browser_tokens(live, restored) {
+    restored.run('DELETE FROM browser_tokens');
+    insert(restored, 'browser_tokens', rowsOf(live, 'browser_tokens'));
+  },
+};
+
+/** Spores that were forgotten since the backup stay forgotten, unless the user has written them again. */
+export function carryForgotten(live: Db, restored: Db): void {
+  const has = (db: Db, table: string, id: unknown): boolean =>
+    db.get(`SELECT 1 FROM ${table} WHERE id = ?`, id) !== undefined;
+  const texts = rowsOf(live, 'forgotten_texts').filter((row) => has(restored, 'projects', row.project_id));
+  const turns = rowsOf(live, 'forgotten_turns').filter((row) => has(restored, 'prompt_batches', row.prompt_batch_id));
+  insert(restored, 'forgotten_texts', texts);
+  insert(restored, 'forgotten_turns', turns);
+  for (const project of new Set(texts.map((row) => row.project_id))) {
+    const sql = 'SELECT id, project_id, content FROM spores WHERE project_id = ?';
+    for (const spore of restored.all<Pick<StoredSpore, 'id' | 'project_id' | 'content'>>(sql, project)) {
+      if (!isTextForgotten(restored, spore) || has(live, 'spores', spore.id)) continue;
+      forgetRunsQuoting(restored, sporeById(restored, spore.id) as StoredSpore);
+      deleteSpore(restored, spore.id);
+    }
+  }
+}

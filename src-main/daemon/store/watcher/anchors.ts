@@ -1,0 +1,157 @@
+import type { Db } from '../db/database.ts';
+import type { Grove } from '../store.ts';
+
+export interface Tree {
+  projectId: string;
+  worktree: string;
+}
+
+/** A symbol, or with no name a whole file. */
+export interface Address {
+  path: string;
+  name: string | null;
+  parent: string | null;
+}
+
+export interface Shaped extends Address {
+  shape: string;
+}
+
+/** What tells the code under another path or name. */
+interface Likeness {
+  shape: string;
+  sketch: number[];
+  /** Of its file on the disk. */
+  stamp: string;
+  hash: string;
+  /** When it was first seen here with this shape, in milliseconds of the file system's time. */
+  seenAt: number;
+  /** The file's other symbols, and the files that held a namesake. They were there already, so none is its new self. */
+  neighbours: string[];
+  copies: string[];
+}
+
+export interface Place extends Address {
+  likeness: Likeness;
+}
+
+export interface NewAnchor {
+  named: boolean;
+  shapes: string[];
+  /** For a whole file, the shapes of its symbols. */
+  parts: string[];
+  /** The latest first. */
+  places: [Place, ...Place[]];
+}
+
+export interface Anchor extends NewAnchor {
+  id: number;
+}
+
+const SELECT = `SELECT id, named, shapes, parts, (SELECT json_group_array(
+    json_object('path', path, 'name', name, 'parent', parent, 'likeness', json(likeness)) ORDER BY position DESC)
+  FROM anchor_places WHERE anchor_id = spore_anchors.id) AS places FROM spore_anchors`;
+export const IN_TREE = 'project_id = @projectId AND worktree = @worktree';
+const SYMBOLS = 'SELECT path, name, parent, symbol.shape_hash AS shape';
+
+function anchorsWhere(db: Db, condition: string, values: object): Anchor[] {
+  return db
+    .all<{ id: number; named: 0 | 1; shapes: string; parts: string; places: string }>(
+      `${SELECT} WHERE ${condition}`,
+      values,
+    )
+    .map((row) => ({
+      ...row,
+      named: row.named === 1,
+      shapes: JSON.parse(row.shapes),
+      parts: JSON.parse(row.parts),
+      places: JSON.parse(row.places),
+    }));
+}
+
+export const anchorsOf = (db: Db, sporeId: number): Anchor[] =>
+  anchorsWhere(db, 'spore_id = @sporeId ORDER BY id', { sporeId });
+
+export const anchorById = (db: Db, id: number): Anchor | undefined => anchorsWhere(db, 'id = @id', { id })[0];
+
+export interface DueAnchor {
+  id: number;
+  /** Whether one of its files has changed since the last pass. */
+  changedAgain: 0 | 1;
+}
+
+export function activeAnchors(db: Db, projectId: string): DueAnchor[] {
+  return db.all(
+    `SELECT anchor.id, 0 AS changedAgain FROM spores JOIN spore_anchors AS anchor ON spore_id = spores.id
+     WHERE project_id = ? AND status IN ('active', 'dormant')`,
+    projectId,
+  );
+}
+
+/** Those of active or dormant spores that have been seen in a file that changed lately. */
+export function anchorsInChanges(db: Db, tree: Tree): DueAnchor[] {
+  return db.all(
+    `SELECT anchor.id, max(NOT followed) AS changedAgain
+     FROM anchor_changes AS change CROSS JOIN anchor_places USING (path)
+       CROSS JOIN spore_anchors AS anchor ON anchor.id = anchor_id CROSS JOIN spores ON spores.id = spore_id
+     WHERE change.project_id = @projectId AND worktree = @worktree AND spores.project_id = @projectId
+       AND status IN ('active', 'dormant') GROUP BY anchor.id`,
+    tree,
+  );
+}
+
+export function replacePlaces(db: Db, id: number, places: Place[]): void {
+  db.run('DELETE FROM anchor_places WHERE anchor_id = ?', id);
+  for (const [position, place] of places.toReversed().entries()) {
+    db.run(
+      `INSERT INTO anchor_places (anchor_id, position, path, name, parent, likeness)
+       VALUES (@id, @position, @path, @name, @parent, @likeness)`,
+      { ...place, id, position, likeness: JSON.stringify(place.likeness) },
+    );
+  }
+}
+
+export function replaceAnchors(grove: Grove, sporeId: number, anchors: NewAnchor[]): void {
+  grove.run('DELETE FROM spore_anchors WHERE spore_id = ?', sporeId);
+  for (const { named, shapes, parts, places } of anchors) {
+    const id = grove.nextId();
+    const values = [id, sporeId, Number(named), JSON.stringify(shapes), JSON.stringify(parts)];
+    grove.run('INSERT INTO spore_anchors (id, spore_id, named, shapes, parts) VALUES (?, ?, ?, ?, ?)', ...values);
+    replacePlaces(grove, id, places);
+  }
+}
+
+export function indexedFile(db: Db, tree: Tree, path: string): { shape: string; unparsed: string | null } | undefined {
+  const sql = `SELECT shape_hash AS shape, unparsed FROM canopy_entries WHERE ${IN_TREE} AND path = @path`;
+  return db.get(sql, { ...tree, path });
+}
+
+export function filesWithShape(db: Db, tree: Tree, shape: string): Shaped[] {
+  return db.all(
+    `SELECT path, NULL AS name, NULL AS parent, shape_hash AS shape
+     FROM canopy_entries INDEXED BY canopy_entries_for_anchors WHERE shape_hash = @shape AND ${IN_TREE}`,
+    { ...tree, shape },
+  );
+}
+
+export function symbolsIn(db: Db, tree: Tree, path: string): Shaped[] {
+  return db.all(
+    `${SYMBOLS} FROM canopy_entries CROSS JOIN canopy_symbols AS symbol ON entry_id = id
+     WHERE ${IN_TREE} AND path = @path ORDER BY position`,
+    { ...tree, path },
+  );
+}
+
+/** With that shape, if one is given. */
+export function symbolsCalled(db: Db, tree: Tree, name: string, shape: string | null = null): Shaped[] {
+  return db.all(
+    `${SYMBOLS} FROM canopy_symbols AS symbol CROSS JOIN canopy_entries ON id = entry_id
+     WHERE name = @name AND symbol.shape_hash = coalesce(@shape, symbol.shape_hash) AND ${IN_TREE}`,
+    { ...tree, name, shape },
+  );
+}
+
+export function hasAnchors(db: Db, projectId: string): boolean {
+  const sql = 'SELECT 1 FROM spores JOIN spore_anchors ON spore_id = spores.id WHERE project_id = ? LIMIT 1';
+  return db.get(sql, projectId) !== undefined;
+}

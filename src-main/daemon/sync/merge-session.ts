@@ -1,0 +1,265 @@
+import { isAbsolute, join } from 'node:path';
+import { HyphaError } from '../../../src-shared/errors.ts';
+import type { Exported } from '../../../src-shared/export-format.ts';
+import { AGENTS } from '../agents/registry.ts';
+import { type CleanFact, fingerprintOf } from '../capture/clean-facts.ts';
+import { AUTHORITY } from '../capture/record/facts.ts';
+import { interpretCall } from '../capture/record/interpret-call.ts';
+import { renumber } from '../capture/record/prompts.ts';
+import { retitle } from '../capture/record/titles.ts';
+import { saveAttachment } from '../capture/transcripts/attachments.ts';
+import { redact, redactValue } from '../privacy/redaction/redact.ts';
+import { activityByKey, callRow, firstUnpaired, pairWithHook } from '../store/capture/activities.ts';
+import * as batches from '../store/capture/batches.ts';
+import { hasRemark, saveRemark } from '../store/capture/remarks.ts';
+import { setTitle } from '../store/capture/sessions.ts';
+import { markInFix } from '../store/memory/fixes.ts';
+import { listPurgedStrings } from '../store/privacy/purges.ts';
+import { listMarkers, withheldTurn } from '../store/privacy/withheld.ts';
+import { copyProjectToGrove, routeSession } from '../store/projects/projects.ts';
+import type { Grove } from '../store/store.ts';
+import { attachmentsOfBatch } from '../store/sync/export-rows.ts';
+import * as rows from '../store/sync/import-rows.ts';
+import { settledProject } from './context.ts';
+import { BadLine } from './lines.ts';
+import { matchTurn } from './match-turn.ts';
+import type { Merging, Outcome } from './merging.ts';
+
+export type SessionPart = Exported<'turn' | 'call' | 'remark' | 'attachment' | 'distilled'>;
+
+export interface SessionMerge {
+  isNew: boolean;
+  /** Undefined once the session has been deleted here. */
+  grove(): Grove | undefined;
+  /** Call it in the grove's transaction. */
+  merge(grove: Grove, part: SessionPart): Outcome;
+  /** After its last part, so that a file which is cut off does not make the session look up to date. */
+  close(): Outcome;
+}
+
+const clean = (text: string | null): string | null => text && redact(text);
+
+function cleanInput(json: string | null): string | null {
+  try {
+    return json && JSON.stringify(redactValue(JSON.parse(json)));
+  } catch {
+    throw new BadLine('In this call, input: it must hold JSON.');
+  }
+}
+
+/** The folder in which the session began, as the same place in this machine's project. Path rules go by it. */
+export function folderHere(
+  root: string,
+  { cwd, worktree }: Pick<Exported<'session'>, 'cwd' | 'worktree'>,
+): string | null {
+  if (!isAbsolute(root)) return null;
+  const below = cwd && worktree && cwd.startsWith(worktree) ? cwd.slice(worktree.length).split(/[/\\]/) : [];
+  return below.includes('..') ? root : join(root, ...below);
+}
+
+/** Stores the session if it is new. One that is known stays in the project that it is in. */
+export function openSession(merging: Merging, given: Exported<'session'>): SessionMerge {
+  const { store, capture } = merging;
+  const { session: sessionId, title, summary, notice, branch, cwd, worktree } = given;
+  const session = {
+    ...given,
+    title: clean(title),
+    summary: clean(summary),
+    notice: clean(notice),
+    branch: clean(branch),
+    cwd: clean(cwd),
+    worktree: clean(worktree),
+  };
+  const routed = capture.registry.projectOf(sessionId);
+  const project = routed ?? settledProject(merging, merging.projectId);
+  const standing = rows.sessionStanding(store.grove(project.grove), sessionId, session.last_event_at);
+  if (!routed)
+    routeSession(store.state, sessionId, { project_id: project.id, folder: folderHere(project.root, session) });
+  if (!standing) {
+    copyProjectToGrove(store.grove(project.grove), project);
+    rows.insertImportedSession(store.grove(project.grove), project.id, session);
+  }
+  // A pause on this machine says nothing about work that was done on another.
+  const ranHere = standing?.captured === 1 || listMarkers(store.state, sessionId).length > 0;
+  const allows = (fact: CleanFact): boolean => !ranHere || capture.withholding.allowsFromTranscript(sessionId, fact);
+
+  /** By a turn's number in the file. Null for one that is kept out. */
+  const batchIds = new Map<number, number | null>();
+  const taken = new Set<number>();
+  /** By a call's key in the file. One that is kept out is missing. */
+  const callIds = new Map<string, number>();
+
+  function batchOf(turn: number): number | null {
+    const id = batchIds.get(turn);
+    if (id === undefined) throw new BadLine(`Its turn, number ${turn}, has not been read.`);
+    return id;
+  }
+
+  function allowsPrompt({ started_at: at, turn_id, transcript_key, ...turn }: Exported<'turn'>): boolean {
+    const markers = [transcript_key, turn_id].map((key) => (key ? withheldTurn(store.state, key) : undefined));
+    if (markers.some((marker) => marker && at >= marker.at)) return false;
+    const { origin, mid_turn: midTurn } = turn;
+    const fingerprint = turn.fingerprint ?? '';
+    return allows({ kind: 'prompt', text: '', at, origin, midTurn, fingerprint, turnId: turn_id ?? undefined });
+  }
+
+  function takePrompt(grove: Grove, batch: batches.BatchIdentity, turn: Exported<'turn'>): boolean {
+    const { prompt, fingerprint, origin, started_at } = turn;
+    const knowsMore = batch.fingerprint === null || (batch.transcript_key === null && turn.transcript_key !== null);
+    if (!knowsMore || prompt === null || !allowsPrompt(turn)) return false;
+    const mid_turn = turn.mid_turn ? 1 : 0;
+    batches.setPrompt(grove, batch.id, {
+      user_prompt: redact(prompt),
+      origin,
+      started_at,
+      mid_turn,
+      fingerprint: fingerprint ?? '',
+    });
+    return true;
+  }
+
+  function takeAnswer(grove: Grove, batch: batches.BatchIdentity, turn: Exported<'turn'>): boolean {
+    if (turn.answer === null) return false;
+    const source = turn.answer_source ?? 'interim';
+    const lead = batch.response_source ? AUTHORITY[source] - AUTHORITY[batch.response_source] : 1;
+    if (lead < 0 || (lead === 0 && !standing?.behind)) return false;
+    const text = redact(turn.answer);
+    if (!allows({ kind: 'answer', text, final: true, turnId: turn.turn_id ?? undefined })) return false;
+    if (lead === 0 && text === batches.responseOf(grove, batch.id)) return false;
+    batches.setResponse(grove, batch.id, text, source);
+    return true;
+  }
+
+  function mergeTurn(grove: Grove, given: Exported<'turn'>): Outcome {
+    const fingerprint = given.prompt === null ? null : (given.fingerprint ?? fingerprintOf(given.prompt));
+    const turn = { ...given, fingerprint };
+    const known = matchTurn(grove, sessionId, turn, taken);
+    if (!known && !allowsPrompt(turn)) {
+      batchIds.set(turn.turn, null);
+      return 'kept_out';
+    }
+    const last = batches.lastBatch(grove, sessionId);
+    const batch = known ?? batches.appendBatch(grove, sessionId, turn.started_at, turn.turn_id);
+    batchIds.set(turn.turn, batch.id);
+    taken.add(batch.id);
+
+    const gainsKey = (['hook_key', 'transcript_key'] as const).find(
+      (key) => turn[key] && !batch[key] && !batches.batchByKey(grove, sessionId, key, turn[key]),
+    );
+    if (gainsKey) {
+      batches.setBatchKeys(grove, {
+        ...batch,
+        turn_id: batch.turn_id ?? turn.turn_id,
+        hook_key: batch.hook_key ?? turn.hook_key,
+        transcript_key: batch.transcript_key ?? turn.transcript_key,
+        transcript_position: batch.transcript_position ?? turn.transcript_position,
+      });
+    }
+    const changes = [takePrompt(grove, batch, turn), takeAnswer(grove, batch, turn)];
+    if (turn.rewound) changes.push(rows.markTurnRewound(grove, batch.id));
+    if (turn.spore_forgotten) rows.markTurnForgotten(grove, batch.id);
+    if (known) return changes.includes(true) ? 'updated' : 'unchanged';
+    batches.completeBatch(grove, batch.id);
+    if (standing && last && turn.started_at < last.started_at) renumber({ grove, sessionId });
+    retitle({ grove, sessionId });
+    return 'added';
+  }
+
+  function matchCall(grove: Grove, call: Exported<'call'>): number | undefined {
+    const same =
+      activityByKey(grove, sessionId, 'call_key', call.key) ??
+      (call.hook_key ? activityByKey(grove, sessionId, 'hook_key', call.hook_key) : undefined);
+    if (same || !call.fingerprint || !standing?.captured) return same?.id;
+    const twin = firstUnpaired(grove, sessionId, call.fingerprint, call.in_transcript ? 0 : 1);
+    if (twin && call.hook_key) pairWithHook(grove, twin.id, call.hook_key);
+    return twin?.id;
+  }
+
+  function mergeCall(grove: Grove, given: Exported<'call'>): Outcome {
+    const batchId = given.turn === null ? null : batchOf(given.turn);
+    const { tool: name, action, key, started_at: at } = given;
+    const fact = { name, action, at, summary: '', input: '', truncated: false, fingerprint: '' };
+    const turnId = given.turn_id ?? undefined;
+    const allowed = [key, given.hook_key ?? key].every((key) => allows({ kind: 'call', ...fact, key, turnId }));
+    if ((given.turn !== null && batchId === null) || !allowed) return 'kept_out';
+
+    const call = {
+      ...given,
+      tool: redact(name),
+      summary: redact(given.summary),
+      file: clean(given.file),
+      files: given.files?.map((file) => redact(file)) ?? null,
+      input: cleanInput(given.input),
+      output: clean(given.output),
+    };
+    const known = matchCall(grove, call);
+    const id = known ?? rows.insertImportedCall(grove, batchId, call);
+    if (call.in_fix) markInFix(grove, id);
+    callIds.set(key, id);
+    if (known !== undefined && !rows.advanceCall(grove, id, batchId, call)) return 'unchanged';
+    // An older export has no remarks, and does not say which calls were refused.
+    interpretCall(grove, AGENTS[session.agent], id);
+    return known === undefined ? 'added' : 'updated';
+  }
+
+  function mergeRemark(grove: Grove, { turn, call, key: givenKey, kind, at, text }: Exported<'remark'>): Outcome {
+    const batchId = turn === null ? null : batchOf(turn);
+    const callId = call === null ? null : callIds.get(call);
+    const allowed = allows({ kind: 'remark', key: givenKey, remark: kind, at, text: '' });
+    if ((turn !== null && batchId === null) || callId === undefined || !allowed) return 'kept_out';
+    // A remark's key begins with its call's, which may be another here.
+    const key = call && callId ? callRow(grove, callId).call_key + givenKey.slice(call.length) : givenKey;
+    if (standing && !standing.behind && hasRemark(grove, sessionId, key)) return 'unchanged';
+    const remark = { prompt_batch_id: batchId, activity_id: callId, key, kind, at, text: redact(text) };
+    return saveRemark(grove, sessionId, remark) ? 'updated' : 'unchanged';
+  }
+
+  function mergeAttachment(
+    grove: Grove,
+    batchId: number,
+    { media_type: mediaType, base64 }: Exported<'attachment'>,
+  ): Outcome {
+    try {
+      // Its name comes from its content, never from the export.
+      const saved = saveAttachment({
+        attachment: { mediaType, base64 },
+        transcriptPath: '',
+        folder: grove.attachments,
+        purged: listPurgedStrings(store.state),
+      });
+      if (attachmentsOfBatch(grove, batchId).some(({ file_name }) => file_name === saved.fileName)) return 'unchanged';
+      batches.addAttachment(grove, batchId, { ...saved, mediaType });
+      return 'added';
+    } catch (error) {
+      throw error instanceof HyphaError && error.code === 'invalid_input' ? new BadLine(error.message) : error;
+    }
+  }
+
+  function grove(): Grove | undefined {
+    const home = capture.registry.projectOf(sessionId);
+    return home && store.grove(home.grove);
+  }
+
+  return {
+    isNew: !standing,
+    grove,
+    merge(grove, part) {
+      if (part.type === 'turn') return mergeTurn(grove, part);
+      if (part.type === 'call') return mergeCall(grove, part);
+      if (part.type === 'remark') return mergeRemark(grove, part);
+      const batchId = batchOf(part.turn);
+      if (batchId === null) return 'kept_out';
+      if (part.type === 'attachment') return mergeAttachment(grove, batchId, part);
+      for (const task of part.tasks) rows.markDistilled(grove, batchId, task);
+      return 'unchanged';
+    },
+    close() {
+      const home = grove();
+      if (!home) return 'unchanged';
+      // A title or a summary may repeat a turn that is kept out, so they wait until all turns have been seen.
+      const told = [...batchIds.values()].includes(null) ? { ...session, title: null, summary: null } : session;
+      if (!standing && told.title) setTitle(home, sessionId, told.title);
+      return rows.advanceSession(home, told) && standing ? 'updated' : 'unchanged';
+    },
+  };
+}

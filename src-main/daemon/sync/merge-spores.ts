@@ -1,0 +1,127 @@
+import type { Exported, ExportedSource } from '../../../src-shared/export-format.ts';
+import { redact } from '../privacy/redaction/redact.ts';
+import { sessionRow } from '../store/capture/sessions.ts';
+import { isTextForgotten, isUidForgotten } from '../store/memory/forgotten.ts';
+import { markPinnedByUser } from '../store/memory/pins.ts';
+import * as spores from '../store/memory/spores.ts';
+import { PURGED } from '../store/privacy/purges.ts';
+import { listMarkers } from '../store/privacy/withheld.ts';
+import { copyProjectToGrove } from '../store/projects/projects.ts';
+import type { Grove } from '../store/store.ts';
+import * as rows from '../store/sync/import-rows.ts';
+import { replaceAnchors } from '../store/watcher/anchors.ts';
+import { settledProject } from './context.ts';
+import { matchTurn } from './match-turn.ts';
+import type { Merging, Outcome } from './merging.ts';
+
+export interface SporeMerge {
+  merge(spore: Exported<'spore'>): Outcome;
+  /** Its id here. Null if it was kept out, and undefined if it has not been read. */
+  idOf(uid: string): number | null | undefined;
+}
+
+export function createSporeMerge(merging: Merging): SporeMerge {
+  const { store, capture } = merging;
+  const ids = new Map<string, number | null>();
+  const taken = new Set<number>();
+  /** History that was read before the spore which replaced it, by that one's uid. */
+  const waiting = new Map<string, number[]>();
+
+  /** Two clones here may have been one project there, so it is looked for everywhere. */
+  const groveWhere = (holds: (grove: Grove) => boolean): string | undefined =>
+    store.groveNames().find((name) => holds(store.grove(name)));
+
+  /** Undefined for a session that is not here. */
+  function sourceHere(grove: Grove, { session, turn }: ExportedSource): spores.SporeSource | 'withheld' | undefined {
+    if (!sessionRow(grove, session)) return capture.withholding.isSessionWithheld(session) ? 'withheld' : undefined;
+    const batch = turn && matchTurn(grove, session, turn);
+    return batch === undefined ? 'withheld' : { session_id: session, prompt_batch_id: batch?.id ?? null };
+  }
+
+  function isKeptOut(grove: Grove, project_id: string, spore: Exported<'spore'>): boolean {
+    const { sources, content, author } = spore;
+    const derived = author !== 'user' && sources.length > 0;
+    return (
+      isTextForgotten(grove, { project_id, content }) ||
+      groveWhere((each) => isUidForgotten(each, spore.spore)) !== undefined ||
+      (derived && sources.some(({ session }) => listMarkers(store.state, session).includes(PURGED))) ||
+      (derived && sources.every((source) => sourceHere(grove, source) === 'withheld'))
+    );
+  }
+
+  /** The later edit wins, but what is superseded on either side stays so. */
+  function update(grove: Grove, known: spores.StoredSpore, spore: Exported<'spore'>): boolean {
+    const { id, project_id } = known;
+    const { kind: type, pinned, content, updated_at } = spore;
+    if (known.status === 'superseded') return false;
+    if (spore.status === 'superseded') {
+      spores.markSuperseded(grove, id, null, updated_at);
+      return true;
+    }
+    if (updated_at <= known.updated_at) return false;
+    if (content !== known.content && isTextForgotten(grove, { project_id, content })) return false;
+    spores.updateSpore(grove, { id, type, pinned, content, updated_at });
+    spores.setAuthor(grove, id, spore.author);
+    anchor(grove, id, spore);
+    return true;
+  }
+
+  function anchor(grove: Grove, id: number, { files, anchors }: Exported<'spore'>): void {
+    spores.replaceFiles(grove, id, files.map(redact));
+    replaceAnchors(grove, id, anchors);
+  }
+
+  function link(grove: Grove, id: number, spore: Exported<'spore'>): void {
+    const here = (sources: ExportedSource[]): spores.SporeSource[] =>
+      sources.map((source) => sourceHere(grove, source)).filter((source) => typeof source === 'object');
+    for (const source of here(spore.sources)) spores.addSource(grove, id, source);
+    spores.markOverturned(
+      grove,
+      id,
+      here(spore.overturns).flatMap((source) => source.prompt_batch_id ?? []),
+    );
+    if (spore.verdict) rows.keepVerdict(grove, id, spore.verdict);
+
+    for (const earlier of waiting.get(spore.spore) ?? []) rows.linkSuccessor(grove, earlier, id);
+    if (spore.superseded_by === null) return;
+    const successor = ids.get(spore.superseded_by);
+    if (successor) rows.linkSuccessor(grove, id, successor);
+    else waiting.set(spore.superseded_by, [...(waiting.get(spore.superseded_by) ?? []), id]);
+  }
+
+  function find(grove: Grove, projectId: string, spore: Exported<'spore'>): spores.StoredSpore | undefined {
+    const id = rows.sporeWithUid(grove, spore.spore);
+    if (id !== undefined) return spores.sporeById(grove, id);
+    // Both machines learnt it by themselves.
+    const twin = spores.sporeWithText(grove, projectId, spore.content);
+    return twin && !taken.has(twin.id) ? twin : undefined;
+  }
+
+  return {
+    idOf: (uid) => ids.get(uid),
+    merge(given) {
+      const { content, error_signature } = given;
+      const spore = { ...given, content: redact(content), error_signature: error_signature && redact(error_signature) };
+      const project = settledProject(merging, merging.projectId);
+      const home = groveWhere((each) => rows.sporeWithUid(each, spore.spore) !== undefined);
+      const keptOut = !home && isKeptOut(store.grove(project.grove), project.id, spore);
+      const grove = store.grove(home ?? project.grove);
+      const known = find(grove, project.id, spore);
+      if (!known && keptOut) {
+        ids.set(spore.spore, null);
+        return 'kept_out';
+      }
+      return grove.transaction(() => {
+        if (!known) copyProjectToGrove(grove, project);
+        const id = known?.id ?? rows.insertImportedSpore(grove, project.id, spore);
+        if (!known) anchor(grove, id, spore);
+        const outcome = !known ? 'added' : update(grove, known, spore) ? 'updated' : 'unchanged';
+        if (spore.pinned_by_user) markPinnedByUser(grove, id);
+        ids.set(spore.spore, id);
+        taken.add(id);
+        link(grove, id, spore);
+        return outcome;
+      });
+    },
+  };
+}

@@ -1,0 +1,202 @@
+import { HyphaError } from '../../../../src-shared/errors.ts';
+import { DEFAULT_GROVE } from '../../../../src-shared/operations/groves.ts';
+import { toIso } from '../../../base/clock.ts';
+import type { CaptureContext } from '../../capture/jobs.ts';
+import type { Withholding } from '../../privacy/withholding.ts';
+import { UNPLACED } from '../../projects/projects.ts';
+import type { Registry } from '../../projects/routing.ts';
+import { addEntry, type Entry, grovesBeingLeft, listEntries } from '../../store/db/journal.ts';
+import { addDeletedProject, PURGED } from '../../store/privacy/purges.ts';
+import { addMarker } from '../../store/privacy/withheld.ts';
+import { markOriginDeleted } from '../../store/projects/deleted-origins.ts';
+import * as rows from '../../store/projects/projects.ts';
+import { mergeListings, sessionIdsOf } from '../../store/upkeep/relocation.ts';
+import { type PurgeOutcome, type PurgeTarget, purgeChanges } from '../purge/steps.ts';
+import { createJournal, type Journal } from './journal.ts';
+
+/** Changes to where projects' data is kept. Each is checked, written in the journal, and then carried out. */
+export interface Vaults extends Pick<Journal, 'resume' | 'close'> {
+  move(projectId: string, grove: string): Promise<void>;
+  merge(projectIds: string[], intoId: string): Promise<void>;
+  /** Resolves to the number of sessions deleted. */
+  deleteProject(projectId: string): Promise<number>;
+  deleteSessions(sessionIds: string[]): Promise<void>;
+  /** Deletes what it names, and removes that from the rest of the home too, backups included. */
+  purge(target: PurgeTarget): Promise<PurgeOutcome>;
+  requireGrove(name: string): void;
+  createGrove(name: string): Promise<void>;
+  renameGrove(name: string, to: string): Promise<void>;
+  removeGrove(name: string): Promise<void>;
+}
+
+export function createVaults(context: CaptureContext, registry: Registry, withholding: Withholding): Vaults {
+  const { store, config } = context;
+  const { state } = store;
+  /** Changes take turns, so this is that of the purge under way. */
+  let purging: PurgeOutcome | undefined;
+  const { change, resume, close } = createJournal(context, registry, ({ backups, unreached }) => {
+    purging?.backups.push(...backups);
+    purging?.unreached.push(...unreached);
+  });
+
+  function refuseIfUnfinished(subject: string, concerns: (entry: Entry) => boolean): void {
+    if (!listEntries(state).some(concerns)) return;
+    throw new HyphaError('conflict', `An earlier change to ${subject} is unfinished. \`hypha alerts\` says why.`);
+  }
+
+  function settledProject(id: string): rows.ProjectRow {
+    const project = rows.projectById(state, id);
+    if (!project) throw new HyphaError('not_found', `The project ${id} has been merged or deleted.`);
+    refuseIfUnfinished(project.name, (entry) => entry.project_id === id || entry.target === id);
+    return project;
+  }
+
+  function requireGrove(name: string): void {
+    if (store.groveNames().includes(name)) return;
+    throw new HyphaError('not_found', `There is no grove named "${name}". \`hypha groves create ${name}\` makes it.`);
+  }
+
+  function requireFreeName(name: string): void {
+    if (store.groveNames().includes(name))
+      throw new HyphaError('conflict', `There is already a grove named "${name}".`);
+    refuseIfUnfinished(`"${name}"`, (entry) => entry.grove === name);
+  }
+
+  function requireChangeableGrove(name: string): void {
+    requireGrove(name);
+    if (name === DEFAULT_GROVE)
+      throw new HyphaError('invalid_input', 'The default grove cannot be renamed or removed.');
+    refuseIfUnfinished(`"${name}"`, (entry) => entry.grove === name || entry.target === name);
+  }
+
+  function requireFolder(id: string): void {
+    if (id === UNPLACED.id) throw new HyphaError('invalid_input', `"${UNPLACED.name}" can only be listed or deleted.`);
+  }
+
+  function beginMove(project: rows.ProjectRow, grove: string): void {
+    requireFolder(project.id);
+    if (project.grove === grove) return;
+    // Opened first, so that a broken grove refuses the move instead of stranding it.
+    for (const name of [project.grove, grove]) store.grove(name);
+    state.transaction(() => {
+      rows.updateProject(state, { ...project, grove });
+      addEntry(state, { kind: 'move', grove: project.grove, project_id: project.id, target: null });
+    });
+  }
+
+  function beginMerge(project: rows.ProjectRow, into: rows.ProjectRow): void {
+    if (project.grove !== into.grove) throw new HyphaError('conflict', `${project.name} was moved during the merge.`);
+    mergeListings(state, project.id, into.id);
+    rows.addAlias(state, project.root, into.id, true);
+    addEntry(state, { kind: 'merge', grove: into.grove, project_id: project.id, target: into.id });
+  }
+
+  /** "No project" is listed again under the same id, and what it holds then must survive a restore. */
+  function retireId(id: string): void {
+    if (id !== UNPLACED.id) addDeletedProject(state, id);
+  }
+
+  function unlist(project: rows.ProjectRow): void {
+    const merged = rows.projectsMergedInto(state, project.id);
+    rows.forgetProject(state, project.id);
+    retireId(project.id);
+    for (const { id } of merged) addDeletedProject(state, id, project.id);
+    for (const origin of [project, ...merged]) markOriginDeleted(state, origin, toIso(context.clock.now()));
+  }
+
+  function beginDeletion(sessionIds: string[], groves: string[], project?: rows.ProjectRow): void {
+    withholding.markDeleted(sessionIds, () => {
+      for (const id of sessionIds) rows.forgetSession(state, id);
+      if (project) unlist(project);
+      for (const grove of new Set(groves)) {
+        addEntry(state, { kind: 'erase', grove, project_id: project?.id ?? null, target: project?.root ?? null });
+      }
+    });
+    registry.forgetRoutes();
+  }
+
+  /** During a move, a session may be in either grove. */
+  function grovesOfSession(id: string): string[] {
+    const route = rows.routeOf(state, id);
+    const project = route && rows.projectById(state, route.project_id);
+    if (!project) throw new HyphaError('not_found', `There is no session with id "${id}". Nothing was deleted.`);
+    return [project.grove, ...grovesBeingLeft(state, project.id)];
+  }
+
+  function beginPurge(target: PurgeTarget): PurgeOutcome {
+    const [project] = target.projects.filter((id) => rows.projectById(state, id)).map(settledProject);
+    // The project may have gained a session since it was looked at.
+    const sessions = [...new Set([...target.sessions, ...(project ? rows.routedSessions(state, project.id) : [])])];
+    const groves = project
+      ? [project.grove]
+      : sessions.filter((id) => rows.routeOf(state, id)).flatMap(grovesOfSession);
+    withholding.markPurged(target.strings, () => {
+      for (const id of sessions) addMarker(state, id, PURGED);
+      beginDeletion(sessions, groves, project);
+      for (const id of target.projects) retireId(id);
+      for (const step of purgeChanges(context.paths, { ...target, sessions })) addEntry(state, step);
+    });
+    purging = { backups: [], unreached: [] };
+    return purging;
+  }
+
+  return {
+    purge: (target) => change(() => beginPurge(target)),
+    resume,
+    close,
+    requireGrove,
+    move: (projectId, grove) =>
+      change(() => {
+        requireGrove(grove);
+        beginMove(settledProject(projectId), grove);
+      }),
+    async merge(projectIds, intoId) {
+      for (const id of [...projectIds, intoId]) requireFolder(id);
+      await change(() => {
+        const { grove } = settledProject(intoId);
+        for (const project of projectIds.map(settledProject)) beginMove(project, grove);
+      });
+      await change(() => {
+        const into = settledProject(intoId);
+        state.transaction(() => {
+          for (const project of projectIds.map(settledProject)) beginMerge(project, into);
+        });
+        registry.forgetRoutes();
+      });
+    },
+    deleteProject: (projectId) =>
+      change(() => {
+        const project = settledProject(projectId);
+        const sessionIds = rows.routedSessions(state, projectId);
+        beginDeletion(sessionIds, [project.grove], project);
+        return sessionIds.length;
+      }),
+    deleteSessions: (sessionIds) => change(() => beginDeletion(sessionIds, sessionIds.flatMap(grovesOfSession))),
+    createGrove: (name) =>
+      change(() => {
+        requireFreeName(name);
+        store.createGrove(name);
+      }),
+    renameGrove: (name, to) =>
+      change(() => {
+        requireChangeableGrove(name);
+        requireFreeName(to);
+        store.renameGrove(name, to);
+      }),
+    async removeGrove(name) {
+      await change(() => {
+        requireChangeableGrove(name);
+        const held = rows.listProjects(state).filter((project) => project.grove === name);
+        if (held.length > 0 || sessionIdsOf(store.grove(name), null, 1).length > 0) {
+          const names = held.map((project) => project.name).join(', ') || 'sessions';
+          throw new HyphaError('conflict', `The "${name}" grove still holds ${names}. Move or delete them first.`);
+        }
+        store.removeGrove(name);
+      });
+      // A later grove of the same name must not be born open.
+      const open = config.current().mcp.open_groves;
+      const others = open.filter((grove) => grove !== name);
+      if (others.length < open.length) await config.set('mcp.open_groves', others);
+    },
+  };
+}

@@ -1,0 +1,112 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
+import type { CaptureContext } from '../../capture/jobs.ts';
+import type { Gate } from '../../projects/storage-lock.ts';
+import { type Entry, listEntries, removeEntry } from '../../store/db/journal.ts';
+import { scrub } from '../../store/upkeep/relocation.ts';
+import { finishPurge, type PurgeOutcome } from '../purge/steps.ts';
+import { eraseSteps, mergeSteps, moveSteps } from './steps.ts';
+
+/** Carries out the changes that are written in the journal, one at a time. */
+export interface Journal {
+  /** Runs `begin` in its turn, and finishes the entries that it adds. Rejects if one of them fails. */
+  change<Result>(begin: () => Result): Promise<Result>;
+  /** Finishes what a kill or a failure left. An entry that fails raises an alert and stops no other. */
+  resume(): Promise<void>;
+  close(): Promise<void>;
+}
+
+const NOUNS: Record<Entry['kind'], string> = {
+  move: 'move',
+  merge: 'merge',
+  erase: 'deletion',
+  rename: 'rename',
+  purge: 'purge',
+  'purge-backups': 'purge of the backups',
+};
+
+export function createJournal(context: CaptureContext, gate: Gate, onPurged: (outcome: PurgeOutcome) => void): Journal {
+  const { store, config, alerts, log, events } = context;
+  let queue: Promise<unknown> = Promise.resolve();
+  let closed = false;
+
+  function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = queue.then(work);
+    queue = Promise.allSettled([result]);
+    return result;
+  }
+
+  async function renameInSettings(from: string, to: string): Promise<void> {
+    for (const [index, rule] of config.current().projects.rules.entries()) {
+      if (rule.grove === from) await config.set(`projects.rules.${index}.grove`, to);
+    }
+    const open = config.current().mcp.open_groves.map((name) => (name === from ? to : name));
+    if (config.current().mcp.open_groves.includes(from)) await config.set('mcp.open_groves', open);
+  }
+
+  async function carryOut(entry: Entry): Promise<void> {
+    if (entry.kind === 'purge' || entry.kind === 'purge-backups') return onPurged(await finishPurge(context, entry));
+    if (entry.kind === 'rename') {
+      store.grove(entry.target);
+      return renameInSettings(entry.grove, entry.target);
+    }
+    const steps =
+      entry.kind === 'move'
+        ? moveSteps(context, entry.grove, entry.project_id)
+        : entry.kind === 'merge'
+          ? mergeSteps(context, entry)
+          : eraseSteps(context, entry);
+    while (!(await gate.alone(() => steps.next())).done) {
+      await nextTurn();
+      if (closed) throw new Error('Hypha is stopping.');
+    }
+  }
+
+  /** Resolves to what went wrong, if anything did. */
+  async function finish(entry: Entry): Promise<string | null> {
+    const { id, kind, grove, project_id } = entry;
+    const key = `${kind}:${grove}:${project_id}`;
+    try {
+      await carryOut(entry);
+      removeEntry(store.state, id);
+      // The entries themselves named the project's folder.
+      if (kind === 'purge-backups') scrub(store.state);
+      alerts.resolve('change_unfinished', key);
+      log.info('projects.changed', { change: kind, grove, project_id });
+      events.changed('projects', 'sessions');
+      return null;
+    } catch (error) {
+      const message = `A ${NOUNS[kind]}${grove && ` in the "${grove}" grove`} is unfinished. ${errorMessage(error)}`;
+      const suggestedAction = 'Nothing is lost. It is taken up again on every tick and at the next start.';
+      if (!closed) alerts.raise({ kind: 'change_unfinished', key, message, suggestedAction });
+      return `${message} ${suggestedAction}`;
+    }
+  }
+
+  async function finishEach(entries: Entry[]): Promise<string[]> {
+    const failures: (string | null)[] = [];
+    for (const entry of entries) failures.push(await finish(entry));
+    return failures.filter((failure) => failure !== null);
+  }
+
+  return {
+    change: (begin) =>
+      inTurn(async () => {
+        await finishEach(listEntries(store.state));
+        const { result, added } = await gate.alone(() => {
+          // Saved any later, they would bring back what the change removes.
+          alerts.flush();
+          const earlier = listEntries(store.state).length;
+          return { result: begin(), added: listEntries(store.state).slice(earlier) };
+        });
+        const [failure] = await finishEach(added);
+        if (failure) throw new HyphaError('unavailable', failure);
+        return result;
+      }),
+    resume: () => inTurn(async () => void (closed || (await finishEach(listEntries(store.state))))),
+    async close() {
+      closed = true;
+      await queue;
+    },
+  };
+}

@@ -1,0 +1,111 @@
+import { closeSync, copyFileSync, existsSync, fsyncSync, openSync, renameSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { ensureFolder, listFolder, readJsonObject } from '../../../base/files.ts';
+import { BUFFER_EXTENSION } from '../../capture/hooks/buffer.ts';
+import type { CaptureContext } from '../../capture/jobs.ts';
+import { guessOrigin } from '../../capture/payload-origin.ts';
+import { ancestorsOf, realPath } from '../../projects/checkout.ts';
+import type { Entry } from '../../store/db/journal.ts';
+import { PURGED } from '../../store/privacy/purges.ts';
+import { isDeleted, listMarkers, withholdTurn } from '../../store/privacy/withheld.ts';
+import { copyProjectToGrove, deleteProject, projectById, projectByRoot } from '../../store/projects/projects.ts';
+import type { Grove } from '../../store/store.ts';
+import * as vault from '../../store/upkeep/relocation.ts';
+
+/** Yields wherever the daemon may do other work. Stopping there, or anywhere, and starting again is safe. */
+type Steps = Generator<void, void>;
+
+// Few enough that a hook waits for tens of milliseconds, with sessions of ordinary size.
+const SESSIONS_PER_STEP = 8;
+
+export function copyAttachment(name: string, from: Grove, to: Grove): void {
+  const [source, target] = [join(from.attachments, name), join(to.attachments, name)];
+  // A file is named by its content.
+  if (existsSync(target) || !existsSync(source)) return;
+  ensureFolder(to.attachments);
+  const draft = `${target}.tmp`;
+  copyFileSync(source, draft);
+  const descriptor = openSync(draft, 'r+');
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+  renameSync(draft, target);
+}
+
+export function removeUnusedAttachments(grove: Grove): void {
+  const used = new Set(vault.attachmentNames(grove));
+  for (const name of listFolder(grove.attachments)) {
+    if (!used.has(name)) rmSync(join(grove.attachments, name), { force: true });
+  }
+}
+
+export function* moveSteps({ store }: CaptureContext, leaving: string, projectId: string): Steps {
+  for (;;) {
+    const project = projectById(store.state, projectId);
+    if (!project || project.grove === leaving) return;
+    const [from, to] = [store.grove(leaving), store.grove(project.grove)];
+    const sessionIds = vault.sessionIdsOf(from, projectId, SESSIONS_PER_STEP);
+    copyProjectToGrove(to, project);
+    if (sessionIds.length === 0) {
+      vault.moveProjectRows(from, to, projectId);
+      removeUnusedAttachments(from);
+      // Or a later deletion would leave the text behind in this grove.
+      vault.scrub(from);
+      return;
+    }
+    for (const name of sessionIds.flatMap((id) => vault.attachmentNames(from, id))) copyAttachment(name, from, to);
+    vault.moveSessions(from, to, sessionIds);
+    yield;
+  }
+}
+
+export function* mergeSteps({ store }: CaptureContext, entry: Entry & { kind: 'merge' }): Steps {
+  const into = projectById(store.state, entry.target);
+  if (!into) return;
+  const grove = store.grove(entry.grove);
+  grove.transaction(() => {
+    copyProjectToGrove(grove, into);
+    vault.mergeProjectRows(grove, entry.project_id, into.id);
+  });
+  yield;
+}
+
+function eraseFiles({ paths, store }: CaptureContext, root: string | null): void {
+  for (const name of listFolder(paths.buffers)) {
+    if (isDeleted(store.state, basename(name, BUFFER_EXTENSION))) rmSync(join(paths.buffers, name), { force: true });
+  }
+  for (const file of listFolder(paths.setAside).map((name) => join(paths.setAside, name))) {
+    const { sessionId, cwd } = guessOrigin(String(readJsonObject(file)?.payload));
+    // Another project may lie inside this one's folder.
+    const isRoot = (folder: string): boolean => folder === root || projectByRoot(store.state, folder) !== undefined;
+    const inProject = root && cwd && [...ancestorsOf(realPath(cwd))].find(isRoot) === root;
+    if (inProject || isDeleted(store.state, sessionId)) rmSync(file, { force: true });
+  }
+}
+
+export function* eraseSteps(context: CaptureContext, entry: Entry & { kind: 'erase' }): Steps {
+  const { store } = context;
+  const { state } = store;
+  eraseFiles(context, entry.target);
+  const doomed = vault.sessionIdsOf(store.grove(entry.grove), null).filter((id) => isDeleted(state, id));
+  while (doomed.length > 0) {
+    const grove = store.grove(entry.grove);
+    const ids = doomed.splice(0, SESSIONS_PER_STEP);
+    state.transaction(() => {
+      // With no time, a marker is older than every copy, so deleted text comes back through no session.
+      for (const id of ids)
+        for (const key of vault.turnKeys(grove, id)) withholdTurn(state, { key, session_id: id, at: '' });
+    });
+    grove.transaction(() => {
+      for (const id of ids) vault.deleteSession(grove, id, listMarkers(state, id).includes(PURGED));
+    });
+    yield;
+  }
+  const grove = store.grove(entry.grove);
+  if (entry.project_id) deleteProject(grove, entry.project_id);
+  removeUnusedAttachments(grove);
+  vault.scrub(grove);
+  vault.scrub(state);
+}

@@ -1,0 +1,81 @@
+import { join } from 'node:path';
+import { HyphaError } from '../../../../src-shared/errors.ts';
+import type { Unreached } from '../../../../src-shared/operations/purge.ts';
+import { listFolder } from '../../../base/files.ts';
+import type { Paths } from '../../../base/paths.ts';
+import type { CaptureContext } from '../../capture/jobs.ts';
+import { type Change, type Entry, listEntries } from '../../store/db/journal.ts';
+import type { Doomed } from '../../store/privacy/purges.ts';
+import { backupEntries, dataPlaces } from './places.ts';
+
+/** What one purge removes. It holds no string, only what recognises one. */
+export interface PurgeTarget extends Doomed {
+  roots: string[];
+  spared: string[];
+}
+
+export interface PurgeOutcome {
+  /** The entries of backups/ that held some of it. */
+  backups: string[];
+  unreached: Unreached[];
+}
+
+export type PurgeEntry = Entry & { kind: 'purge' | 'purge-backups' };
+
+/** An entry for each database, so that one that fails is tried again alone. */
+export function purgeChanges(paths: Paths, doomed: PurgeTarget): Change[] {
+  const shared = { project_id: null, target: JSON.stringify(doomed) };
+  return [
+    ...['', ...listFolder(paths.groves)].map((grove) => ({ ...shared, kind: 'purge' as const, grove })),
+    { ...shared, kind: 'purge-backups', grove: '' },
+  ];
+}
+
+/** A backup that fails is named and left: trying again would rewrite all the others each time. */
+export async function sweepBackups(
+  { paths, jobs }: CaptureContext,
+  target: PurgeTarget,
+  dryRun: boolean,
+): Promise<PurgeOutcome> {
+  const outcome: PurgeOutcome = { backups: [], unreached: [] };
+  for (const entry of backupEntries(paths)) {
+    const { held, unreached, failed } = await jobs.run('sweep', { ...target, places: [entry], live: false, dryRun });
+    if (held) outcome.backups.push(entry);
+    outcome.unreached.push(...unreached, ...failed);
+  }
+  return outcome;
+}
+
+async function sweepLive(
+  { paths, log, jobs }: CaptureContext,
+  target: PurgeTarget,
+  grove: string,
+): Promise<PurgeOutcome> {
+  const places = grove ? [join(paths.groves, grove)] : dataPlaces(paths).filter((place) => place !== paths.groves);
+  log.flush();
+  const { unreached, failed } = await jobs.run('sweep', { ...target, places, live: true, dryRun: false });
+  const causes = failed.map(({ path, reason }) => `${path}: ${reason}`).join('; ');
+  if (causes) throw new HyphaError('unavailable', causes);
+  return { backups: [], unreached };
+}
+
+export async function finishPurge(context: CaptureContext, entry: PurgeEntry): Promise<PurgeOutcome> {
+  const { store, alerts, events } = context;
+  const target = JSON.parse(entry.target) as PurgeTarget;
+  const isLast = entry.kind === 'purge-backups';
+  // A backup made in the meantime would hold it again.
+  if (isLast && listEntries(store.state).some((other) => other.kind === 'purge' && other.target === entry.target)) {
+    throw new HyphaError('unavailable', 'The backups are purged once the rest is.');
+  }
+  const outcome = await (isLast ? sweepBackups(context, target, false) : sweepLive(context, target, entry.grove));
+  events.changed('memory', 'runs', 'skills', 'alerts');
+  for (const { path, reason } of outcome.unreached) {
+    alerts.raise({
+      kind: 'purge_incomplete',
+      key: path,
+      message: `A purge did not reach ${path}. ${reason}`,
+      filePath: path,
+    });
+  }
+  return outcome;
+}

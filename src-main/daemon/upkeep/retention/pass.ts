@@ -1,0 +1,16 @@
+import type { Output } from '../../../../src-shared/operations/index.ts';
+import type { Settings } from '../../../../src-shared/settings.ts';
+import type { CaptureContext } from '../../capture/jobs.ts';
+import type { BackupEntry } from '../backups/entries.ts';
+
+/** One round of pruning: what it goes by, and what it has done so far. */
+export interface Pass extends Pick<CaptureContext, 'paths' | 'store'> {
+  settings: Settings;
+  /** The newest one that is verified and complete. */
+  backup: BackupEntry | undefined;
+  daysAgo(days: number): number;
+  tally: Omit<Output<'prune'>, 'freed_bytes'>;
+}
+
+/** Yields wherever hooks may be served. Stopping there is safe, and a grove is looked up again after it. */
+export type Slices = Generator<void, void>;
