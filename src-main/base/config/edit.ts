@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { TomlDocument } from '@decimalturn/toml-patch';
 import { HyphaError } from '../../../src-shared/errors.ts';
 import { settingsSchema } from '../../../src-shared/settings.ts';
-import { decode, encodeLike } from './encoding.ts';
+import { decodeText, encodeLike } from '../text.ts';
 import { isTable, keyPath, type Table, valueAt } from './keys.ts';
 import { type Mistake, mistakesIn, parseSettings } from './parse.ts';
 
@@ -28,7 +28,7 @@ export function editSetting(bytes: Buffer, key: string, value: unknown, patcher:
     throw new HyphaError('invalid_input', sentences.join(' '));
   }
 
-  const text = decode(bytes);
+  const text = decodeText(bytes);
   const removed = value === null ? withoutKey(text, patcher.parseDocument(text).cst, path) : null;
   // An empty file has no style to follow, and would get no final line end.
   const edited = encodeLike(bytes, removed ?? patcher.patch(text, table, text ? {} : { trailingNewline: 1 }));

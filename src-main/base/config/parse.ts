@@ -1,7 +1,7 @@
 import { parse, TomlError } from 'smol-toml';
 import type * as z from 'zod';
 import { type Settings, settingsSchema } from '../../../src-shared/settings.ts';
-import { decode } from './encoding.ts';
+import { decodeText } from '../text.ts';
 import { dottedKey, type KeyPath, lineOf, type Table, valueAt } from './keys.ts';
 import { suggestKey } from './suggest.ts';
 
@@ -34,7 +34,7 @@ const TYPE_NAMES: Record<string, string> = {
 };
 
 export function parseSettings(bytes: Buffer): Parsed {
-  const text = decode(bytes);
+  const text = decodeText(bytes);
   const undecodable = text.indexOf('\uFFFD');
   if (undecodable >= 0) {
     const line = text.slice(0, undecodable).split('\n').length;

@@ -5,9 +5,9 @@ import * as z from 'zod';
 import { errorMessage } from '../../../src-shared/errors.ts';
 import type { Intent, IntentKind } from '../../../src-shared/operations/updates.ts';
 import { type Clock, toIso } from '../clock.ts';
-import { decode } from '../config/encoding.ts';
 import { writeFileAtomic } from '../files.ts';
 import type { Paths } from '../paths.ts';
+import { decodeText } from '../text.ts';
 import { type Sighting, sight } from './files.ts';
 
 export type IntentContent = Omit<Intent, 'state'>;
@@ -56,7 +56,7 @@ function understand(file: string, kind: IntentKind): { content: IntentContent } 
   try {
     const stats = statSync(file);
     if (!stats.isFile() || stats.size > LARGEST_BYTES) return { problem: 'it is not a small text file' };
-    const { data, error } = (kind === 'update' ? update : common).safeParse(parse(decode(readFileSync(file))));
+    const { data, error } = (kind === 'update' ? update : common).safeParse(parse(decodeText(readFileSync(file))));
     if (error) return { problem: error.issues.map(({ path, message }) => `${path.join('.')} ${message}`).join('; ') };
     return { content: { kind, target_version: null, ...data } };
   } catch (error) {

@@ -5,10 +5,10 @@ import type { Output } from '../../../../src-shared/operations/index.ts';
 import type { Task, taskOperations } from '../../../../src-shared/operations/tasks.ts';
 import { TASK_TOOLS } from '../../../../src-shared/task-tools.ts';
 import { toIso } from '../../../base/clock.ts';
-import { decode } from '../../../base/config/encoding.ts';
 import { dottedKey } from '../../../base/config/keys.ts';
 import { didYouMean } from '../../../base/config/suggest.ts';
 import { ensureFolder, PRIVATE_FILE } from '../../../base/files.ts';
+import { decodeText } from '../../../base/text.ts';
 import { listsOf } from '../../harness/definitions/fetch-rules.ts';
 import { readTask } from '../../harness/definitions/files.ts';
 import type { TaskEntry } from '../../harness/definitions/registry.ts';
@@ -71,7 +71,7 @@ export function taskHandlers(services: Services): Handlers<keyof typeof taskOper
 
   function copyOf(original: string, name: string): string {
     const { file, nameLine, definition } = named(original);
-    if (definition && nameLine) return renamed(decode(readFileSync(file)), nameLine, name);
+    if (definition && nameLine) return renamed(decodeText(readFileSync(file)), nameLine, name);
     throw new HyphaError('invalid_input', `${original} has a mistake. \`hypha tasks validate ${original}\` shows it.`);
   }
 

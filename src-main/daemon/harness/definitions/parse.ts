@@ -3,10 +3,10 @@ import type * as z from 'zod';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import type { TaskProblem } from '../../../../src-shared/operations/tasks.ts';
 import { type TaskDefinition, taskDefinition } from '../../../../src-shared/task-definition.ts';
-import { decode } from '../../../base/config/encoding.ts';
 import { type KeyPath, valueAt } from '../../../base/config/keys.ts';
 import { type Mistake, requirement } from '../../../base/config/parse.ts';
 import { suggestKey } from '../../../base/config/suggest.ts';
+import { decodeText } from '../../../base/text.ts';
 import { mistakesOf, warningsOf } from './rules.ts';
 
 export interface ParsedTask {
@@ -34,7 +34,7 @@ const TYPE_NAMES: Record<string, string> = {
 export const errorAt = (line: number | null, message: string): TaskProblem => ({ severity: 'error', line, message });
 
 export function parseTask(bytes: Buffer, providers: string[]): ParsedTask {
-  const text = decode(bytes).replace(/\r\n?/g, '\n');
+  const text = decodeText(bytes).replace(/\r\n?/g, '\n');
   const lines = text.split('\n');
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: 'error' });

@@ -3,7 +3,7 @@ import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import * as z from 'zod';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import { type BlockDefinition, type BlockDocument, blockDocument } from '../../../../src-shared/operations/blocks.ts';
-import { decode } from '../../../base/config/encoding.ts';
+import { decodeText } from '../../../base/text.ts';
 import { globMistake } from './globs.ts';
 
 // Far above any real map, and quick to parse.
@@ -44,7 +44,7 @@ async function readText(file: string): Promise<string> {
     const stats = await stat(file);
     if (!stats.isFile()) throw new Error('it is not a file');
     if (stats.size > LARGEST_FILE_BYTES) throw new Error('it is larger than 1 MB');
-    return decode(await readFile(file));
+    return decodeText(await readFile(file));
   } catch (error) {
     throw new HyphaError('invalid_input', `${file} cannot be read: ${errorMessage(error)}.`);
   }
