@@ -10,26 +10,35 @@ import { column, filesHolding, spooled, storedPrompts } from '../support/home.ts
 import { claudeSession } from '../support/payloads.ts';
 import { hyphaJson } from '../support/process.ts';
 import { contentsOf, databasesOf, lossesIn, withDatabase } from '../support/releases/databases.ts';
-import { listReleases, readRelease, thisSurface, unpackHome, VERSION } from '../support/releases/releases.ts';
-import { surfaceBreaks } from '../support/releases/surface-breaks.ts';
+import {
+  listReleases,
+  readChangelog,
+  readRelease,
+  thisSurface,
+  unpackHome,
+  VERSION,
+} from '../support/releases/releases.ts';
+import { namedInUpgradeSteps, surfaceBreaks } from '../support/releases/surface-breaks.ts';
 
 test('this version has a fixture (npm run fixtures)', () => {
   expect(listReleases()).toContain(VERSION);
 });
 
 describe.each(listReleases())('what %s released', (version) => {
-  test('no operation, command, tool, setting, documented table or migration is broken', () => {
-    expect(surfaceBreaks(JSON.parse(readRelease(version, 'surface.json')), thisSurface())).toEqual([]);
+  test('no migration is edited, and each break of the interface has an upgrade step', () => {
+    const released = JSON.parse(readRelease(version, 'surface.json'));
+    const breaks = surfaceBreaks(released, thisSurface(), namedInUpgradeSteps(readChangelog(), version));
+    expect(breaks, 'Undo these, or write an upgrade step as CONTRIBUTING.md describes').toEqual([]);
   });
 
-  test('migrating keeps every row of every table', async () => {
+  test('migrating keeps every row that is not derived', async () => {
     const { paths, clock } = await unpackHome(version);
     const files = databasesOf(paths.home).map((name) => join(paths.home, name));
     const before = files.map((file) => withDatabase(file, contentsOf));
     expect(Object.entries({ ...before[0], ...before[1] }).filter(([, rows]) => rows.length === 0)).toEqual([]);
 
     const store = openStore(paths, clock);
-    for (const name of store.groveNames()) store.grove(name);
+    for (const name of store.groveNames()) store.withGrove(name, () => {});
     store.close();
     expect(files.flatMap((file, index) => withDatabase(file, (db) => lossesIn(db, before[index])))).toEqual([]);
   });

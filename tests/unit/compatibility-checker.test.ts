@@ -6,7 +6,7 @@ import { contentsOf, lossesIn } from '../support/releases/databases.ts';
 import { thisSurface } from '../support/releases/releases.ts';
 import { schemaBreaks } from '../support/releases/schema-breaks.ts';
 import { documentedTables, migrationHash } from '../support/releases/surface.ts';
-import { surfaceBreaks } from '../support/releases/surface-breaks.ts';
+import { namedInUpgradeSteps, surfaceBreaks } from '../support/releases/surface-breaks.ts';
 
 const [text, int] = [z.string(), z.int()];
 const tagged = (kind: string, fields = {}) => z.object({ kind: z.literal(kind), ...fields });
@@ -46,28 +46,63 @@ describe('the real surface', () => {
   };
 
   test.each([
-    ['operations.status', undefined, 'operation status is gone'],
-    ['operations.search.callers', ['admin'], 'operation search is closed to agent'],
-    ['operations.search.access', 'write', 'operation search now writes'],
-    ['operations.bash.tool', 'shell', 'operation bash is no longer the task tool bash'],
-    ['operations.search.input.properties.limit', undefined, 'operation search input.limit is gone'],
-    ['operations.status.output.properties.pid', undefined, 'operation status output.pid is gone'],
-    ['commands.alerts ack', undefined, 'hypha alerts ack is gone'],
-    ['commands.connect.flags.-y', undefined, 'hypha connect -y is gone'],
-    ['commands.connect.flags.--dry-run.takesValue', true, 'hypha connect --dry-run now takes a value'],
-    ['commands.search.flags.--limit.required', true, 'hypha search --limit is now required'],
-    ['commands.mcp.flags.--agent.choices', ['codex'], 'hypha mcp --agent has fewer choices'],
-    ['commands.connect.arguments.0.variadic', false, 'hypha connect takes fewer arguments'],
-    ['commands.connect.arguments.0.required', true, 'hypha connect needs another argument'],
-    ['tools.remember', undefined, 'MCP tool remember is gone'],
-    ['tools.search.properties.file', undefined, 'MCP tool search.file is gone'],
-    ['settings.server.properties.port', undefined, 'setting server.port is gone'],
-    ['tables.spores', undefined, 'table spores is gone'],
-    ['tables.sessions.title', undefined, 'table sessions column title is gone'],
-    ['tables.activities.success', 'TEXT', 'table activities column success is no longer INTEGER'],
-    ['migrations.grove.1', 'another', 'migration grove 2 was edited or removed'],
-  ])('a change to %s is caught', (path, value, found) => {
+    ['operations.status', undefined, 'operation status is gone', 'status'],
+    ['operations.search.callers', ['admin'], 'operation search is closed to agent', 'search'],
+    ['operations.search.access', 'write', 'operation search now writes', 'search'],
+    [
+      'operations.file_outline.tool',
+      'outline',
+      'operation file_outline is no longer the task tool file_outline',
+      'file_outline',
+    ],
+    ['operations.search.input.properties.limit', undefined, 'operation search input.limit is gone', 'search.limit'],
+    ['operations.status.output.properties.pid', undefined, 'operation status output.pid is gone', 'status.pid'],
+    ['commands.alerts ack', undefined, 'hypha alerts ack is gone', 'hypha alerts ack'],
+    ['commands.connect.flags.-y', undefined, 'hypha connect -y is gone', 'hypha connect -y'],
+    [
+      'commands.connect.flags.--dry-run.takesValue',
+      true,
+      'hypha connect --dry-run now takes a value',
+      'hypha connect --dry-run',
+    ],
+    ['commands.search.flags.--limit.required', true, 'hypha search --limit is now required', 'hypha search --limit'],
+    ['commands.mcp.flags.--agent.choices', ['codex'], 'hypha mcp --agent has fewer choices', 'hypha mcp --agent'],
+    ['commands.connect.arguments.0.variadic', false, 'hypha connect takes fewer arguments', 'hypha connect'],
+    ['commands.connect.arguments.0.required', true, 'hypha connect needs another argument', 'hypha connect'],
+    ['tools.remember', undefined, 'MCP tool remember is gone', 'remember'],
+    ['tools.search.properties.file', undefined, 'MCP tool search.file is gone', 'search.file'],
+    ['settings.server.properties.port', undefined, 'setting server.port is gone', 'server.port'],
+    ['tables.spores', undefined, 'table spores is gone', 'spores'],
+    ['tables.sessions.title', undefined, 'table sessions column title is gone', 'sessions.title'],
+    ['tables.activities.success', 'TEXT', 'table activities column success is no longer INTEGER', 'activities.success'],
+  ])('a change to %s is caught, unless an upgrade step names it', (path, value, found, name) => {
     expect(surfaceBreaks(surface, changed(path, value))).toEqual([found]);
+    expect(surfaceBreaks(surface, changed(path, value), [name])).toEqual([]);
+  });
+
+  test.each([
+    ['commands.connect.flags.-y', ['hypha connect', '-y', 'hypha connect --dry-run']],
+    ['operations.search.input.properties.limit', ['search', 'limit']],
+    ['settings.server.properties.port', ['server', 'port']],
+    ['tables.sessions.title', ['sessions', 'title']],
+    ['commands.alerts ack', ['hypha alerts']],
+  ])('the loss of %s is not excused by a name that is only near it', (path, names) => {
+    expect(surfaceBreaks(surface, changed(path, undefined), names)).toHaveLength(1);
+  });
+
+  test('nothing excuses an edited migration', () => {
+    const edited = changed('migrations.grove.1', 'another');
+    expect(surfaceBreaks(surface, edited, ['grove', 'migration grove 2'])).toEqual([
+      'migration grove 2 was edited or removed',
+    ]);
+  });
+
+  test.each([
+    ['operations.bash', undefined],
+    ['operations.bash.tool', 'shell'],
+    ['operations.vault_create_spore.input', { type: 'string' }],
+  ])('%s, which only tasks call, is free to change', (path, value) => {
+    expect(surfaceBreaks(surface, changed(path, value))).toEqual([]);
   });
 
   test.each([
@@ -83,6 +118,32 @@ describe('the real surface', () => {
 
   test('adding a migration passes', () => {
     expect(surfaceBreaks(changed('migrations.state', surface.migrations.state.slice(0, -1)), surface)).toEqual([]);
+  });
+});
+
+describe('upgrade steps', () => {
+  const changelog = [
+    '# Changelog',
+    '## Unreleased',
+    '### Upgrading',
+    '- Drop `hypha connect\n  -y` from scripts.',
+    '### What you gain',
+    '- A faster `search`.',
+    '## 0.2.0 (2027-03-01)',
+    '### Upgrading',
+    '- `server.port` and `status.pid` are gone.',
+    '## 0.1.0',
+    '### Upgrading',
+    '- Run `hypha stop`.',
+  ].join('\n\n');
+
+  test('count only under "Upgrading", in a later release', () => {
+    expect(namedInUpgradeSteps(changelog, '0.1.0')).toEqual(['hypha connect -y', 'server.port', 'status.pid']);
+    expect(namedInUpgradeSteps(changelog, '0.2.0')).toEqual(['hypha connect -y']);
+  });
+
+  test('cannot be read for a release that the changelog lacks', () => {
+    expect(() => namedInUpgradeSteps(changelog, '0.1')).toThrow('The changelog has no heading "## 0.1".');
   });
 });
 
@@ -112,4 +173,17 @@ test.each([
   db.exec("CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT); INSERT INTO notes VALUES (1, 'a'), (2, NULL)");
   const before = contentsOf(db);
   expect(lossesIn(db.exec(migration), before)).toEqual(losses);
+});
+
+test.each([
+  ['search_documents', []],
+  ['canopy_symbols', []],
+  ['spore_vectors', []],
+  ['commit_files', []],
+  ['canopy_descriptions', ['canopy_descriptions is gone']],
+  ['spores', ['spores is gone']],
+])('dropping %s is a loss only if it is not derived', (table, losses) => {
+  const db = new Sqlite(':memory:').exec(`CREATE TABLE ${table} (id); INSERT INTO ${table} VALUES (1)`);
+  const before = contentsOf(db);
+  expect(lossesIn(db.exec(`DROP TABLE ${table}`), before)).toEqual(losses);
 });

@@ -5,7 +5,12 @@ import { listFolder } from '../../../src-main/base/files.ts';
 type Row = Record<string, unknown>;
 export type Contents = Record<string, Row[]>;
 
-/** From the home. */
+// Hypha builds these anew from the other tables or from the user's code, so a migration may empty or drop them.
+// canopy_descriptions is not among them: a model was paid to write it.
+const DERIVED_TABLES =
+  /^(search_.+|canopy_(?!descriptions$).+|.+_vectors|(settled|insight)_trees|(anchor|recent)_changes|commits|commit_files|failure_lines)$/;
+
+/** The paths of a home's databases, relative to it. */
 export const databasesOf = (home: string) => [
   'state.db',
   ...listFolder(join(home, 'groves')).map((grove) => join('groves', grove, 'hypha.db')),
@@ -28,11 +33,11 @@ export function contentsOf(db: Sqlite.Database): Contents {
   return Object.fromEntries(names.sort().map((name) => [name, db.prepare(`SELECT * FROM "${name}"`).all()]));
 }
 
-/** What a database held `before` and holds no longer. The word index is derived, so it may be built anew. */
+/** What a database held `before` and holds no longer, derived tables aside. */
 export function lossesIn(db: Sqlite.Database, before: Contents): string[] {
   const after = contentsOf(db);
   const losses = Object.entries(before)
-    .filter(([table, rows]) => rows.length > 0 && !table.startsWith('search_'))
+    .filter(([table, rows]) => rows.length > 0 && !DERIVED_TABLES.test(table))
     .flatMap(([table, rows]) => {
       if (!after[table]) return [`${table} is gone`];
       const valuesOf = (row: Row) => JSON.stringify(Object.keys(rows[0]).map((column) => [row[column], column in row]));

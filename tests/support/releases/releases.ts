@@ -29,7 +29,12 @@ export interface Manifest {
 
 export const listReleases = () => readdirSync(RELEASES);
 export const readRelease = (version: string, file: string) => readFileSync(join(RELEASES, version, file), 'utf8');
-export const thisSurface = () => currentSurface(readFileSync(join(ROOT, 'docs/architecture.md'), 'utf8'));
+export const readChangelog = () => readFileSync(join(ROOT, 'CHANGELOG.md'), 'utf8');
+
+export function thisSurface() {
+  const pages = globSync('docs/*.md', { cwd: ROOT }).map((page) => readFileSync(join(ROOT, page), 'utf8'));
+  return currentSurface(pages.join('\n'));
+}
 
 /** Copies a release's home into the scratch HOME, with new mocks for its providers and a clock at its last moment. */
 export async function unpackHome(version: string) {

@@ -1,55 +1,110 @@
-import { schemaBreaks } from './schema-breaks.ts';
+import type { Schema } from '../../../scripts/reference/schemas.ts';
+import { type Side, schemaBreaks } from './schema-breaks.ts';
 import type { Surface } from './surface.ts';
 
-type Compare<Value> = (at: string, old: Value, now: Value) => (string | false)[];
-
-function each<Value>(kind: string, old: Record<string, Value>, now: Record<string, Value>, compare: Compare<Value>) {
-  return Object.entries(old)
-    .flatMap(([name, value]) =>
-      Object.hasOwn(now, name) ? compare(`${kind} ${name}`, value, now[name]) : [`${kind} ${name} is gone`],
-    )
-    .filter((found) => found !== false);
+/** `label` is what a failure calls it. `name` is what an upgrade step must put in backticks to excuse a break. */
+interface Subject {
+  label: string;
+  name: string;
 }
 
-const operationBreaks: Compare<Surface['operations'][string]> = (at, old, now) => [
-  ...old.callers.map((role) => !now.callers.includes(role) && `${at} is closed to ${role}`),
-  old.access === 'read' && now.access !== 'read' && `${at} now writes`,
-  old.tool !== undefined && old.tool !== now.tool && `${at} is no longer the task tool ${old.tool}`,
-  ...schemaBreaks(`${at} input`, old.input, now.input, 'input'),
-  ...schemaBreaks(`${at} output`, old.output, now.output, 'output'),
-];
+interface Break {
+  name: string;
+  message: string;
+}
 
-const commandBreaks: Compare<Surface['commands'][string]> = (at, old, now) => [
-  ...old.arguments.map(({ variadic }, index) => {
-    const heir = now.arguments[index];
-    return (!heir || (variadic && !heir.variadic)) && `${at} takes fewer arguments`;
-  }),
-  ...now.arguments.map(
-    ({ required }, index) => required && !old.arguments[index]?.required && `${at} needs another argument`,
-  ),
-  ...each(at, old.flags, now.flags, (flag, before, after) => [
-    before.takesValue !== after.takesValue && `${flag} ${after.takesValue ? 'now takes a' : 'takes no'} value`,
-    !!after.choices &&
-      !before.choices?.every((choice) => after.choices?.includes(choice)) &&
-      `${flag} has fewer choices`,
+type Compare<Value> = (subject: Subject, old: Value, now: Value) => Break[];
+
+const breaksOf = ({ label, name }: Subject, findings: (string | false)[]): Break[] =>
+  findings.filter((finding) => finding !== false).map((finding) => ({ name, message: `${label} ${finding}` }));
+
+const named = (kind: string) => (name: string) => ({ label: `${kind} ${name}`, name });
+const typed = (words: string) => ({ label: words, name: words });
+
+function each<Value>(
+  subjectOf: (key: string) => Subject,
+  old: Record<string, Value>,
+  now: Record<string, Value>,
+  compare: Compare<Value>,
+) {
+  return Object.entries(old).flatMap(([key, value]) =>
+    Object.hasOwn(now, key) ? compare(subjectOf(key), value, now[key]) : breaksOf(subjectOf(key), ['is gone']),
+  );
+}
+
+/** Each finding starts with the path of its field, which extends the subject's name: `search.limit`. */
+const fieldBreaks = ({ label, name }: Subject, old: Schema, now: Schema, side: Side = 'input'): Break[] =>
+  schemaBreaks('', old, now, side).map((finding) => ({ name: name + finding.split(' ')[0], message: label + finding }));
+
+const operationBreaks: Compare<Surface['operations'][string]> = (operation, old, now) => [
+  ...breaksOf(operation, [
+    ...old.callers.map((role) => !now.callers.includes(role) && `is closed to ${role}`),
+    old.access === 'read' && now.access !== 'read' && 'now writes',
+    old.tool !== undefined && old.tool !== now.tool && `is no longer the task tool ${old.tool}`,
   ]),
-  ...Object.entries(now.flags).map(
-    ([name, { required }]) => required && !old.flags[name]?.required && `${at} ${name} is now required`,
+  ...(['input', 'output'] as const).flatMap((side) =>
+    fieldBreaks({ ...operation, label: `${operation.label} ${side}` }, old[side], now[side], side),
   ),
 ];
 
-/** What worked against `old` and fails against `now`. Additions break nothing. */
-export function surfaceBreaks(old: Surface, now: Surface): string[] {
+const commandBreaks: Compare<Surface['commands'][string]> = (command, old, now) => {
+  const flagOf = (flag: string) => typed(`${command.name} ${flag}`);
   return [
-    ...each('operation', old.operations, now.operations, operationBreaks),
-    ...each('hypha', old.commands, now.commands, commandBreaks),
-    ...each('MCP tool', old.tools, now.tools, (at, before, after) => schemaBreaks(at, before, after, 'input')),
-    ...each('setting', old.settings, now.settings, (at, before, after) => schemaBreaks(at, before, after, 'input')),
-    ...each('table', old.tables, now.tables, (table, before, after) =>
-      each(`${table} column`, before, after, (at, was, is) => [was !== is && `${at} is no longer ${was}`]),
+    ...breaksOf(command, [
+      ...old.arguments.map(({ variadic }, index) => {
+        const heir = now.arguments[index];
+        return (!heir || (variadic && !heir.variadic)) && 'takes fewer arguments';
+      }),
+      ...now.arguments.map(
+        ({ required }, index) => required && !old.arguments[index]?.required && 'needs another argument',
+      ),
+    ]),
+    ...each(flagOf, old.flags, now.flags, (flag, before, after) =>
+      breaksOf(flag, [
+        before.takesValue !== after.takesValue && `${after.takesValue ? 'now takes a' : 'takes no'} value`,
+        !!after.choices && !before.choices?.every((choice) => after.choices?.includes(choice)) && 'has fewer choices',
+      ]),
     ),
-    ...each('migration', old.migrations, now.migrations, (at, before, after) =>
-      before.map((hash, index) => hash !== after[index] && `${at} ${index + 1} was edited or removed`),
+    ...Object.entries(now.flags).flatMap(([flag, { required }]) =>
+      breaksOf(flagOf(flag), [required && !old.flags[flag]?.required && 'is now required']),
     ),
   ];
+};
+
+const tableBreaks: Compare<Surface['tables'][string]> = ({ label, name }, old, now) => {
+  const columnOf = (column: string) => ({ label: `${label} column ${column}`, name: `${name}.${column}` });
+  return each(columnOf, old, now, (column, was, is) => breaksOf(column, [was !== is && `is no longer ${was}`]));
+};
+
+/** What the "Upgrading" sections of the releases after `version` name in backticks. The newest release comes first. */
+export function namedInUpgradeSteps(changelog: string, version: string): string[] {
+  const releases = changelog.split(/^## /m).slice(1);
+  const position = releases.findIndex((release) => release.split(/\s/)[0] === version);
+  if (position < 0) throw new Error(`The changelog has no heading "## ${version}".`);
+  return releases
+    .slice(0, position)
+    .flatMap((release) => release.split(/^### /m).filter((section) => /^Upgrading\s*\n/.test(section)))
+    .flatMap((section) => [...section.matchAll(/`([^`]+)`/g)].map(([, name]) => name.replace(/\s+/g, ' ')));
+}
+
+/**
+ * What worked against `old` and fails against `now`, unless its exact name is `excused`. Additions break nothing,
+ * operations that only tasks call are free to change, and nothing excuses a change to a migration.
+ */
+export function surfaceBreaks(old: Surface, now: Surface, excused: string[] = []): string[] {
+  const held = Object.entries(old.operations).filter(([, { callers }]) => callers.some((role) => role !== 'harness'));
+  const inInterface = [
+    ...each(named('operation'), Object.fromEntries(held), now.operations, operationBreaks),
+    ...each((words) => typed(`hypha ${words}`), old.commands, now.commands, commandBreaks),
+    ...each(named('MCP tool'), old.tools, now.tools, fieldBreaks),
+    ...each(named('setting'), old.settings, now.settings, fieldBreaks),
+    ...each(named('table'), old.tables, now.tables, tableBreaks),
+  ];
+  const inMigrations = each(named('migration'), old.migrations, now.migrations, (database, before, after) =>
+    breaksOf(
+      database,
+      before.map((hash, index) => hash !== after[index] && `${index + 1} was edited or removed`),
+    ),
+  );
+  return [...inInterface.filter(({ name }) => !excused.includes(name)), ...inMigrations].map(({ message }) => message);
 }

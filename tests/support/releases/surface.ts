@@ -8,7 +8,7 @@ import type { Operation } from '../../../src-shared/operations/define.ts';
 import { OPERATIONS } from '../../../src-shared/operations/index.ts';
 import { settingsSchema } from '../../../src-shared/settings.ts';
 
-/** All that a user's scripts, tasks, settings and queries may depend on. */
+/** A version's interface and migrations. `surfaceBreaks` decides how much of it later versions are held to. */
 export interface Surface {
   operations: Record<string, { callers: string[]; access: string; tool?: string; input: Schema; output: Schema }>;
   commands: Record<string, { arguments: Argument[]; flags: Record<string, Flag> }>;
