@@ -24,3 +24,13 @@ export function withProject<Result>(
   if (!project) throw new HyphaError('not_found', 'That project has just been deleted or merged.');
   return store.withGrove(project.grove, work);
 }
+
+/** Like `withProject`, but gives undefined for a project that has been deleted or merged. */
+export function withProjectIfAny<Result>(
+  store: Store,
+  projectId: string,
+  work: (grove: Grove) => Synchronous<Result>,
+): Result | undefined {
+  const project = projectById(store.state, projectId);
+  return project && store.withGrove<Result>(project.grove, work);
+}

@@ -2,7 +2,7 @@ import { realpath, stat } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { isMissing } from '../../../base/files.ts';
-import { groveOf } from '../../projects/project-grove.ts';
+import { withProject } from '../../projects/project-grove.ts';
 import { textFilesAt } from '../../store/harness/task-files.ts';
 import { listProjects, type ProjectRow } from '../../store/projects/projects.ts';
 import { treeRow } from '../../store/watcher/canopy.ts';
@@ -72,9 +72,12 @@ export function openWorkspace(
   }
 
   function indexedAt(path: string): string[] {
-    const grove = groveOf(store, id);
-    if (!treeRow(grove, tree)) throw new HyphaError('not_found', 'The project has no index, so no file can be read.');
-    const found = textFilesAt(grove, tree, path, MOST_FILES + 1);
+    const found = withProject(
+      store,
+      id,
+      (grove) => treeRow(grove, tree) && textFilesAt(grove, tree, path, MOST_FILES + 1),
+    );
+    if (!found) throw new HyphaError('not_found', 'The project has no index, so no file can be read.');
     if (found.length > 0) return found;
     throw new HyphaError('not_found', `"${path}" is not indexed text. It is ignored, binary, huge or too new.`);
   }

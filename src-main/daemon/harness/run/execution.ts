@@ -36,7 +36,7 @@ export function beginExecution(run: Run, phase: PhaseDefinition): Execution {
   const { clock, config } = run.context;
   const key = { runId: run.runId, phase: phase.name };
   const startedAt = clock.now();
-  const id = rows.beginPhase(run.grove(), key, toIso(startedAt));
+  const id = run.withGrove((grove) => rows.beginPhase(grove, key, toIso(startedAt)));
   const usage: rows.PhaseUsage = {
     model: null,
     turns_used: 0,

@@ -14,7 +14,9 @@ export interface Journal {
 const PLANNED = { planned: true, note: 'This is a dry run. Go on as if it had been written.' };
 
 export function openJournal({ run, phase }: Execution, item: string | null): Journal {
-  const earlier = rows.writesOf(run.grove(), run.runId).filter((row) => row.phase === phase.name && row.item === item);
+  const earlier = run
+    .withGrove((grove) => rows.writesOf(grove, run.runId))
+    .filter((row) => row.phase === phase.name && row.item === item);
 
   return {
     earlier: earlier.map(({ tool, input, output }) => ({
@@ -28,7 +30,7 @@ export function openJournal({ run, phase }: Execution, item: string | null): Jou
       if (twin?.output) return JSON.parse(twin.output);
 
       const status = run.dryRun ? 'planned' : 'unconfirmed';
-      const id = twin?.id ?? rows.enterWrite(run.grove(), run.runId, { ...entry, status });
+      const id = twin?.id ?? run.withGrove((grove) => rows.enterWrite(grove, run.runId, { ...entry, status }));
       if (run.dryRun) return PLANNED;
       const output = await perform().catch((error: unknown) => {
         // A refusal changed nothing. After any other error, nobody knows.

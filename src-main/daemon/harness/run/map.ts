@@ -106,11 +106,11 @@ async function workThrough(execution: Execution, shared: Material, waiting: Item
 export async function mapOver(execution: Execution, shared: Material, items: unknown[]): Promise<rows.PhaseEnd> {
   const { run, key } = execution;
   run.record((grove) => rows.clearFailedItems(grove, key));
-  const done = new Set(rows.itemsOf(run.grove(), key).map(({ item }) => item));
+  const done = new Set(run.withGrove((grove) => rows.itemsOf(grove, key)).map(({ item }) => item));
   const waiting = labelled(items).filter(({ label }) => !done.has(label));
   if (waiting.length > 0) await workThrough(execution, shared, waiting);
 
-  const ended = rows.itemsOf(run.grove(), key);
+  const ended = run.withGrove((grove) => rows.itemsOf(grove, key));
   const results = ended.flatMap(({ item, result }) => (result === null ? [] : { item, result: JSON.parse(result) }));
   const failure = ended.find(({ error }) => error !== null);
   // If every item failed, there is nothing to hand on, and the phases that depend on it are skipped.
@@ -118,6 +118,6 @@ export async function mapOver(execution: Execution, shared: Material, items: unk
   if (!failure) return { status: 'completed', ending: 'finished', error: null, result };
   const error = `${ended.length - results.length} of ${ended.length} items failed. ${failure.item}: ${failure.error}`;
   // After one replay the run goes on without them, or they would hold back all the work behind them.
-  const wasReplay = rows.hasEndedAs(run.grove(), key, 'items_failed');
+  const wasReplay = run.withGrove((grove) => rows.hasEndedAs(grove, key, 'items_failed'));
   return { status: 'failed', ending: 'items_failed', error, result: wasReplay ? result : null };
 }

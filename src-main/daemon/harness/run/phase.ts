@@ -28,7 +28,7 @@ function widened({ tool, params }: Fetch, extra: number): Fetch['params'] {
 async function fetchInput(execution: Execution, fetch: Fetch): Promise<{ fetched: unknown; items: unknown[] }> {
   const { run, key } = execution;
   const { tool, itemField, emptySkip } = fetch;
-  const aside = itemsSetAside(run.grove(), { ...run, ...key });
+  const aside = run.withGrove((grove) => itemsSetAside(grove, { ...run, ...key }));
   const fetched = (await dispatch(execution, tool, widened(fetch, aside.size)).catch((error: unknown) => {
     throw new Error(`Its fetch with ${tool} failed: ${errorMessage(error)}`);
   })) as Record<string, unknown>;
@@ -40,7 +40,7 @@ async function fetchInput(execution: Execution, fetch: Fetch): Promise<{ fetched
   const pageHash = hashOf(page.map(({ label }) => label));
   if (fetched.more === true) run.record((grove) => notePage(grove, run.runId, pageHash));
   // A replayed map phase may find that its items are all done. It still has their results to hand on.
-  if (items.length === 0 && emptySkip && itemsOf(run.grove(), key).length === 0) {
+  if (items.length === 0 && emptySkip && run.withGrove((grove) => itemsOf(grove, key)).length === 0) {
     throw new Stop('skipped', 'empty_fetch', `${tool} gave no ${itemField}. ${fetched.notice ?? ''}`.trim());
   }
   return { fetched, items };

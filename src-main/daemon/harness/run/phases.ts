@@ -54,7 +54,7 @@ function startOf({ phase, inputs }: Step, ends: Ends): Material | Stop {
 function closedGate(run: Run): Stop | undefined {
   const { projectId, settledBefore, definition, context } = run;
   if (settledBefore === null) return undefined;
-  const settled = sessionsPassing(run.grove(), { projectId, settledBefore });
+  const settled = run.withGrove((grove) => sessionsPassing(grove, { projectId, settledBefore }));
   if (settled.some((id) => !context.withholding.isSessionWithheld(id))) return undefined;
   const message =
     `No session has been quiet for ${definition.triggers.settledSessionIdleMinutes} min. ` +
@@ -64,7 +64,7 @@ function closedGate(run: Run): Stop | undefined {
 
 /** Runs the phases beyond the checkpoint. A failure holds back only those that need the failed phase. */
 export async function runPhases(run: Run, resumed: boolean): Promise<Ends> {
-  const ends = checkpointOf(run.grove(), run.runId);
+  const ends = run.withGrove((grove) => checkpointOf(grove, run.runId));
   const gate = resumed ? undefined : closedGate(run);
   const isReady = ({ phase, needs }: Step): boolean =>
     !ends.has(phase.name) && needs.every((name) => isCheckpointed(ends.get(name)));

@@ -2,7 +2,7 @@ import type { TaskDefinition } from '../../../../src-shared/task-definition.ts';
 import { MINUTE, toIso } from '../../../base/clock.ts';
 import { statusOfRun } from '../../store/harness/runs.ts';
 import { projectById } from '../../store/projects/projects.ts';
-import type { Grove, Store } from '../../store/store.ts';
+import type { Grove, Store, Synchronous } from '../../store/store.ts';
 import type { HarnessContext, TaskScope } from '../context.ts';
 import type { Models } from '../models/models.ts';
 import { cancelled, Stop } from './stop.ts';
@@ -18,8 +18,8 @@ export interface Run extends Omit<TaskScope, 'readOnly'> {
   abort(reason: Stop): void;
   /** Throws if the run must not go on. */
   check(): void;
-  /** Where its rows are just now. Throws if they have been taken from it. */
-  grove(): Grove;
+  /** Lends `work` the grove that holds the run's rows. Throws if they have been deleted. */
+  withGrove<Result>(work: (grove: Grove) => Synchronous<Result>): Result;
   /** Saves progress in one transaction, unless its rows have been taken from it. */
   record(work: (grove: Grove) => void): void;
 }
@@ -29,12 +29,9 @@ interface RunSetup extends Pick<Run, 'models' | 'definition' | 'runId' | 'projec
 }
 
 /** Its project can move, and its grove be renamed, while a run goes on. */
-function groveOfRun(store: Store, runId: number, lastSeenIn: string): Grove | undefined {
+function groveOfRun(store: Store, runId: number, lastSeenIn: string): string | undefined {
   const names = store.groveNames().toSorted((a, b) => Number(b === lastSeenIn) - Number(a === lastSeenIn));
-  return names
-    .values()
-    .map((name) => store.grove(name))
-    .find((grove) => statusOfRun(grove, runId) === 'running');
+  return names.find((name) => store.withGrove(name, (grove) => statusOfRun(grove, runId)) === 'running');
 }
 
 export function createRun(context: HarnessContext, { groveName, ...setup }: RunSetup): Run {
@@ -44,11 +41,11 @@ export function createRun(context: HarnessContext, { groveName, ...setup }: RunS
   const { signal } = controller;
   let lastSeenIn = groveName;
 
-  function locate(): Grove | undefined {
-    const grove = groveOfRun(store, setup.runId, lastSeenIn);
-    if (grove) lastSeenIn = grove.name;
+  function locate(): string | undefined {
+    const name = groveOfRun(store, setup.runId, lastSeenIn);
+    if (name) lastSeenIn = name;
     else controller.abort(cancelled('What it was working on has been deleted.'));
-    return grove;
+    return name;
   }
 
   return {
@@ -69,14 +66,14 @@ export function createRun(context: HarnessContext, { groveName, ...setup }: RunS
       locate();
       signal.throwIfAborted();
     },
-    grove() {
-      const grove = locate();
-      if (!grove) throw signal.reason;
-      return grove;
+    withGrove(work) {
+      const name = locate();
+      if (!name) throw signal.reason;
+      return store.withGrove(name, work);
     },
     record(work) {
-      const grove = locate();
-      grove?.transaction(() => work(grove));
+      const name = locate();
+      if (name) store.withGrove(name, (grove) => grove.transaction(() => work(grove)));
       events.changed('runs');
     },
   };

@@ -6,7 +6,7 @@ import { didYouMean } from '../../../base/config/suggest.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import * as rows from '../../store/harness/runs.ts';
 import { reprieve } from '../../store/harness/strikes.ts';
-import { copyProjectToGrove, projectById } from '../../store/projects/projects.ts';
+import { copyProjectToGrove, type ProjectRow, projectById } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
 import type { HarnessContext } from '../context.ts';
 import type { TaskRegistry } from '../definitions/registry.ts';
@@ -64,13 +64,11 @@ export function createRunner(context: HarnessContext, registry: TaskRegistry, mo
     throw new HyphaError('not_found', `There is no task named "${task}".${hint}`);
   }
 
-  function groveFor(projectId: string): Grove {
+  function projectToRunIn(projectId: string): ProjectRow {
     const project = projectById(store.state, projectId);
     if (!project) throw new HyphaError('not_found', 'That project has been deleted or merged.');
     if (projects.isExcluded(project.root)) throw new HyphaError('forbidden', `${project.root} is excluded from Hypha.`);
-    const grove = store.grove(project.grove);
-    copyProjectToGrove(grove, project);
-    return grove;
+    return project;
   }
 
   function endAtRest(grove: Grove, runId: number, stop: Stop, dryRun = false): void {
@@ -129,14 +127,18 @@ export function createRunner(context: HarnessContext, registry: TaskRegistry, mo
     const definition = definitionOf(task);
     const obstacle = models.obstacle(projectId);
     if (obstacle?.kind === 'off') throw new HyphaError('conflict', obstacle.message);
-    const grove = groveFor(projectId);
-    if (request.trigger === 'manual' && !dryRun) reprieve(grove, request);
-    const hash = hashOf(definition);
-    const resumedId = takeUp(grove, request, hash);
-    const runId = resumedId ?? rows.insertRun(grove, { ...request, hash, at: toIso(clock.now()) });
-    const run = createRun(context, { models, definition, runId, projectId, dryRun, groveName: grove.name });
+    const project = projectToRunIn(projectId);
+    const { runId, resumed } = store.withGrove(project.grove, (grove) => {
+      copyProjectToGrove(grove, project);
+      if (request.trigger === 'manual' && !dryRun) reprieve(grove, request);
+      const hash = hashOf(definition);
+      const resumedId = takeUp(grove, request, hash);
+      const runId = resumedId ?? rows.insertRun(grove, { ...request, hash, at: toIso(clock.now()) });
+      return { runId, resumed: resumedId !== undefined };
+    });
+    const run = createRun(context, { models, definition, runId, projectId, dryRun, groveName: project.grove });
     // It begins only once it is listed: a listener to its first change may ask what is unfinished.
-    const ended = Promise.resolve().then(() => carryOut(run, resumedId !== undefined));
+    const ended = Promise.resolve().then(() => carryOut(run, resumed));
     live.set(runId, { run, ended });
     events.changed('runs');
     return { runId, ended };

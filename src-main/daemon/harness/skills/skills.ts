@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { DEFAULT_GROVE } from '../../../../src-shared/operations/groves.ts';
 import type { Skill, SkillCopy } from '../../../../src-shared/operations/skills.ts';
-import { findGrove } from '../../projects/project-grove.ts';
+import { withProjectIfAny } from '../../projects/project-grove.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import { type RecurringJob, runJob } from '../../runtime/power/scheduler.ts';
 import { findSkill, listSkills, type SkillRow } from '../../store/memory/skills.ts';
@@ -48,8 +48,7 @@ export function createSkills(context: HarnessContext): Skills {
 
   function resolveAlerts(): void {
     for (const { kind, key, project_id } of unresolvedOfKinds(store.state, ALERTS)) {
-      const grove = findGrove(store, project_id ?? '');
-      const skill = grove && findSkill(grove, { id: Number(key) });
+      const skill = withProjectIfAny(store, project_id ?? '', (grove) => findSkill(grove, { id: Number(key) }));
       if (!(kind === 'skill_drafted' ? skill?.status === 'draft' : skill?.concern)) alerts.resolve(kind, key);
     }
   }

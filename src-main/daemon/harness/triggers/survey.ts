@@ -66,7 +66,7 @@ export function createSurvey(
     const triggers = JSON.stringify(enabled && [task.isDefault, task.triggers.schedule]);
     const key = { projectId: project.id, task: task.name, triggers };
     const setup = setupOf(task);
-    const lastRun = lastRunOf(store.grove(project.grove), project.id, task.name);
+    const lastRun = store.withGrove(project.grove, (grove) => lastRunOf(grove, project.id, task.name));
     const saved = scheduleOf(store.state, key);
     const record = saved ? withRunByHand(saved, lastRun, setup) : { ...freshRecord(now), lastEnd: lastRun?.ended_at };
     // The clock may have been set back.
@@ -94,7 +94,7 @@ export function createSurvey(
   /** Items that a map fails on must not keep the sessions that have settled since waiting. */
   function isOvertaken({ project, record: { setback }, lastRun, waiting }: Facts): boolean {
     if (!setback?.offered || setback.offered === waiting.signature || lastRun?.status !== 'failed') return false;
-    return endedOnItems(store.grove(project.grove), lastRun.id);
+    return store.withGrove(project.grove, (grove) => endedOnItems(grove, lastRun.id));
   }
 
   function standingOf(facts: Facts, unfinished: RunRequest | undefined): Standing {

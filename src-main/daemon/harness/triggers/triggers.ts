@@ -113,7 +113,7 @@ export function createTriggers(context: HarnessContext, parts: TriggerParts): Tr
   function note({ key, record, setup, waiting }: Standing, outcome: Outcome, since: number): void {
     // It may have been moved or deleted meanwhile.
     const project = projectById(store.state, key.projectId);
-    const run = project && lastRunOf(store.grove(project.grove), project.id, key.task);
+    const run = project && store.withGrove(project.grove, (grove) => lastRunOf(grove, project.id, key.task));
     // A resumed run knows only the sessions that had settled when it first began.
     const startedAt = run && run.id === outcome.runId ? Math.min(since, Date.parse(run.started_at)) : since;
     const offered = startedAt === since ? waiting.signature : record.setback?.offered;

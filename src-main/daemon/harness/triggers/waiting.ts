@@ -33,33 +33,33 @@ export function createWaitingCounter({ store, clock, withholding }: HarnessConte
   const { isSessionWithheld } = withholding;
   const counts = new RecentMap<string, { stamp: string; waiting: Waiting }>(REMEMBERED_COUNTS);
 
-  return ({ id: projectId, grove: groveName }, task, { sessionsFrom, lastRun, awake }) => {
-    const grove = store.grove(groveName);
-    const idleMs = task.triggers.settledSessionIdleMinutes * MINUTE;
-    const before = (time: number): string => toIso(Math.max(0, time - idleMs));
-    const gate = { projectId, settledBefore: before(clock.now()) };
-    if (!keepsWatermark(task)) {
-      const settled = sessionsSettledAfter(grove, gate, before(sessionsFrom));
-      return { ...NONE_WAITING, sessions: settled.filter((id) => !isSessionWithheld(id)).length };
-    }
+  return ({ id: projectId, grove: groveName }, task, { sessionsFrom, lastRun, awake }) =>
+    store.withGrove(groveName, (grove) => {
+      const idleMs = task.triggers.settledSessionIdleMinutes * MINUTE;
+      const before = (time: number): string => toIso(Math.max(0, time - idleMs));
+      const gate = { projectId, settledBefore: before(clock.now()) };
+      if (!keepsWatermark(task)) {
+        const settled = sessionsSettledAfter(grove, gate, before(sessionsFrom));
+        return { ...NONE_WAITING, sessions: settled.filter((id) => !isSessionWithheld(id)).length };
+      }
 
-    // Counting reads all the project's batches, so it is done only when the answer may have changed. The hour is for
-    // what the stamp cannot see: a turn that is mined late, or a session that is withheld afterwards.
-    const key = `${projectId} ${task.name}`;
-    const known = counts.get(key);
-    const settled = settledStamp(grove, gate);
-    const hour = (awake || Boolean(known?.waiting.sessions)) && Math.floor(clock.now() / HOUR);
-    const stamp = [settled, lastRun?.ended_at, hour].join();
-    if (known?.stamp === stamp) return known.waiting;
-    const { sessions, awaitingConsent } = undistilled(
-      grove,
-      projectId,
-      task.name,
-      gate.settledBefore,
-      isSessionWithheld,
-    );
-    const waiting = { sessions, awaitingConsent, signature: `${sessions},${settled}` };
-    counts.set(key, { stamp, waiting });
-    return waiting;
-  };
+      // Counting reads all the project's batches, so it is done only when the answer may have changed. The hour is for
+      // what the stamp cannot see: a turn that is mined late, or a session that is withheld afterwards.
+      const key = `${projectId} ${task.name}`;
+      const known = counts.get(key);
+      const settled = settledStamp(grove, gate);
+      const hour = (awake || Boolean(known?.waiting.sessions)) && Math.floor(clock.now() / HOUR);
+      const stamp = [settled, lastRun?.ended_at, hour].join();
+      if (known?.stamp === stamp) return known.waiting;
+      const { sessions, awaitingConsent } = undistilled(
+        grove,
+        projectId,
+        task.name,
+        gate.settledBefore,
+        isSessionWithheld,
+      );
+      const waiting = { sessions, awaitingConsent, signature: `${sessions},${settled}` };
+      counts.set(key, { stamp, waiting });
+      return waiting;
+    });
 }

@@ -1,7 +1,7 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { JobRunner } from '../../../base/job-runner.ts';
 import type { Environment } from '../../../base/paths.ts';
-import { groveOf } from '../../projects/project-grove.ts';
+import { withProject } from '../../projects/project-grove.ts';
 import type { StoredSpore } from '../../store/memory/spores.ts';
 import type { Grove, Store } from '../../store/store.ts';
 import type { Address, Anchor, NewAnchor } from '../../store/watcher/anchors.ts';
@@ -77,22 +77,30 @@ function carriedOver({ text, symbols }: Subject, earlier: Earlier[]): Earlier[] 
   return earlier.filter(({ named, places }) => named || mentionedIn(text, places).length > 0);
 }
 
+/** The files to anchor in, with the replaced spore's anchors in them and those of its anchors that carry over. */
+function placesToRead(
+  grove: Grove,
+  tree: Tree,
+  subject: Subject,
+): { files: string[]; earlier: Earlier[]; carried: Earlier[] } {
+  const earlier = (subject.earlier ? rows.anchorsOf(grove, subject.earlier.id) : [])
+    .filter(({ places }) => places.some(({ path }) => subject.files.includes(path)))
+    .map((anchor) => ({ ...anchor, at: locate(grove, tree, anchor) ?? anchor.places[0] }));
+  const carried = carriedOver(subject, earlier);
+  const unplaced = subject.files.length === 0 ? (subject.symbols ?? []) : [];
+  const files = new Set([
+    ...subject.files.flatMap((path) => presentPaths(grove, tree, path, earlier)),
+    ...carried.map(({ at }) => at.path),
+    ...unplaced.map((spelling) => fileDeclaring(grove, tree, spelling)),
+  ]);
+  return { files: [...files], earlier, carried };
+}
+
 /** Looks at the disk, not at the canopy, which may not yet have the edit that the spore is about. Writes nothing. */
 export async function takeAnchors(context: AnchoringContext, tree: Tree, subject: Subject): Promise<Anchoring> {
   const { env, store, jobs } = context;
   const { text, symbols: spellings = [] } = subject;
-  const grove = (): Grove => groveOf(store, tree.projectId);
-  const earlier = (subject.earlier ? rows.anchorsOf(grove(), subject.earlier.id) : [])
-    .filter(({ places }) => places.some(({ path }) => subject.files.includes(path)))
-    .map((anchor) => ({ ...anchor, at: locate(grove(), tree, anchor) ?? anchor.places[0] }));
-  const carried = carriedOver(subject, earlier);
-  const files = [
-    ...new Set([
-      ...subject.files.flatMap((path) => presentPaths(grove(), tree, path, earlier)),
-      ...carried.map(({ at }) => at.path),
-      ...(subject.files.length === 0 ? spellings.map((spelling) => fileDeclaring(grove(), tree, spelling)) : []),
-    ]),
-  ];
+  const { earlier, carried, files } = withProject(store, tree.projectId, (grove) => placesToRead(grove, tree, subject));
   if (files.length === 0) return { files, anchors: [], absent: [] };
 
   const [seen, ignored] = await Promise.all([
@@ -113,7 +121,7 @@ export async function takeAnchors(context: AnchoringContext, tree: Tree, subject
     const before = earlier.filter((anchor) => isSameAddress(anchor.at, sighting));
     // The same words are still true of the code for which they were written, on another branch.
     const stillTrue = subject.earlier?.content === text ? before.flatMap(({ shapes }) => shapes) : [];
-    const copies = namesakeFiles(grove(), tree, sighting);
+    const copies = withProject(store, tree.projectId, (grove) => namesakeFiles(grove, tree, sighting));
     return {
       named: named.includes(sighting),
       shapes: [...new Set([sighting.shape, ...stillTrue])],

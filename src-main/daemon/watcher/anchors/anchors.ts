@@ -1,7 +1,7 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { MINUTE, toIso } from '../../../base/clock.ts';
-import { findGrove } from '../../projects/project-grove.ts';
-import type { Grove } from '../../store/store.ts';
+import { withProjectIfAny } from '../../projects/project-grove.ts';
+import type { Grove, Synchronous } from '../../store/store.ts';
 import {
   forgetChanges,
   isSettled,
@@ -61,9 +61,8 @@ function noteNamesakes(grove: Grove, tree: Tree, { id, places }: Anchor, found: 
 }
 
 export function createAnchors({ store, jobs, clock, events }: WatcherContext): Anchors {
-  function inGrove<Result>({ projectId }: Tree, work: (grove: Grove) => Result): Result | undefined {
-    const grove = findGrove(store, projectId);
-    return grove?.transaction(() => work(grove));
+  function inGrove<Result>({ projectId }: Tree, work: (grove: Grove) => Synchronous<Result>): Result | undefined {
+    return withProjectIfAny<Result>(store, projectId, (grove) => grove.transaction(() => work(grove)));
   }
 
   /** Reads each file once, however many anchors ask for it. */

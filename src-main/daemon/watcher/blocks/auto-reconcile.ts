@@ -1,10 +1,11 @@
+import PQueue from 'p-queue';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import { type CancelTimer, SECOND, toIso } from '../../../base/clock.ts';
 import { grovesBeingLeft } from '../../store/db/journal.ts';
 import { projectById } from '../../store/projects/projects.ts';
 import { liveLease, type MapHead, mapHead } from '../../store/watcher/blocks.ts';
 import type { WatcherContext } from '../context.ts';
-import { homeOf } from './pages.ts';
+import { withMapGrove } from './pages.ts';
 import type { MapWriter } from './writer.ts';
 
 export interface AutoReconciler {
@@ -28,7 +29,7 @@ export function createAutoReconciler(
 ): AutoReconciler {
   const deadlines = new Map<string, number>();
   const timers = new Map<string, CancelTimer>();
-  let running: Promise<void> = Promise.resolve();
+  const queue = new PQueue({ concurrency: 1 });
   let closed = false;
 
   function arm(projectId: string, dueAt: number): void {
@@ -40,7 +41,7 @@ export function createAutoReconciler(
       if (pushedTo > dueAt) arm(projectId, pushedTo);
       else {
         deadlines.delete(projectId);
-        running = running.then(() => run(projectId));
+        void queue.add(() => run(projectId));
       }
     };
     timers.set(projectId, clock.after(dueAt - clock.now(), ring));
@@ -53,7 +54,7 @@ export function createAutoReconciler(
 
   function ratifiedMap(projectId: string): MapHead | undefined {
     const project = projectById(store.state, projectId);
-    const map = project && mapHead(store.grove(project.grove), projectId);
+    const map = project && store.withGrove(project.grove, (grove) => mapHead(grove, projectId));
     return project && map?.state === 'ratified' && !projects.isExcluded(project.root) ? map : undefined;
   }
 
@@ -64,7 +65,7 @@ export function createAutoReconciler(
     if (closed || deadlines.has(projectId)) return false;
     if (power.state() === 'deep_sleep' || isMoving(projectId) || isBusy(projectId)) {
       arm(projectId, clock.now() + BUSY_WAIT_MS);
-    } else if (liveLease(mapHead(homeOf(store, projectId).grove, projectId), toIso(clock.now()))) {
+    } else if (withMapGrove(store, projectId, (grove) => liveLease(mapHead(grove, projectId), toIso(clock.now())))) {
       arm(projectId, clock.now() + QUIET_MS);
     }
     return !deadlines.has(projectId);
@@ -123,7 +124,7 @@ export function createAutoReconciler(
     close() {
       closed = true;
       disarmAll();
-      return running;
+      return queue.onIdle();
     },
   };
 }

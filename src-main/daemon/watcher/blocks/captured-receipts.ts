@@ -1,6 +1,7 @@
+import PQueue from 'p-queue';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { type CancelTimer, HOUR, SECOND, toIso } from '../../../base/clock.ts';
-import { findGrove } from '../../projects/project-grove.ts';
+import { withProjectIfAny } from '../../projects/project-grove.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import { firstIdAt } from '../../store/db/row-ids.ts';
 import { type ShellRun, shellRunById, shellRunsBetween } from '../../store/watcher/block-inputs.ts';
@@ -10,7 +11,7 @@ import type { TickResult } from '../tick.ts';
 import { isRunOf } from './commands.ts';
 import { roleMatcher } from './globs.ts';
 import { contentOnDisk } from './on-disk.ts';
-import { homeOf } from './pages.ts';
+import { withMapGrove } from './pages.ts';
 
 /** Turns captured runs of the commands that blocks require into receipts. */
 export interface CapturedReceipts {
@@ -38,12 +39,12 @@ export function createCapturedReceipts(
   const waiting = new Map<number, string>();
   let lastSeenId = firstIdAt(startedAt) - 1;
   let cancelTimer: CancelTimer | undefined;
-  let running: Promise<void> = Promise.resolve();
+  const reviews = new PQueue({ concurrency: 1 });
   let closed = false;
 
   function claimants(run: PlacedRun): Claimant[] {
-    const grove = findGrove(store, run.project_id);
-    return ((grove && mapOf(grove, run.project_id)?.blocks) ?? []).flatMap((block) =>
+    const map = withProjectIfAny(store, run.project_id, (grove) => mapOf(grove, run.project_id));
+    return (map?.blocks ?? []).flatMap((block) =>
       block.requires.flatMap(({ check, command }) =>
         command && isRunOf(command, run) ? { block, check, command } : [],
       ),
@@ -62,18 +63,19 @@ export function createCapturedReceipts(
       return true;
     }
     if (content.unindexed) return false;
-    const { grove } = homeOf(store, projectId);
-    if (!mapOf(grove, projectId)?.blocks.some(({ id }) => id === block.id)) return true;
-    addReceipt(grove, {
-      block_id: block.id,
-      check_name: check,
-      content_hash: content.hash,
-      boundary_version: block.boundary_version,
-      source: 'captured',
-      evidence: command,
-      recorded_at: run.started_at,
+    withMapGrove(store, projectId, (grove) => {
+      if (!mapOf(grove, projectId)?.blocks.some(({ id }) => id === block.id)) return;
+      addReceipt(grove, {
+        block_id: block.id,
+        check_name: check,
+        content_hash: content.hash,
+        boundary_version: block.boundary_version,
+        source: 'captured',
+        evidence: command,
+        recorded_at: run.started_at,
+      });
+      events.changed('blocks');
     });
-    events.changed('blocks');
     return true;
   }
 
@@ -101,8 +103,7 @@ export function createCapturedReceipts(
     lastSeenId = Math.max(lastSeenId, firstIdAt(clock.now()) - 1);
     for (const [id, projectId] of waiting) {
       if (closed) return;
-      const grove = findGrove(store, projectId);
-      const run = grove && shellRunById(grove, id);
+      const run = withProjectIfAny(store, projectId, (grove) => shellRunById(grove, id));
       if (!isPlaced(run) || run.started_at < since || (await settle(run))) waiting.delete(id);
     }
   }
@@ -122,7 +123,7 @@ export function createCapturedReceipts(
     if (closed || power.state() === 'deep_sleep') return;
     cancelTimer ??= clock.after(SETTLE_MS, () => {
       cancelTimer = undefined;
-      running = running.then(reviewOrAlert);
+      void reviews.add(reviewOrAlert);
     });
   }
 
@@ -138,7 +139,7 @@ export function createCapturedReceipts(
     close() {
       closed = true;
       cancelTimer?.();
-      return running;
+      return reviews.onIdle();
     },
   };
 }

@@ -7,7 +7,7 @@ import { treeRow } from '../../store/watcher/canopy.ts';
 import type { WatcherContext } from '../context.ts';
 import { checkDocument, definitionOf } from './document.ts';
 import { contentOnDisk } from './on-disk.ts';
-import { homeOf } from './pages.ts';
+import { readMap, withMapGrove } from './pages.ts';
 import { proposeBlocks } from './skeleton.ts';
 import { blockNamed, type Claim, existing, type MapWriter } from './writer.ts';
 
@@ -71,17 +71,17 @@ export function createMapEditor(context: WatcherContext, writer: MapWriter): Map
     async scan(claim, replace) {
       const old = replaceable(claim, replace);
       const { projectId } = claim;
-      const { project, grove } = homeOf(store, projectId);
-      const tree = { projectId, worktree: project.root };
-      if (treeRow(grove, tree)?.firstScan !== false) {
-        throw new HyphaError('unavailable', `${project.name} is not fully indexed yet. See \`hypha watch status\`.`);
-      }
+      const tree = withMapGrove(store, projectId, (grove, { name, root }) => {
+        const main = { projectId, worktree: root };
+        if (treeRow(grove, main)?.firstScan === false) return main;
+        throw new HyphaError('unavailable', `${name} is not fully indexed yet. See \`hypha watch status\`.`);
+      });
       const blocks = await proposeBlocks(store, tree);
       await saveOver(claim, old, { blocks }, 0);
     },
     import: (claim, document, replace) => saveOver(claim, replaceable(claim, replace), document, 1),
     export(projectId) {
-      const { state, blocks } = existing(rows.mapOf(homeOf(store, projectId).grove, projectId));
+      const { state, blocks } = existing(readMap(store, projectId));
       return { format: 1, state, blocks: blocks.map(definitionOf) };
     },
     edit(claim, { name, rename, purpose, member, require }) {
@@ -140,9 +140,10 @@ export function createMapEditor(context: WatcherContext, writer: MapWriter): Map
       });
     },
     release(projectId, holder) {
-      const { grove } = homeOf(store, projectId);
-      refuseOthersLease(rows.mapHead(grove, projectId), holder);
-      rows.setLease(grove, projectId, null);
+      withMapGrove(store, projectId, (grove) => {
+        refuseOthersLease(rows.mapHead(grove, projectId), holder);
+        rows.setLease(grove, projectId, null);
+      });
     },
   };
 }

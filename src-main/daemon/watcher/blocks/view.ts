@@ -1,10 +1,10 @@
 import type { Block, BlockMap, BlockReceipt } from '../../../../src-shared/operations/blocks.ts';
 import { toIso } from '../../../base/clock.ts';
-import { liveLease, mapOf, type ReceiptRow, receiptsOf, type StoredBlock } from '../../store/watcher/blocks.ts';
+import { liveLease, type ReceiptRow, receiptsOf, type StoredBlock } from '../../store/watcher/blocks.ts';
 import type { WatcherContext } from '../context.ts';
 import type { Tree } from '../tick.ts';
 import { definitionOf } from './document.ts';
-import { homeOf } from './pages.ts';
+import { readMap, withMapGrove } from './pages.ts';
 import type { Extent, Surveyor } from './survey.ts';
 
 function judgeCheck(block: StoredBlock, extent: Extent, check: string, all: ReceiptRow[]): BlockReceipt {
@@ -57,15 +57,17 @@ export async function viewMap(
   tree: Tree,
   mostUnmapped: number,
 ): Promise<Omit<BlockMap, 'reconcile_due_at'>> {
-  const map = mapOf(homeOf(store, tree.projectId).grove, tree.projectId);
+  const map = readMap(store, tree.projectId);
   const { blocks, unmapped } = await surveyor.survey(tree, map?.blocks ?? []);
-  const { grove } = homeOf(store, tree.projectId);
+  const described = withMapGrove(store, tree.projectId, (grove) =>
+    blocks.map(([block, extent]) => describeBlock(block, extent, receiptsOf(grove, block.id))),
+  );
   return {
     project_id: tree.projectId,
     worktree: tree.worktree,
     state: map?.state ?? 'none',
     store_version: map?.store_version ?? 0,
-    blocks: blocks.map(([block, extent]) => describeBlock(block, extent, receiptsOf(grove, block.id))),
+    blocks: described,
     links: blocks.flatMap(([from, { imports }]) =>
       blocks.flatMap(([to], index) => {
         const weight = imports.get(index);

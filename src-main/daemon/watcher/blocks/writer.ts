@@ -7,7 +7,7 @@ import { copyProjectToGrove } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
 import * as rows from '../../store/watcher/blocks.ts';
 import type { WatcherContext } from '../context.ts';
-import { homeOf } from './pages.ts';
+import { readMap, withMapGrove } from './pages.ts';
 import type { Extent, Surveyor } from './survey.ts';
 
 /** A write, with the version of the map that its author saw. */
@@ -63,18 +63,19 @@ function revise(draft: BlockDraft, extent: Extent, before: rows.StoredBlock | un
 
 export function createMapWriter({ store, clock, alerts }: WatcherContext, surveyor: Surveyor): MapWriter {
   function read({ projectId, expected }: Claim): rows.StoredMap | undefined {
-    const map = rows.mapOf(homeOf(store, projectId).grove, projectId);
+    const map = readMap(store, projectId);
     rows.assertVersion(map, expected);
     return map;
   }
 
   function commit({ projectId, expected }: Claim, write: (grove: Grove) => void): void {
-    const { project, grove } = homeOf(store, projectId);
-    rows.writeIfAt(grove, projectId, expected, () => {
-      copyProjectToGrove(grove, project);
-      rows.clearDeadLeases(grove, toIso(clock.now()));
-      write(grove);
-    });
+    withMapGrove(store, projectId, (grove, project) =>
+      rows.writeIfAt(grove, projectId, expected, () => {
+        copyProjectToGrove(grove, project);
+        rows.clearDeadLeases(grove, toIso(clock.now()));
+        write(grove);
+      }),
+    );
   }
 
   /** Boundaries follow the main folder: were they to follow each worktree, two that differ would raise them for ever. */
@@ -83,7 +84,8 @@ export function createMapWriter({ store, clock, alerts }: WatcherContext, survey
     drafts: BlockDraft[],
     stored: rows.StoredBlock[],
   ): Promise<Revision[]> {
-    const { blocks } = await surveyor.survey({ projectId, worktree: homeOf(store, projectId).project.root }, drafts);
+    const worktree = withMapGrove(store, projectId, (_, { root }) => root);
+    const { blocks } = await surveyor.survey({ projectId, worktree }, drafts);
     const before = new Map<string | undefined, rows.StoredBlock>(stored.map((block) => [block.id, block]));
     return blocks.map(([draft, extent]) => revise(draft, extent, before.get(draft.id)));
   }

@@ -5,19 +5,20 @@ import { fingerprintOf, knownPaths, restampEntry } from '../../store/watcher/can
 import { isManifest } from '../parse/declarations.ts';
 import type { Check } from './files.ts';
 import { type Listing, PAGE_PATHS } from './listing.ts';
-import { groveOf, type Pass, write } from './pass.ts';
+import { type Pass, withTreeGrove, write } from './pass.ts';
 import type { Scopes } from './scopes.ts';
 
 /** Pages of the paths within `scopes` that are indexed, or waiting to be. */
 async function* knownWithin(pass: Pass, scopes: Scopes): AsyncGenerator<string[]> {
   const { tree } = pass;
-  const grove = groveOf(pass);
-  yield [...scopes].filter((path) => fingerprintOf(grove, tree, path) ?? backlogItem(grove, tree, path));
+  yield withTreeGrove(pass, (grove) =>
+    [...scopes].filter((path) => fingerprintOf(grove, tree, path) ?? backlogItem(grove, tree, path)),
+  );
   for (const folder of scopes) {
     let page: string[] = [];
     do {
       await yieldToEvents();
-      page = knownPaths(groveOf(pass), tree, { folder, after: page.at(-1), limit: PAGE_PATHS });
+      page = withTreeGrove(pass, (grove) => knownPaths(grove, tree, { folder, after: page.at(-1), limit: PAGE_PATHS }));
       yield page;
     } while (page.length === PAGE_PATHS);
   }
@@ -26,7 +27,7 @@ async function* knownWithin(pass: Pass, scopes: Scopes): AsyncGenerator<string[]
 /** Compares the listed files, and the known ones that are listed no more, with their entries: a page at a time. */
 export async function queueDifferences(pass: Pass, listing: Listing, scopes: Scopes): Promise<void> {
   const { context, request, tree, coverage, memory, result } = pass;
-  const burst = nextBurst(groveOf(pass), tree);
+  const burst = withTreeGrove(pass, (grove) => nextBurst(grove, tree));
   const hintOrder = new Map(request.hints.map((path, index) => [path, index]));
   const listed = new Set<string>();
 
@@ -46,24 +47,26 @@ export async function queueDifferences(pass: Pass, listing: Listing, scopes: Sco
 
   async function compare(paths: string[]): Promise<void> {
     if (paths.length === 0) return;
-    const before = groveOf(pass);
-    const files = paths.map((path) => ({
-      path,
-      indexed: coverage.admits(path) ? fingerprintOf(before, tree, path) : undefined,
-    }));
+    const files = withTreeGrove(pass, (grove) =>
+      paths.map((path) => ({
+        path,
+        indexed: coverage.admits(path) ? fingerprintOf(grove, tree, path) : undefined,
+      })),
+    );
     const checks = await context.jobs.run('checkFiles', { root: tree.worktree, files });
 
-    const grove = groveOf(pass);
-    const queued = checks.flatMap((check) => {
-      const { path, stamp } = check;
-      const reason = reasonFor(check);
-      const waiting = backlogItem(grove, tree, path);
-      const isNews = waiting
-        ? waiting.reason !== reason || waiting.stamp !== stamp
-        : check.differs || reason === 'unwatched';
-      if (isNews && !waiting) result.detected++;
-      return isNews ? [{ path, stamp, reason, burst, rank: rankOf(check), at: toIso(context.clock.now()) }] : [];
-    });
+    const queued = withTreeGrove(pass, (grove) =>
+      checks.flatMap((check) => {
+        const { path, stamp } = check;
+        const reason = reasonFor(check);
+        const waiting = backlogItem(grove, tree, path);
+        const isNews = waiting
+          ? waiting.reason !== reason || waiting.stamp !== stamp
+          : check.differs || reason === 'unwatched';
+        if (isNews && !waiting) result.detected++;
+        return isNews ? [{ path, stamp, reason, burst, rank: rankOf(check), at: toIso(context.clock.now()) }] : [];
+      }),
+    );
     // A file that was only touched is hashed again until a sweep, so that an ordinary quiet tick writes nothing.
     const touched = checks.filter(
       ({ differs, stamp }, index) =>

@@ -9,7 +9,7 @@ import type { GitRefs } from '../tick.ts';
 import { queueDifferences } from './compare.ts';
 import { stampOfAll } from './disk.ts';
 import { pathsNamedByGit } from './listing.ts';
-import { groveOf, type Pass, write } from './pass.ts';
+import { type Pass, withTreeGrove, write } from './pass.ts';
 import { isRepository, readBaseline, readDiff, readFileList, readHead, readStatus } from './repository.ts';
 import { covers, EVERYTHING, intersect, isSkipped, MOST_SCOPES, type Scopes, toScopes } from './scopes.ts';
 import { deferIfUnsettled, reportMisnamed } from './trouble.ts';
@@ -31,7 +31,7 @@ export const NO_REFS: GitRefs = { head: null, branch: null, baseline: null };
 /** The hinted and the held paths, and `more`, as far as they are watched. */
 function scopesToCheck(pass: Pass, more: string[]): Scopes {
   const hinted = pass.request.hints.map((path) => (posix.basename(path) === '.gitignore' ? folderOf(path) : path));
-  const held = troubledItems(groveOf(pass), pass.tree).map((item) => item.path);
+  const held = withTreeGrove(pass, (grove) => troubledItems(grove, pass.tree)).map((item) => item.path);
   const paths = [...new Set([...hinted, ...held, ...more])].filter((path) => !isSkipped(path));
   return intersect(paths.length > MOST_SCOPES ? EVERYTHING : toScopes(paths), pass.coverage.only);
 }

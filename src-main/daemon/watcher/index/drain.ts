@@ -7,7 +7,7 @@ import { saveOutline } from '../../store/watcher/outlines.ts';
 import { linkImports } from '../imports/link.ts';
 import type { FileChange } from '../tick.ts';
 import type { FileQuery, Reading } from './files.ts';
-import { groveOf, type Pass, write } from './pass.ts';
+import { type Pass, withTreeGrove, write } from './pass.ts';
 import { MOST_SCOPES } from './scopes.ts';
 
 // One transaction, short enough for a hook to wait behind, however many files the tick may take.
@@ -49,9 +49,10 @@ function store({ context, tree }: Pass, grove: Grove, reading: Reading): FileCha
 
 async function drainSlice(pass: Pass, items: BacklogItem[]): Promise<void> {
   const { context, tree, memory, result } = pass;
-  const grove = groveOf(pass);
   const isWanted = (item: BacklogItem): boolean => item.reason !== 'unwatched';
-  const files = items.filter(isWanted).map(({ path }) => ({ path, indexed: fingerprintOf(grove, tree, path) }));
+  const files = withTreeGrove(pass, (grove) =>
+    items.filter(isWanted).map(({ path }) => ({ path, indexed: fingerprintOf(grove, tree, path) })),
+  );
   const unwatched = items.filter((item) => !isWanted(item)).map(({ path }): Reading => ({ path, outcome: 'gone' }));
   const readings = [...(await read(pass, files)), ...unwatched];
   const failed = readings.flatMap((reading) =>
@@ -79,7 +80,7 @@ async function drainSlice(pass: Pass, items: BacklogItem[]): Promise<void> {
 export async function drain(pass: Pass): Promise<void> {
   const now = toIso(pass.context.clock.now());
   for (let left = pass.request.maxFiles; left > 0; left -= SLICE_FILES) {
-    const items = nextItems(groveOf(pass), pass.tree, now, Math.min(left, SLICE_FILES));
+    const items = withTreeGrove(pass, (grove) => nextItems(grove, pass.tree, now, Math.min(left, SLICE_FILES)));
     if (items.length === 0) return;
     await drainSlice(pass, items);
   }

@@ -1,8 +1,7 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { toIso } from '../../../base/clock.ts';
-import { findGrove } from '../../projects/project-grove.ts';
-import type { Grove } from '../../store/store.ts';
+import { withProjectIfAny } from '../../projects/project-grove.ts';
 import { countBacklog } from '../../store/watcher/backlog.ts';
 import { countEntries, deleteTreeSlice, saveTree, type TreeRow, treeRow } from '../../store/watcher/canopy.ts';
 import type { WatcherContext } from '../context.ts';
@@ -10,7 +9,7 @@ import type { GitRefs, TickRequest, TickResult, Tree } from '../tick.ts';
 import { coverageOf } from './coverage.ts';
 import { detect, NO_REFS } from './detect.ts';
 import { drain, SLICE_FILES } from './drain.ts';
-import { Deferral, groveOf, type Pass, type TreeMemory, write } from './pass.ts';
+import { Deferral, type Pass, type TreeMemory, withTreeGrove, write } from './pass.ts';
 import { isRepository } from './repository.ts';
 import { deferIfUnsettled, reportHeldFiles, reportMalformedManifests, resolveTroubles } from './trouble.ts';
 
@@ -39,7 +38,7 @@ const refsOf = (row: TreeRow | undefined): GitRefs =>
 
 async function detectAndDrain(pass: Pass): Promise<void> {
   const { request, tree, memory, result } = pass;
-  const stored = treeRow(groveOf(pass), tree);
+  const stored = withTreeGrove(pass, (grove) => treeRow(grove, tree));
   const coverageIsNew = stored?.coverage !== pass.coverage.signature;
   if (coverageIsNew) {
     memory.suspects = null;
@@ -54,7 +53,7 @@ async function detectAndDrain(pass: Pass): Promise<void> {
 }
 
 function finishFirstScan(pass: Pass): void {
-  const row = treeRow(groveOf(pass), pass.tree);
+  const row = withTreeGrove(pass, (grove) => treeRow(grove, pass.tree));
   if (row) write(pass, (grove) => saveTree(grove, pass.tree, { ...row, firstScan: false }));
 }
 
@@ -64,19 +63,19 @@ export function createIndexer(context: WatcherContext): Indexer {
   const forgetting = new Map<string, Promise<void>>();
   const closing = new AbortController();
 
-  const groveIfAny = ({ projectId }: Tree): Grove | undefined => findGrove(store, projectId);
+  const storedRow = (tree: Tree): TreeRow | undefined =>
+    withProjectIfAny(store, tree.projectId, (grove) => treeRow(grove, tree));
 
   function waiting(tree: Tree): Pick<IndexState, 'backlog' | 'held'> {
-    const grove = groveIfAny(tree);
-    return grove ? countBacklog(grove, tree, toIso(clock.now())) : { backlog: 0, held: 0 };
+    const counts = withProjectIfAny(store, tree.projectId, (grove) => countBacklog(grove, tree, toIso(clock.now())));
+    return counts ?? { backlog: 0, held: 0 };
   }
 
   function begin(request: TickRequest): Pass {
     const { tree } = request;
     const memory = memories.get(keyOf(tree)) ?? { gitError: null, suspects: null, reported: new Map() };
     memories.set(keyOf(tree), memory);
-    const grove = groveIfAny(tree);
-    const stored = grove && treeRow(grove, tree);
+    const stored = storedRow(tree);
     const result: TickResult = {
       tree,
       source: 'scan',
@@ -96,7 +95,7 @@ export function createIndexer(context: WatcherContext): Indexer {
   }
 
   async function drop(tree: Tree): Promise<void> {
-    for (let grove = groveIfAny(tree); grove && deleteTreeSlice(grove, tree, SLICE_FILES); grove = groveIfAny(tree)) {
+    while (withProjectIfAny(store, tree.projectId, (grove) => deleteTreeSlice(grove, tree, SLICE_FILES))) {
       await yieldToEvents();
       if (closing.signal.aborted) return;
     }
@@ -127,12 +126,8 @@ export function createIndexer(context: WatcherContext): Indexer {
       return { ...result, gitError, source: !gitError && isRepository(tree.worktree) ? 'git' : 'scan' };
     },
     state(tree) {
-      const grove = groveIfAny(tree);
-      return {
-        files: grove ? countEntries(grove, tree) : 0,
-        ...waiting(tree),
-        refs: refsOf(grove && treeRow(grove, tree)),
-      };
+      const files = withProjectIfAny(store, tree.projectId, (grove) => countEntries(grove, tree)) ?? 0;
+      return { files, ...waiting(tree), refs: refsOf(storedRow(tree)) };
     },
     forget(tree) {
       const key = keyOf(tree);

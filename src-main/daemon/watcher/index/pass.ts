@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { grovesBeingLeft } from '../../store/db/journal.ts';
-import { copyProjectToGrove, projectById } from '../../store/projects/projects.ts';
-import type { Grove } from '../../store/store.ts';
+import { copyProjectToGrove, type ProjectRow, projectById } from '../../store/projects/projects.ts';
+import type { Grove, Synchronous } from '../../store/store.ts';
 import type { WatcherContext } from '../context.ts';
 import type { GitOptions } from '../git.ts';
 import type { TickRequest, TickResult, Tree } from '../tick.ts';
@@ -37,8 +37,11 @@ export interface Pass {
 /** Ends a tick early. The message is the reason. */
 export class Deferral extends Error {}
 
-/** Where the tree's rows are. Ask again after each await, during which anything may have become of the project. */
-export function groveOf({ context, tree, git }: Pass): Grove {
+/** Lends `work` the grove that holds the tree's rows. Defers the tick if the tree cannot be indexed just now. */
+export function withTreeGrove<Result>(
+  { context, tree, git }: Pass,
+  work: (grove: Grove, project: ProjectRow) => Synchronous<Result>,
+): Result {
   git.signal?.throwIfAborted();
   const { store } = context;
   const project = projectById(store.state, tree.projectId);
@@ -46,14 +49,14 @@ export function groveOf({ context, tree, git }: Pass): Grove {
   if (grovesBeingLeft(store.state, project.id).length > 0) throw new Deferral('the project is moving to another grove');
   if (context.projects.isExcluded(tree.worktree)) throw new Deferral('the project is excluded');
   if (!existsSync(tree.worktree)) throw new Deferral('the folder is missing');
-  return store.grove(project.grove);
+  return store.withGrove<Result>(project.grove, (grove) => work(grove, project));
 }
 
-export function write<Result>(pass: Pass, work: (grove: Grove) => Result): Result {
-  const grove = groveOf(pass);
-  const project = projectById(pass.context.store.state, pass.tree.projectId);
-  return grove.transaction(() => {
-    if (project) copyProjectToGrove(grove, project);
-    return work(grove);
-  });
+export function write<Result>(pass: Pass, work: (grove: Grove) => Synchronous<Result>): Result {
+  return withTreeGrove<Result>(pass, (grove, project) =>
+    grove.transaction(() => {
+      copyProjectToGrove(grove, project);
+      return work(grove);
+    }),
+  );
 }

@@ -6,7 +6,7 @@ import type { AlertDraft, Alerts } from '../../runtime/alerts/alerts.ts';
 import { troubledItems } from '../../store/watcher/backlog.ts';
 import { countEntries, malformedManifests } from '../../store/watcher/canopy.ts';
 import type { Tree } from '../tick.ts';
-import { Deferral, groveOf, type Pass } from './pass.ts';
+import { Deferral, type Pass, withTreeGrove } from './pass.ts';
 
 // Longer than git takes by itself. What lasts this long waits for a person, who may have gone home.
 export const PATIENCE_MS = 5 * MINUTE;
@@ -59,7 +59,8 @@ function reasonToWait(pass: Pass): string | undefined {
   const { tree, memory } = pass;
   const { gitDir } = memory;
   if (gitDir) return MARKERS.find(([marker]) => existsSync(join(gitDir, marker)))?.[1];
-  const emptied = listFolder(tree.worktree).length === 0 && countEntries(groveOf(pass), tree) > FEW_FILES;
+  const emptied =
+    listFolder(tree.worktree).length === 0 && withTreeGrove(pass, (grove) => countEntries(grove, tree)) > FEW_FILES;
   return emptied ? 'the folder is suddenly empty' : undefined;
 }
 
@@ -89,7 +90,7 @@ export function reportMisnamed(pass: Pass, paths: string[]): void {
 }
 
 export function reportHeldFiles(pass: Pass): void {
-  const items = troubledItems(groveOf(pass), pass.tree);
+  const items = withTreeGrove(pass, (grove) => troubledItems(grove, pass.tree));
   const longAgo = toIso(pass.context.clock.now() - PATIENCE_MS);
   reportFiles(
     pass,
@@ -110,7 +111,7 @@ export function reportHeldFiles(pass: Pass): void {
 /** Not one that is only being edited, nor one below the root, which may be a template or a test's fixture. */
 export function reportMalformedManifests(pass: Pass): void {
   const longAgo = toIso(pass.context.clock.now() - PATIENCE_MS);
-  const paths = malformedManifests(groveOf(pass), pass.tree)
+  const paths = withTreeGrove(pass, (grove) => malformedManifests(grove, pass.tree))
     .filter(({ path, indexedAt }) => !path.includes('/') && indexedAt <= longAgo)
     .map(({ path }) => path);
   const draft = {

@@ -1,11 +1,12 @@
+import type { Synchronous } from '../../store/store.ts';
 import * as rows from '../../store/watcher/insights.ts';
 import * as changes from '../../store/watcher/recent-changes.ts';
 import type { GitOptions } from '../git.ts';
 import * as history from './history.ts';
 import type { View } from './view.ts';
 
-/** Looks the tree up anew, since its project may have moved or gone at any `await`. */
-export type OpenView = () => View | undefined;
+/** Lends `work` a view of one tree. Gives undefined if the tree is gone or excluded. */
+export type WithView = <Result>(work: (view: View) => Synchronous<Result>) => Result | undefined;
 
 /** How many of the latest edits are judged, and named to git on one command line. */
 export const MOST_EDITS_FOLLOWED = 100;
@@ -13,23 +14,24 @@ export const MOST_EDITS_FOLLOWED = 100;
 const COMMITS_PER_PAGE = 50;
 
 /** Reads only the commits that are new, and drops those that a rebase or a checkout has left behind. */
-async function followHistory(open: OpenView, git: GitOptions, head: string | null): Promise<void> {
+async function followHistory(withView: WithView, git: GitOptions, head: string | null): Promise<void> {
   const wanted = new Set(head ? await history.latestCommits(git, head) : []);
-  const view = open();
-  if (!view) return;
-  const known = new Set(rows.knownCommits(view.db, view.tree.id));
-  const left = [...known].filter((sha) => !wanted.has(sha));
-  view.db.transaction(() => rows.deleteCommits(view.db, view.tree.id, left));
-  const unread = [...wanted].filter((sha) => !known.has(sha));
-  while (unread.length > 0) {
+  const unread = withView(({ db, tree }) => {
+    const known = new Set(rows.knownCommits(db, tree.id));
+    db.transaction(() => rows.deleteCommits(db, tree.id, [...known.difference(wanted)]));
+    return [...wanted.difference(known)];
+  });
+  while (unread?.length) {
     const commits = await history.readCommits(git, unread.splice(0, COMMITS_PER_PAGE));
-    const current = open();
-    if (!current) return;
-    current.db.transaction(() => rows.insertCommits(current.db, current.tree.id, commits));
+    const isStored = withView(({ db, tree }) => {
+      db.transaction(() => rows.insertCommits(db, tree.id, commits));
+      return true;
+    });
+    if (!isStored) return;
   }
 }
 
-async function gitsPart(
+async function whatGitDid(
   git: GitOptions,
   tree: rows.TreeRow,
   refs: history.Refs,
@@ -39,38 +41,36 @@ async function gitsPart(
 }
 
 /** Ends a burst: tells what someone wrote from what git did, and from a change too large to judge file by file. */
-export async function settleBurst(open: OpenView, git: GitOptions | null): Promise<void> {
-  const start = open();
+export async function settleBurst(withView: WithView, git: GitOptions | null): Promise<void> {
+  const start = withView(({ db, tree }) => ({
+    tree,
+    waiting: changes.changesIn(db, tree.id, 'waiting', history.MOST_FILES_IN_A_CHANGE + 1),
+    earlier: changes.changesIn(db, tree.id, 'edit', MOST_EDITS_FOLLOWED),
+  }));
   if (!start) return;
-  const waiting = changes.changesIn(start.db, start.tree.id, 'waiting', history.MOST_FILES_IN_A_CHANGE + 1);
+  const { waiting, earlier } = start;
   const isMass = waiting.length > history.MOST_FILES_IN_A_CHANGE;
-  const earlier = changes.changesIn(start.db, start.tree.id, 'edit', MOST_EDITS_FOLLOWED);
   const edits = [...(isMass ? [] : waiting), ...earlier].filter((edit) => edit.committed_in === null);
   const paths = edits.map((edit) => edit.path);
 
   const [refs, dirty] = git
     ? await Promise.all([history.readRefs(git), history.uncommittedAmong(git, paths)])
     : [{ head: start.tree.head, stash: start.tree.stash }, paths];
-  const move = git && (await gitsPart(git, start.tree, refs));
-  if (git && refs.head !== start.tree.head) await followHistory(open, git, refs.head);
+  const move = git && (await whatGitDid(git, start.tree, refs));
+  if (git && refs.head !== start.tree.head) await followHistory(withView, git, refs.head);
 
-  const view = open();
-  if (!view) return;
-  const { db, tree } = view;
   const clean = edits.filter((edit) => !dirty.includes(edit.path));
   // Git says nothing of an untracked file that has gone.
   const restored = clean.filter((edit) => edit.after !== null).map((edit) => edit.path);
-  db.transaction(() => {
-    changes.forgetCheckout(db, tree.id);
-    if (move === 'checkout') changes.keepThroughCheckout(db, tree.id, dirty);
-    changes.changeState(db, tree.id, 'waiting', isMass ? 'unjudged' : 'edit');
-    if (move === 'commit')
-      changes.markCommitted(
-        db,
-        tree,
-        clean.map((edit) => edit.path),
-      );
-    else changes.forgetChanges(db, tree.id, restored);
-    rows.closeBurst(db, tree.id, refs);
-  });
+  const committed = clean.map((edit) => edit.path);
+  withView(({ db, tree }) =>
+    db.transaction(() => {
+      changes.forgetCheckout(db, tree.id);
+      if (move === 'checkout') changes.keepThroughCheckout(db, tree.id, dirty);
+      changes.changeState(db, tree.id, 'waiting', isMass ? 'unjudged' : 'edit');
+      if (move === 'commit') changes.markCommitted(db, tree, committed);
+      else changes.forgetChanges(db, tree.id, restored);
+      rows.closeBurst(db, tree.id, refs);
+    }),
+  );
 }

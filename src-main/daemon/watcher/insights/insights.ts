@@ -2,17 +2,17 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { INSIGHT_KINDS } from '../../../../src-shared/operations/insights.ts';
 import { DAY, toIso } from '../../../base/clock.ts';
-import { findGrove } from '../../projects/project-grove.ts';
+import { withProjectIfAny } from '../../projects/project-grove.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import type { RecurringJob } from '../../runtime/power/scheduler.ts';
 import { deleteHintsResolvedBefore, unresolvedOfKinds } from '../../store/runtime/alerts.ts';
-import type { Grove } from '../../store/store.ts';
+import type { Grove, Synchronous } from '../../store/store.ts';
 import * as rows from '../../store/watcher/insights.ts';
 import * as changes from '../../store/watcher/recent-changes.ts';
 import type { WatcherContext } from '../context.ts';
 import { isOnDisk } from '../disk-checks.ts';
 import type { FileChange, TickListener, TickResult, Tree } from '../tick.ts';
-import { settleBurst } from './bursts.ts';
+import { settleBurst, type WithView } from './bursts.ts';
 import { type Verdict, verdictsOn } from './verdicts.ts';
 import { type View, viewOf } from './view.ts';
 
@@ -39,13 +39,19 @@ function leftWithoutVanishing(tree: Tree, changed: FileChange[]): string[] {
 export function createInsights(context: WatcherContext): Insights {
   const { store, projects, alerts, clock, events, env } = context;
 
-  function groveOf({ projectId, worktree }: Tree): Grove | undefined {
-    return projects.isExcluded(worktree) ? undefined : findGrove(store, projectId);
+  function inGrove<Result>(
+    { projectId, worktree }: Tree,
+    work: (grove: Grove) => Synchronous<Result>,
+  ): Result | undefined {
+    return projects.isExcluded(worktree) ? undefined : withProjectIfAny<Result>(store, projectId, work);
   }
 
-  function open(tree: Tree): View | undefined {
-    const grove = groveOf(tree);
-    return grove && viewOf(context, grove, tree);
+  function scopeOf(tree: Tree): WithView {
+    return (work) =>
+      inGrove(tree, (grove) => {
+        const view = viewOf(context, grove, tree);
+        return view && work(view);
+      });
   }
 
   /** Makes the tree's open alerts equal to the verdicts, and leaves alone those that already are. */
@@ -65,19 +71,22 @@ export function createInsights(context: WatcherContext): Insights {
   const isGathering = ({ db, tree }: View): boolean => changes.changesIn(db, tree.id, 'waiting', 1).length > 0;
 
   async function judge(tree: Tree): Promise<void> {
-    const start = open(tree);
-    if (!start || isGathering(start)) return;
-    changes.forgetChangesBefore(start.db, start.tree.id, toIso(clock.now() - CHANGES_LAST_MS));
-    const verdicts = await verdictsOn(() => open(tree));
-    const end = open(tree);
-    // A burst that has come meanwhile gets a judgement of its own.
-    if (end?.tree.burst === start.tree.burst && !isGathering(end)) publish(end.tree, verdicts);
+    const withView = scopeOf(tree);
+    const burst = withView((view) => {
+      if (isGathering(view)) return undefined;
+      changes.forgetChangesBefore(view.db, view.tree.id, toIso(clock.now() - CHANGES_LAST_MS));
+      return view.tree.burst;
+    });
+    if (burst === undefined) return;
+    const verdicts = await verdictsOn(withView);
+    withView((view) => {
+      // A burst that has come meanwhile gets a judgement of its own.
+      if (view.tree.burst === burst && !isGathering(view)) publish(view.tree, verdicts);
+    });
   }
 
   /** Returns whether there is a burst to settle. */
-  function gather({ tree, refs, source, firstScan, changes: changed }: TickResult): boolean {
-    const grove = groveOf(tree);
-    if (!grove) return false;
+  function gather(grove: Grove, { tree, refs, source, firstScan, changes: changed }: TickResult): boolean {
     const known = rows.findTree(grove, tree.projectId, tree.worktree);
     const row = known ?? rows.insertTree(grove, tree.projectId, tree.worktree);
     if (!firstScan && changed.length > 0) {
@@ -94,8 +103,8 @@ export function createInsights(context: WatcherContext): Insights {
 
   async function onTick(result: TickResult): Promise<void> {
     const { tree, source, deferred, backlog } = result;
-    if (deferred || !gather(result) || backlog > 0) return;
-    await settleBurst(() => open(tree), source === 'git' ? { cwd: tree.worktree, env } : null);
+    if (deferred || !inGrove(tree, (grove) => gather(grove, result)) || backlog > 0) return;
+    await settleBurst(scopeOf(tree), source === 'git' ? { cwd: tree.worktree, env } : null);
     await judge(tree);
     events.changed('code');
   }

@@ -2,7 +2,7 @@ import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { alertTitle } from '../../../../src-shared/alert-kinds.ts';
 import { INSIGHT_KINDS, type InsightKind, type Risk } from '../../../../src-shared/operations/insights.ts';
 import { type ChangeRow, changeOf, changesIn, vanishedFiles } from '../../store/watcher/recent-changes.ts';
-import { MOST_EDITS_FOLLOWED, type OpenView } from './bursts.ts';
+import { MOST_EDITS_FOLLOWED, type WithView } from './bursts.ts';
 import { MOST_EVIDENCE, risksOf, vanishing } from './risks.ts';
 import type { View } from './view.ts';
 
@@ -62,16 +62,15 @@ function capped(kind: InsightKind, verdicts: Verdict[]): Verdict[] {
 }
 
 /** Every alert that the work under way in a tree calls for. It follows from stored rows, so a restart changes none. */
-export async function verdictsOn(open: OpenView): Promise<Verdict[]> {
-  const start = open();
-  if (!start) return [];
-  const verdicts = judgeVanished(start);
-  const edits = changesIn(start.db, start.tree.id, 'edit', MOST_EDITS_FOLLOWED).filter((edit) => edit.after !== null);
+export async function verdictsOn(withView: WithView): Promise<Verdict[]> {
+  const verdicts = withView(judgeVanished) ?? [];
+  const changed = withView(({ db, tree }) => changesIn(db, tree.id, 'edit', MOST_EDITS_FOLLOWED)) ?? [];
+  const edits = changed.filter((edit) => edit.after !== null);
   for (const edit of edits.sort((a, b) => a.began_in - b.began_in || a.path.localeCompare(b.path))) {
     await yieldToEvents();
-    const view = open();
-    if (!view) return [];
-    verdicts.push(...judgeEdit(view, edit));
+    const found = withView((view) => judgeEdit(view, edit));
+    if (!found) return [];
+    verdicts.push(...found);
   }
   return INSIGHT_KINDS.flatMap((kind) => capped(kind, verdicts));
 }

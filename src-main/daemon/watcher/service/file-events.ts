@@ -1,5 +1,6 @@
 import { basename, dirname, join, relative, sep } from 'node:path';
 import type { ChokidarOptions, FSWatcher } from 'chokidar';
+import PQueue from 'p-queue';
 import { foldersIn } from '../../projects/checkout.ts';
 import type { WatcherContext } from '../context.ts';
 import { isSkipped } from '../index/scopes.ts';
@@ -40,7 +41,7 @@ export function listenToFiles(context: WatcherContext, options: FileEventOptions
   let layoutInDoubt = false;
   let eventsThisTurn = 0;
   /** Watchers start one after another: all at once takes far more memory, and stalls the thread. */
-  let starting = Promise.resolve();
+  const starting = new PQueue({ concurrency: 1 });
 
   const fromRoot = (path: string): string => relative(root, path).replaceAll(sep, '/');
 
@@ -71,7 +72,7 @@ export function listenToFiles(context: WatcherContext, options: FileEventOptions
   }
 
   function enqueue(step: () => Promise<void>): void {
-    starting = starting.then(() => (closing.signal.aborted ? undefined : step())).catch(onError);
+    void starting.add(async () => closing.signal.aborted || (await step().catch(onError)));
   }
 
   /** Resolves when it is ready, or when all is closed. */
@@ -149,7 +150,7 @@ export function listenToFiles(context: WatcherContext, options: FileEventOptions
     },
     async close() {
       closing.abort();
-      await Promise.all([starting, ...[...fixed, ...folders.values()].map((watcher) => watcher.close())]);
+      await Promise.all([starting.onIdle(), ...[...fixed, ...folders.values()].map((watcher) => watcher.close())]);
     },
   };
 }

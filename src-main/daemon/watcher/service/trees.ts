@@ -18,7 +18,8 @@ const isBare = (root: string): boolean => ['HEAD', 'objects', 'refs'].every((nam
 /** The main folder first, unless the repository is bare and has worktrees to show instead. */
 export function treesOf({ store }: WatcherContext, { id, root, grove }: ProjectRow): Tree[] {
   // A merge brings along the canopy of another project's folders.
-  const known = new Set([...worktreesOf(store.state, id), ...indexedWorktrees(store.grove(grove), id)]);
+  const indexed = store.withGrove(grove, (db) => indexedWorktrees(db, id));
+  const known = new Set([...worktreesOf(store.state, id), ...indexed]);
   const linked = [...known].filter((worktree) => worktree !== root);
   const worktrees = linked.length > 0 && isBare(root) ? linked : [root, ...linked];
   return worktrees.map((worktree) => ({ projectId: id, worktree }));
