@@ -26,7 +26,7 @@ const gone = (file) => expect.poll(() => existsSync(file)).toBe(false);
 
 describe('intent files', () => {
   test('two processes write different intents at once, and both survive', async () => {
-    const module = (name) => JSON.stringify(pathToFileURL(join(CLI_ENTRY, '../../base', name)));
+    const module = (name) => JSON.stringify(pathToFileURL(join(import.meta.dirname, '../../src-main/base', name)));
     const write = (kind) => {
       const script = `const { raiseIntent } = await import(${module('intents/format.ts')});
         const paths = (await import(${module('paths.ts')})).resolvePaths(process.env);

@@ -8,11 +8,13 @@ import { startTestDaemon } from '../support/daemon.ts';
 import { column, inHome, runHook, writeFile } from '../support/home.ts';
 import { serveModel } from '../support/model-server.ts';
 import { claudeSession } from '../support/payloads.ts';
-import { CLI_ENTRY, readLog, serveHypha } from '../support/process.ts';
+import { readLog, serveHypha } from '../support/process.ts';
 import { scratchRepository } from '../support/repository.ts';
 import { caughtUp, watchOf } from '../support/watch.ts';
 
 const CENSUS = join(import.meta.dirname, '../support/module-census.js');
+// The census goes by the names of modules, which the bundle does not keep.
+const SOURCE_ENTRY = join(import.meta.dirname, '../../src-main/entry/cli.ts');
 const PARTS = {
   daemon: 'src-main/daemon/daemon.ts',
   jobs: 'src-main/daemon/jobs.ts',
@@ -28,7 +30,7 @@ test('parsers, model clients and the job thread load when first needed', { timeo
   const model = await serveModel({ answer: () => ({ text: 'ready' }) });
   writeFile(resolvePaths(process.env).config, model.config());
   const report = inHome('census.jsonl');
-  const command = [process.execPath, '--import', CENSUS, CLI_ENTRY];
+  const command = [process.execPath, '--import', CENSUS, SOURCE_ENTRY];
   const { origin, token } = await serveHypha({ command, env: { MODULE_CENSUS: report } });
   const { call } = createClient(() => ({ origin, token }));
   const partsByThread = () =>

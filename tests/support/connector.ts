@@ -5,8 +5,9 @@ import { systemClock } from '../../src-main/base/clock.ts';
 import { describeInstall } from '../../src-main/base/install.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
 import { createConnector } from '../../src-main/daemon/agents/connector.ts';
+import { CLI_ENTRY } from './process.ts';
 
-export const CHECKOUT = describeInstall(join(import.meta.dirname, '../../src-main/entry/cli.ts'));
+export const CHECKOUT = describeInstall(CLI_ENTRY);
 
 export function put(path, content, mode) {
   mkdirSync(dirname(path), { recursive: true });

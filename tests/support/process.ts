@@ -7,13 +7,14 @@ import { type Environment, resolvePaths } from '../../src-main/base/paths.ts';
 import { isProcessAlive } from '../../src-main/base/process-alive.ts';
 import { findDaemon } from '../../src-main/cli/running-instance.ts';
 
-export const CLI_ENTRY = join(import.meta.dirname, '../../src-main/entry/cli.ts');
+/** The bundle, which `npm test` builds first: processes and threads start several times faster than from source. */
+export const CLI_ENTRY = join(import.meta.dirname, '../../dist/main/cli.js');
 
 export interface ProcessOptions {
   /** Laid over the test's own environment, which has a scratch HOME and HYPHA_HOME. */
   env?: Environment;
   cwd?: string;
-  /** What stands for `hypha`. The default runs the source. */
+  /** What stands for `hypha`. The default is this checkout's build. */
   command?: string[];
 }
 
