@@ -1,21 +1,47 @@
 import * as z from 'zod';
 
-export const AGENT_LABELS = {
-  'claude-code': 'Claude Code',
-  codex: 'Codex',
-  'gemini-cli': 'Gemini CLI',
-  'copilot-cli': 'Copilot CLI',
-  opencode: 'OpenCode',
-  cursor: 'Cursor',
-  vscode: 'VS Code',
-} as const;
+/** What the window, the CLI and the MCP bridge know of an agent, without loading its folder in the daemon. */
+interface AgentProfile {
+  label: string;
+  /** The variables that move its settings or history. */
+  homeVariables?: readonly string[];
+  /** The variables that tell the MCP servers which it starts of their session and project. */
+  sessionVariable?: string;
+  projectVariable?: string;
+  /** The keys of an MCP call's `_meta` that hold its id for the call, and an object with its `workspaces`. */
+  callIdKey?: string;
+  workspacesKey?: string;
+  /** An editor may start MCP servers in the user's home or the root, whatever folder it has open. */
+  editor?: true;
+  /** Built from its documented payloads, and never tried with the real program. */
+  untried?: true;
+}
 
-export type AgentName = keyof typeof AGENT_LABELS;
+const PROFILES = {
+  'claude-code': {
+    label: 'Claude Code',
+    homeVariables: ['CLAUDE_CONFIG_DIR'],
+    sessionVariable: 'CLAUDE_CODE_SESSION_ID',
+    projectVariable: 'CLAUDE_PROJECT_DIR',
+    callIdKey: 'claudecode/toolUseId',
+  },
+  codex: { label: 'Codex', homeVariables: ['CODEX_HOME'], workspacesKey: 'x-codex-turn-metadata' },
+  'gemini-cli': { label: 'Gemini CLI', homeVariables: ['GEMINI_CLI_HOME'] },
+  'copilot-cli': { label: 'Copilot CLI', homeVariables: ['COPILOT_HOME'], sessionVariable: 'COPILOT_AGENT_SESSION_ID' },
+  opencode: { label: 'OpenCode', homeVariables: ['XDG_CONFIG_HOME', 'XDG_DATA_HOME'] },
+  cursor: { label: 'Cursor', editor: true, untried: true },
+  vscode: { label: 'VS Code', editor: true, untried: true },
+} satisfies Record<string, AgentProfile>;
 
-export const AGENT_NAMES = Object.keys(AGENT_LABELS) as [AgentName, ...AgentName[]];
+export type AgentName = keyof typeof PROFILES;
 
-/** Built from their documented payloads, and never tried with the real editor. */
-export const UNTRIED_AGENTS: readonly AgentName[] = ['cursor', 'vscode'];
+export const AGENT_PROFILES: Record<AgentName, AgentProfile> = PROFILES;
+export const AGENT_NAMES = Object.keys(PROFILES) as [AgentName, ...AgentName[]];
+export const AGENT_LABELS = Object.fromEntries(AGENT_NAMES.map((name) => [name, PROFILES[name].label])) as Record<
+  AgentName,
+  string
+>;
+export const UNTRIED_AGENTS = AGENT_NAMES.filter((name) => AGENT_PROFILES[name].untried);
 
 export const agentName = z.enum(AGENT_NAMES, {
   error: (issue) => `unknown agent ${JSON.stringify(issue.input)}; expected one of ${AGENT_NAMES.join(', ')}`,

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { agentName } from '../agents.ts';
+import { AGENT_PROFILES, agentName } from '../agents.ts';
 import { defineOperation, noInput, timestamp } from './define.ts';
 
 const agentStatus = z.object({
@@ -51,14 +51,7 @@ const connectionOutput = z.object({
 });
 
 /** The variables that `env` carries. */
-export const AGENT_HOME_VARIABLES = [
-  'CLAUDE_CONFIG_DIR',
-  'CODEX_HOME',
-  'GEMINI_CLI_HOME',
-  'COPILOT_HOME',
-  'XDG_CONFIG_HOME',
-  'XDG_DATA_HOME',
-] as const;
+export const AGENT_HOME_VARIABLES = Object.values(AGENT_PROFILES).flatMap((agent) => agent.homeVariables ?? []);
 
 export const agentOperations = {
   agents: defineOperation({

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { DAY, toIso } from '../../src-main/base/clock.ts';
-import { AGENTS } from '../../src-main/daemon/agents/registry.ts';
+import { AGENTS } from '../../src-main/daemon/agents/agents.ts';
 import { wrap } from '../../src-main/daemon/store/db/database.ts';
 import { firstIdAt } from '../../src-main/daemon/store/db/row-ids.ts';
 import { noteDistilledSessions, STAMP } from '../../src-main/daemon/store/harness/watermarks.ts';

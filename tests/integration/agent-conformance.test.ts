@@ -3,8 +3,8 @@ import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { AGENTS } from '../../src-main/daemon/agents/agents.ts';
 import { hookCommand } from '../../src-main/daemon/agents/launchers.ts';
-import { AGENTS } from '../../src-main/daemon/agents/registry.ts';
 import { understand } from '../../src-main/daemon/capture/hooks/parse-event.ts';
 import { AGENT_NAMES } from '../../src-shared/agents.ts';
 import { HyphaError } from '../../src-shared/errors.ts';
@@ -50,7 +50,7 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     });
 
     test('with no session are refused, with the cause', () => {
-      for (const junk of [null, 7, 'text', [], {}]) expect(() => agent.readHook(junk, null)).toThrow(HyphaError);
+      for (const junk of [null, 7, 'text', [], {}]) expect(() => agent.live.readHook(junk, null)).toThrow(HyphaError);
     });
 
     test('with junk in any field are read or refused, and never crash', async () => {
@@ -62,9 +62,9 @@ describe.each(AGENT_NAMES)('%s', (name) => {
             .map(([key, junk]) => ({ event, payload: { ...payload, [key]: junk } })),
         );
       const survives = fc.property(damaged, ({ event, payload }) => {
-        agent.claims?.(payload);
+        agent.live.claims?.(payload);
         try {
-          expect(agent.readHook(payload, event).sessionId).toMatch(/./s);
+          expect(agent.live.readHook(payload, event).sessionId).toMatch(/./s);
         } catch (error) {
           expect(error).toBeInstanceOf(HyphaError);
         }
@@ -74,7 +74,7 @@ describe.each(AGENT_NAMES)('%s', (name) => {
   });
 
   describe('injection', () => {
-    const { events, briefsAt, reply } = agent.injection;
+    const { events, briefsAt, reply } = agent.live.injection;
 
     test('is in JSON that holds only the keys which the client knows', () => {
       for (const event of events) {
@@ -87,7 +87,7 @@ describe.each(AGENT_NAMES)('%s', (name) => {
 
     test('answers the event that brings the briefing, and never the end of a turn', () => {
       const answered = recorded()
-        .hooks.map(({ event, payload }) => agent.readHook(payload, event))
+        .hooks.map(({ event, payload }) => agent.live.readHook(payload, event))
         .filter((hook) => events.includes(hook.name))
         .map((hook) => hook.type);
       expect(answered).toContain(briefsAt);
@@ -166,7 +166,7 @@ describe.each(AGENT_NAMES)('%s', (name) => {
       ['that has the agent', true],
       ['that is empty', false],
     ])('twice and disconnecting leaves a home %s as it was', (_, installed) => {
-      if (installed) mkdirSync(inHome(agent.installer.folder.inHome), { recursive: true });
+      if (installed) mkdirSync(inHome(agent.live.installer.folder.inHome), { recursive: true });
       const { connect, disconnect } = scratchConnector();
       const before = homeContents();
       connect(input);

@@ -3,7 +3,7 @@ import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { systemClock, toIso } from '../../src-main/base/clock.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
-import { AGENTS } from '../../src-main/daemon/agents/registry.ts';
+import { AGENTS } from '../../src-main/daemon/agents/agents.ts';
 import { cleanFact } from '../../src-main/daemon/capture/clean-facts.ts';
 import { understand } from '../../src-main/daemon/capture/hooks/parse-event.ts';
 import { recordEvent } from '../../src-main/daemon/capture/record/event.ts';

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { AGENTS } from '../../src-main/daemon/agents/registry.ts';
+import { AGENTS } from '../../src-main/daemon/agents/agents.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import { column, inHome, jsonLines, queryGrove, storedPrompts, writeFile } from '../support/home.ts';
 import { loadRecording, pager } from '../support/recordings.ts';

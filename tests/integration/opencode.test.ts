@@ -125,7 +125,7 @@ describe('history', () => {
 test("reads OpenCode's payloads as they are", () => {
   const events = handlerCalls
     .filter(({ payload }) => payload.sessionID ?? payload.input?.sessionID)
-    .map(({ event, payload }) => opencode.readHook(payload, event));
+    .map(({ event, payload }) => opencode.live.readHook(payload, event));
   expect(events.filter((event) => event.problem)).toEqual([]);
   const { prompts, calls } = told(events.flatMap((event) => event.facts));
   expect(prompts).toEqual(SCRIPTED.prompts);
@@ -171,7 +171,7 @@ describe('the plugin', () => {
     const part = { type: 'tool', tool: 'read', sessionID: 'ses_child', callID: 'call_1', state };
     await plugin.event({ event: { type: 'message.part.updated', properties: { part } } });
     await expect.poll(spooled).toEqual([expect.stringMatching(/^[^.].*\.opencode\.message-part-updated\./)]);
-    expect(opencode.readHook(readJson(join(scratchConnector().paths.spool, spooled()[0])), null)).toMatchObject({
+    expect(opencode.live.readHook(readJson(join(scratchConnector().paths.spool, spooled()[0])), null)).toMatchObject({
       sessionId: 'ses_root',
       facts: [{ subagentId: 'ses_child', result: { success: false, output: 'File not found' } }],
     });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { AGENTS } from '../../src-main/daemon/agents/registry.ts';
+import { AGENTS } from '../../src-main/daemon/agents/agents.ts';
 import { FIXTURES } from './transcripts.ts';
 
 export const quirkFile = (agent, name) => join(FIXTURES, 'transcripts', agent, name);

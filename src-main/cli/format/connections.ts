@@ -7,7 +7,7 @@ export type Direction = 'connect' | 'disconnect';
 type Connections = Output<Direction>;
 
 const NO_AGENTS: Record<Direction, string> = {
-  connect: 'No agent was found. Name one to connect it anyway, as in `hypha connect claude-code`.',
+  connect: 'No agent was found. Name one to connect it anyway, as in `hypha connect AGENT`.',
   disconnect: 'No agent is connected.',
 };
 

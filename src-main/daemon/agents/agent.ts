@@ -3,10 +3,30 @@ import type { Action } from '../../../src-shared/operations/sessions.ts';
 import type { Environment } from '../../base/paths.ts';
 import type { Fact } from './facts.ts';
 import type { Installer } from './installer.ts';
+import type { Fields } from './values.ts';
 
-/** All that Hypha knows about one coding client. */
+/** All that Hypha knows about one coding client: how to read its history and, if it has hooks, its live half. */
 export interface Agent {
   name: AgentName;
+  transcript: TranscriptFormat;
+  /** Never throws, whatever the input. */
+  describeCall(name: string, input: unknown): CallDescription;
+  /** The change that a call makes, as lines that start with "+", "-", " " or "@@". Never throws. */
+  diffOf(name: string, input: unknown): string | null;
+  /** Whether a call was stopped, and what was said through it. Never throws. */
+  outcomeOf(call: StoredCall): CallOutcome;
+  /** The program and arguments that carry a session on, for a client that has them. */
+  resumeCommand?(sessionId: string): string[];
+  /**
+   * Where it puts worktrees, as regular expressions in which NAME is one folder. The group `root` captures the
+   * repository's path, or `name` its name.
+   */
+  worktreeLayouts?: string[];
+  live?: LiveHalf;
+}
+
+/** What it takes to connect an agent, hear its hooks and answer them. */
+export interface LiveHalf {
   /** Whether a tool call has the same id in hooks and transcript. If not, the nth like call pairs with the nth. */
   sharesCallIds: boolean;
   /** Whether a payload bears this client's own marks. Some clients run hooks from another's settings. */
@@ -16,17 +36,22 @@ export interface Agent {
    * Throws a HyphaError that names the cause when not even a session can be told.
    */
   readHook(payload: unknown, event: string | null): HookEvent;
-  /** Never throws, whatever the input. */
-  describeCall(name: string, input: unknown): CallDescription;
-  /** The change that a call makes, as lines that start with "+", "-", " " or "@@". Never throws. */
-  diffOf(name: string, input: unknown): string | null;
-  /** Whether a call was stopped, and what was said through it. Never throws. */
-  outcomeOf(call: StoredCall): CallOutcome;
   injection: InjectionFormat;
-  /** The program and arguments that carry a session on, for a client that has them. */
-  resumeCommand?(sessionId: string): string[];
-  transcript: TranscriptFormat;
   installer: Installer;
+  sample: ProbeSample;
+  /** The user can turn transcripts off, and the hooks then name none. */
+  optionalTranscript?: true;
+  /** The variable that it inherits when another of its sessions starts it, and that stops it writing a transcript. */
+  childVariable?: string;
+}
+
+/** One prompt, as the agent sends it to a hook and writes it to a transcript. The doctor's test event is made of it. */
+export interface ProbeSample {
+  event: string;
+  payload(prompt: { id: string; cwd: string; text: string }): Fields;
+  rows(prompt: { id: string; text: string }): Fields[];
+  /** For an agent that is hooked by a plugin and not by commands: the launcher that the plugin's text names. */
+  launcherIn?(plugin: string): string | undefined;
 }
 
 export interface HookEvent {
@@ -55,7 +80,7 @@ export interface InjectionFormat {
   events: string[];
   /** A client that cannot be told at a start gets its briefing with the next prompt. */
   briefsAt: 'start' | 'prompt';
-  /** What the hook prints. Only keys that the client knows: Codex discards a reply that has any other. */
+  /** What the hook prints. Only keys that the client knows: some discard a reply that has any other. */
   reply(text: string, event: string): object;
 }
 

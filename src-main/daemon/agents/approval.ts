@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import type { AgentName } from '../../../src-shared/agents.ts';
 import { HyphaError } from '../../../src-shared/errors.ts';
 import type { Paths } from '../../base/paths.ts';
+import { liveHalf } from './agents.ts';
 import { isHookCommand } from './launchers.ts';
-import { AGENTS } from './registry.ts';
 import { readSettings } from './settings/file.ts';
 import type { Plan } from './settings/plan.ts';
 
@@ -15,7 +15,11 @@ export function pendingApproval(paths: Paths, agent: AgentName, folders: string[
 
   for (const folder of folders) {
     try {
-      const steps = AGENTS[agent].installer.approval?.({ folder, isOurs, read: (name) => textAt(join(folder, name)) });
+      const steps = liveHalf(agent).installer.approval?.pending({
+        folder,
+        isOurs,
+        read: (name) => textAt(join(folder, name)),
+      });
       if (steps) return steps;
     } catch (error) {
       if (!(error instanceof HyphaError)) throw error;

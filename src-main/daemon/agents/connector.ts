@@ -5,10 +5,10 @@ import type { Output, ParsedInput } from '../../../src-shared/operations/index.t
 import type { Clock } from '../../base/clock.ts';
 import type { Install } from '../../base/install.ts';
 import type { Environment, Paths } from '../../base/paths.ts';
+import { AGENTS, liveHalf } from './agents.ts';
 import { pendingApproval } from './approval.ts';
 import { locateAgent, type Whereabouts } from './discovery.ts';
 import { writeLaunchers } from './launchers.ts';
-import { AGENTS } from './registry.ts';
 import { backUpIfChanging, carryOut, changesFile, type Draft, draft } from './settings/apply.ts';
 import { assertWritable, removeEmptyFolders } from './settings/file.ts';
 import { readRecords, saveRecord } from './settings/manifest.ts';
@@ -37,12 +37,16 @@ export interface Connector {
 
 export function createConnector(options: ConnectorOptions): Connector {
   return {
-    list: () => AGENT_NAMES.map((agent) => statusOf(options, agent)),
+    list: () => connectable().map((agent) => statusOf(options, agent)),
     registrations: (agent) => registrationsOf(options, agent),
     connect: (input) => connect({ ...options, env: { ...options.env, ...input.env } }, input),
     disconnect: (input) => disconnect({ ...options, env: { ...options.env, ...input.env } }, input),
     writeLaunchers: () => writeLaunchers(options),
   };
+}
+
+function connectable(): AgentName[] {
+  return AGENT_NAMES.filter((agent) => AGENTS[agent].live);
 }
 
 function statusOf(options: ConnectorOptions, agent: AgentName): Status {
@@ -66,7 +70,7 @@ function statusOf(options: ConnectorOptions, agent: AgentName): Status {
   });
   const connected = files.some((file) => file?.connected);
   const found = place?.found ?? false;
-  const notes = (found && AGENTS[agent].installer.notes?.(files[0]?.settings ?? {})) || [];
+  const notes = (found && liveHalf(agent).installer.notes?.(files[0]?.settings ?? {})) || [];
   const approval = connected ? pendingApproval(options.paths, agent, place?.known ?? []) : null;
   return { agent, found, connected, problem: problems.join(' ') || null, needs_approval: approval, notes };
 }
@@ -87,7 +91,7 @@ function connect(options: ConnectorOptions, input: ParsedInput<'connect'>): Outp
     const approval = pendingApproval(options.paths, agent, inUse, plans);
     const notes = [
       ...(found ? [] : [`${AGENT_LABELS[agent]} was not found here. Capture starts once it is installed.`]),
-      ...(plans.some(changesFile) ? AGENTS[agent].installer.afterConnect : []),
+      ...(plans.some(changesFile) ? liveHalf(agent).installer.afterConnect : []),
       ...(approval ? [approval] : []),
     ];
     return { plans, connection: describe(agent, plans, notes) };
@@ -95,7 +99,7 @@ function connect(options: ConnectorOptions, input: ParsedInput<'connect'>): Outp
   if (work.length === 0) {
     throw new HyphaError(
       'not_found',
-      `No coding agent was found. Install one, or name one to connect anyway: ${AGENT_NAMES.join(', ')}.`,
+      `No coding agent was found. Install one, or name one to connect anyway: ${connectable().join(', ')}.`,
     );
   }
 
@@ -145,7 +149,7 @@ function planEach(
 ): { work: Work[]; failures: Output<'connect'>['failures'] } {
   const work: Work[] = [];
   const failed: { agent: AgentName; error: HyphaError }[] = [];
-  for (const agent of named.length > 0 ? new Set(named) : AGENT_NAMES) {
+  for (const agent of named.length > 0 ? new Set(named) : connectable()) {
     try {
       const planned = plan(agent);
       for (const { target } of planned?.plans.filter(changesFile) ?? []) assertWritable(target.path);
@@ -165,14 +169,14 @@ function planEach(
 function locate({ paths, env }: ConnectorOptions, agent: AgentName): Whereabouts {
   const remembered = (readRecords(paths) ?? []).filter((record) => record.agent === agent);
   return locateAgent(
-    AGENTS[agent].installer,
+    liveHalf(agent).installer,
     env,
     remembered.map((record) => record.folder),
   );
 }
 
 function managed(options: ConnectorOptions, agent: AgentName, folders: string[]): ManagedFolder[] {
-  return folders.map((folder) => managedFolder(options, AGENTS[agent], folder));
+  return folders.map((folder) => managedFolder(options, agent, folder));
 }
 
 function describe(agent: AgentName, plans: Plan[], notes: string[]): Connection {

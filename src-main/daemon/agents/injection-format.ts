@@ -1,7 +1,7 @@
 import type { HookEvent, InjectionFormat } from './agent.ts';
 import type { Fields } from './values.ts';
 
-/** Claude Code's reply, which several other clients have adopted. */
+/** The reply that most clients expect. */
 export const hookSpecificOutput: InjectionFormat['reply'] = (text, event) => ({
   hookSpecificOutput: { hookEventName: event, additionalContext: text },
 });

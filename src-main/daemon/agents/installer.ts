@@ -1,4 +1,3 @@
-import type { AGENT_HOME_VARIABLES } from '../../../src-shared/operations/agents.ts';
 import type { Environment } from '../../base/paths.ts';
 import type { Fields } from './values.ts';
 
@@ -11,7 +10,7 @@ export interface Installer {
    * Its settings folder: where `variable` points, or `below` that, or else `inHome` under the user's home.
    * With `composed`, the agent puts that path in Unicode's NFC, which on Linux can name another folder.
    */
-  folder: { variable?: (typeof AGENT_HOME_VARIABLES)[number]; below?: string; inHome: string; composed?: true };
+  folder: { variable?: string; below?: string; inHome: string; composed?: true };
   /** The agent is found when its folder exists, or when this is on the PATH. */
   executable: string;
   files(commands: Commands): (SettingsFile | OwnFile)[];
@@ -23,8 +22,18 @@ export interface Installer {
   afterConnect: string[];
   /** What the status says while the agent is found. `settings` are those of its first file, or empty. */
   notes?(settings: Fields): string[];
-  /** For an agent that runs only hooks which the user has trusted: how to do that, or null once it is done. */
-  approval?(context: ApprovalContext): string | null;
+  /** For an agent that runs only hooks which the user has trusted: the file that says so, and what is left to do. */
+  approval?: { file: string; pending(context: ApprovalContext): string | null };
+  /** For an agent that runs hooks only in folders which the user has trusted. Null when that check is turned off. */
+  folderTrust?(context: TrustContext): { file: string; howToTrust: string; trusts(path: string): boolean } | null;
+}
+
+interface TrustContext {
+  /** The agent's settings folder. */
+  home: string;
+  env: Environment;
+  readJson(file: string): Fields;
+  realPath(path: string): string;
 }
 
 /** One of the agent's settings folders. It gives no way to write, because only the user may approve a hook. */

@@ -1,4 +1,4 @@
-import { AGENTS } from '../agents/registry.ts';
+import { AGENTS } from '../agents/agents.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { sweep } from '../upkeep/purge/sweep.ts';
 import { type CleanFact, cleanFact, isEcho } from './clean-facts.ts';

@@ -1,3 +1,4 @@
+import { AGENT_LABELS } from '../../../src-shared/agents.ts';
 import { errorMessage } from '../../../src-shared/errors.ts';
 import {
   type Diagnosis,
@@ -6,6 +7,7 @@ import {
   type LayerId,
   type Symptom,
 } from '../../../src-shared/operations/doctor.ts';
+import { AGENTS } from '../agents/agents.ts';
 import type { Check, Examination, Finding, Subject, Surroundings } from './examination.ts';
 import { checkDatabase } from './layers/database.ts';
 import { checkDelivery } from './layers/delivery.ts';
@@ -25,6 +27,9 @@ const CHECKS: Record<LayerId, Check> = {
   transcript: checkTranscript,
   mcp: checkMcp,
 };
+
+/** The layers that an agent with no hooks has too. */
+const HISTORY_LAYERS: LayerId[] = ['database', 'transcript'];
 
 /** Resolves the symptom's project from the caller's folder, which is also its default. */
 export function placeSymptom(surroundings: Surroundings, symptom: Symptom, cwd: string | undefined): Symptom {
@@ -51,6 +56,9 @@ export async function diagnose(surroundings: Surroundings, symptom: Symptom): Pr
 }
 
 async function examine(id: LayerId, examination: Examination): Promise<Finding> {
+  const { agent } = examination.subject;
+  if (!AGENTS[agent].live && !HISTORY_LAYERS.includes(id))
+    return { status: 'not_applicable', summary: `${AGENT_LABELS[agent]} has no hooks.`, evidence: [] };
   try {
     return await CHECKS[id](examination);
   } catch (error) {

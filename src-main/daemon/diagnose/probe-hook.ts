@@ -5,11 +5,10 @@ import type { AgentName } from '../../../src-shared/agents.ts';
 import { readTextIfExists, stripBom } from '../../base/files.ts';
 import { type Environment, type Paths, userHome } from '../../base/paths.ts';
 import { quoted } from '../../base/shell-quote.ts';
+import { liveHalf } from '../agents/agents.ts';
 import { isHookCommand } from '../agents/launchers.ts';
-import { AGENTS } from '../agents/registry.ts';
 import { readRecords } from '../agents/settings/manifest.ts';
 import { type Fields, fieldsOf } from '../agents/values.ts';
-import { SAMPLES } from './probe-samples.ts';
 
 function stringsIn(value: unknown): string[] {
   if (typeof value === 'string') return [value];
@@ -17,10 +16,10 @@ function stringsIn(value: unknown): string[] {
 }
 
 function commandIn(paths: Paths, agent: AgentName, text: string): string | undefined {
-  const { event } = SAMPLES[agent];
-  if (agent === 'opencode') {
-    const launcher: unknown = parse(/^const LAUNCHER = (".*");/m.exec(text)?.[1] ?? '');
-    return typeof launcher === 'string' ? `${quoted(launcher)} ${agent} ${event}` : undefined;
+  const { event, launcherIn } = liveHalf(agent).sample;
+  if (launcherIn) {
+    const launcher = launcherIn(text);
+    return launcher && `${quoted(launcher)} ${agent} ${event}`;
   }
   const entries = fieldsOf(fieldsOf(parse(stripBom(text))).hooks)[event];
   return stringsIn(entries).find((command) => isHookCommand(paths, agent, command));
@@ -28,7 +27,7 @@ function commandIn(paths: Paths, agent: AgentName, text: string): string | undef
 
 /** The command that the agent runs for a prompt, as its settings have it now. */
 export function configuredCommand(paths: Paths, agent: AgentName): string | undefined {
-  const files = AGENTS[agent].installer.files({ hook: () => '', launcher: '', asset: () => '' });
+  const files = liveHalf(agent).installer.files({ hook: () => '', launcher: '', asset: () => '' });
   return (readRecords(paths) ?? [])
     .filter((record) => record.agent === agent)
     .flatMap(({ folder }) => files.map(({ name }) => readTextIfExists(join(folder, name)) ?? ''))

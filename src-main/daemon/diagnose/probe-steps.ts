@@ -2,6 +2,7 @@ import { AGENT_LABELS, type AgentName } from '../../../src-shared/agents.ts';
 import type { LayerId } from '../../../src-shared/operations/doctor.ts';
 import { SECOND, toIso } from '../../base/clock.ts';
 import { HOOK_FALLBACK, readLogLines } from '../../base/log-reader.ts';
+import { liveHalf } from '../agents/agents.ts';
 import type { Connector } from '../agents/connector.ts';
 import type { Capture } from '../capture/capture.ts';
 import type { BufferedEvent } from '../capture/hooks/buffer.ts';
@@ -12,8 +13,7 @@ import type { Runtime } from '../runtime/context.ts';
 import type { Grove } from '../store/store.ts';
 import { bareEnvironment, runCommand } from './probe-hook.ts';
 import { callThroughServer } from './probe-mcp.ts';
-import { SAMPLES } from './probe-samples.ts';
-import { passThroughBuffer, readSample, storeEvent, storeSample } from './probe-storage.ts';
+import { passThroughBuffer, readSample, storeEvent, storeSample, TEST_PROMPT } from './probe-storage.ts';
 
 export interface ProbeParts extends Runtime {
   capture: Capture;
@@ -69,7 +69,8 @@ export function probeSteps(parts: ProbeParts, trial: Trial): Record<LayerId, Ste
         throw new Error(`The settings of ${label} hold no hook of Hypha's. Run \`hypha connect ${agent}\`.`);
       if (capture.withholding.pausedSince()) throw new Error('Capture is paused, so events are dropped.');
       if (capture.projects.isExcluded(folder)) throw new Error(`${folder} is excluded, so its events are dropped.`);
-      await runCommand(command, SAMPLES[agent].payload(marker, folder), { ...launching, signal });
+      const payload = liveHalf(agent).sample.payload({ id: marker, cwd: folder, text: TEST_PROMPT });
+      await runCommand(command, payload, { ...launching, signal });
       if (arrivals.length === 0) await capture.inbox.sweep();
       const [first] = arrivals;
       if (first?.delivery.flags.includes('d'))

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Paths } from '../../base/paths.ts';
-import { AGENTS } from '../agents/registry.ts';
+import { AGENTS, liveHalf } from '../agents/agents.ts';
 import type { CleanFact } from '../capture/clean-facts.ts';
 import { appendToBuffer, type BufferedEvent, readBuffer } from '../capture/hooks/buffer.ts';
 import type { CaptureJobs } from '../capture/jobs.ts';
@@ -13,7 +13,8 @@ import { firstPrompt, insertSession, type SessionRow, sessionRow } from '../stor
 import { rehearse } from '../store/diagnose/probe.ts';
 import { copyProjectToGrove } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
-import { SAMPLES, TEST_PROMPT } from './probe-samples.ts';
+
+export const TEST_PROMPT = 'A test event from Hypha';
 
 /** Writes the marker beside the buffers and reads it back, under a name that no replay takes up. */
 export function passThroughBuffer(paths: Paths, event: BufferedEvent): void {
@@ -54,7 +55,7 @@ export async function readSample(jobs: CaptureJobs, { agent, sessionId }: Buffer
   const folder = mkdtempSync(join(tmpdir(), 'hypha-'));
   try {
     const path = join(folder, `${sessionId}.jsonl`);
-    const rows = SAMPLES[agent].rows(sessionId);
+    const rows = liveHalf(agent).sample.rows({ id: sessionId, text: TEST_PROMPT });
     writeFileSync(path, rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
     const request = { agent, sessionId, path, offset: 0, state: null, promptsOnly: false };
     return (await jobs.run('readCleanPage', request)).facts;

@@ -4,7 +4,7 @@ import { type AgentName, agentName } from '../../../src-shared/agents.ts';
 import { DAY } from '../../base/clock.ts';
 import { listFolder, orNothing } from '../../base/files.ts';
 import { isSafeName, type Paths } from '../../base/paths.ts';
-import { AGENTS } from '../agents/registry.ts';
+import { AGENTS } from '../agents/agents.ts';
 import { knownFolders, siblingFolders } from '../capture/history/folders.ts';
 import { identifyFiles, listFiles } from '../capture/history/scan.ts';
 import { BUFFER_EXTENSION, bufferFile, readBuffer } from '../capture/hooks/buffer.ts';
@@ -39,7 +39,7 @@ const RECENT_MS = 30 * DAY;
 const MOST_FILES = 200;
 // Above this, parsing a payload only to learn its session would make the doctor slow.
 const PARSED_BYTES = 500_000;
-// Gemini CLI names a file by this much of its session's id.
+// Some agents name a file by only this much of the session's id.
 const ID_IN_NAME = 8;
 
 export function storedSessions(paths: Paths, query: { id: string } | Parameters<typeof latestSessions>[1]): Sighting[] {

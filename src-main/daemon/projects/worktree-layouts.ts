@@ -1,3 +1,5 @@
+import { AGENTS } from '../agents/agents.ts';
+
 /** What a worktree's path says of its repository: either where that is, or only what it is called. */
 export interface Layout {
   worktree: string;
@@ -6,9 +8,9 @@ export interface Layout {
 }
 
 const LAYOUTS = [
-  '(?<root>.+?)/(?:\\.claude/worktrees|\\.worktrees|\\.conductor)/NAME',
-  '.+/\\.codex/worktrees/NAME/(?<name>NAME)',
-  '.+/(?:\\.cursor/worktrees|\\.claude-worktrees|conductor/workspaces)/(?<name>NAME)/NAME',
+  '(?<root>.+?)/(?:\\.worktrees|\\.conductor)/NAME',
+  ...Object.values(AGENTS).flatMap((agent) => agent.worktreeLayouts ?? []),
+  '.+/conductor/workspaces/(?<name>NAME)/NAME',
 ].map((layout) => new RegExp(`^${layout}(?=/|$)`.replaceAll('/', '[/\\\\]').replaceAll('NAME', '[^/\\\\]+')));
 
 /** Recognises the places where agents and their tools put worktrees. */

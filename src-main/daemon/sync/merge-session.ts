@@ -1,7 +1,7 @@
 import { isAbsolute, join } from 'node:path';
 import { HyphaError } from '../../../src-shared/errors.ts';
 import type { Exported } from '../../../src-shared/export-format.ts';
-import { AGENTS } from '../agents/registry.ts';
+import { AGENTS } from '../agents/agents.ts';
 import { type CleanFact, fingerprintOf } from '../capture/clean-facts.ts';
 import { AUTHORITY } from '../capture/record/facts.ts';
 import { interpretCall } from '../capture/record/interpret-call.ts';

@@ -2,16 +2,16 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { AGENTS } from '../../../src-main/daemon/agents/registry.ts';
+import { AGENTS } from '../../../src-main/daemon/agents/agents.ts';
 import { CLAUDE_RECORDING, recordedHooks } from '../../support/transcripts.ts';
 
 const claude = AGENTS['claude-code'];
-const hook = (name, fields = {}) => claude.readHook({ session_id: 's1', hook_event_name: name, ...fields }, null);
+const hook = (name, fields = {}) => claude.live.readHook({ session_id: 's1', hook_event_name: name, ...fields }, null);
 
 describe('hooks', () => {
   test("a recorded session gives the script's prompts, answers and calls, once each", () => {
     const { turns } = JSON.parse(readFileSync(join(CLAUDE_RECORDING, 'expected.json'), 'utf8'));
-    const events = recordedHooks(CLAUDE_RECORDING).map(({ payload, event }) => claude.readHook(payload, event));
+    const events = recordedHooks(CLAUDE_RECORDING).map(({ payload, event }) => claude.live.readHook(payload, event));
     const facts = (kind) => events.flatMap((event) => event.facts).filter((fact) => fact.kind === kind);
 
     expect(events.filter((event) => event.problem)).toEqual([]);
@@ -41,7 +41,7 @@ describe('hooks', () => {
   });
 
   test('the stop route names the event when the payload does not', () => {
-    const event = claude.readHook({ session_id: 's1', last_assistant_message: 'Done.' }, 'stop');
+    const event = claude.live.readHook({ session_id: 's1', last_assistant_message: 'Done.' }, 'stop');
     expect(event).toMatchObject({ name: 'Stop', type: 'stop', facts: [{ kind: 'answer', text: 'Done.' }] });
   });
 
@@ -57,8 +57,8 @@ describe('hooks', () => {
   });
 
   test('a payload with no session is refused', () => {
-    expect(() => claude.readHook([], 'Stop')).toThrow(/JSON object/);
-    expect(() => claude.readHook({ session_id: 4 }, 'Stop')).toThrow(/session_id/);
+    expect(() => claude.live.readHook([], 'Stop')).toThrow(/JSON object/);
+    expect(() => claude.live.readHook({ session_id: 4 }, 'Stop')).toThrow(/session_id/);
   });
 
   const picture = 'iVBOR'.repeat(100);

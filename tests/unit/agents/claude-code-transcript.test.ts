@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { AGENTS } from '../../../src-main/daemon/agents/agents.ts';
 import type { Fact } from '../../../src-main/daemon/agents/facts.ts';
-import { AGENTS } from '../../../src-main/daemon/agents/registry.ts';
 import { CLAUDE_RECORDING, FIXTURES, readToEnd, recordedHooks, writeTranscript } from '../../support/transcripts.ts';
 
 const claude = AGENTS['claude-code'];
@@ -20,7 +20,7 @@ test('a recorded session gives what its hooks gave, under the same ids', () => {
   );
   const files = [main, ...claude.transcript.companions(main)].map((path) => readToEnd(path));
   const mined = files.flatMap((file) => file.facts).filter((fact) => fact.kind !== 'answer' || fact.final);
-  const hooked = recordedHooks(CLAUDE_RECORDING).flatMap(({ payload }) => claude.readHook(payload, null).facts);
+  const hooked = recordedHooks(CLAUDE_RECORDING).flatMap(({ payload }) => claude.live.readHook(payload, null).facts);
   const identities = (facts) =>
     facts.map((fact) => [fact.kind, fact.turnId, fact.text ?? fact.key, fact.subagentId, fact.result?.success]).sort();
 

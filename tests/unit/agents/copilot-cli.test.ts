@@ -61,7 +61,7 @@ describe('transcripts', () => {
 describe('hooks', () => {
   test("a subagent's events land in its parent's session, and neither start nor end a turn", () => {
     const recorded = recordedHooks(join(FIXTURES, 'recordings/copilot-cli'));
-    const hooks = recorded.map(({ event, payload }) => copilotCli.readHook(payload, event));
+    const hooks = recorded.map(({ event, payload }) => copilotCli.live.readHook(payload, event));
     expect(new Set(hooks.map((hook) => hook.sessionId))).toEqual(new Set([recorded[0].payload.sessionId]));
     expect(hooks.filter((hook) => hook.type === 'prompt')).toHaveLength(4);
     expect(hooks.filter((hook) => hook.type === 'stop')).toHaveLength(4);
@@ -71,7 +71,7 @@ describe('hooks', () => {
 
   test('arguments in a string are read as the transcript has them', () => {
     const payload = { sessionId: 's', toolName: 'view', toolArgs: '{"path":"gone"}', error: 'No such file' };
-    expect(copilotCli.readHook(payload, 'postToolUseFailure').facts).toMatchObject([
+    expect(copilotCli.live.readHook(payload, 'postToolUseFailure').facts).toMatchObject([
       { input: { path: 'gone' }, result: { success: false, output: 'No such file' } },
     ]);
   });

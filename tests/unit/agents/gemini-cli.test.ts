@@ -84,14 +84,14 @@ describe('transcripts', () => {
 describe('hooks', () => {
   test('never name the stub of a resume, and are all understood', () => {
     const payloads = recordedHooks(RECORDING).map(({ payload }) => payload);
-    const hooks = payloads.map((payload) => geminiCli.readHook(payload, null));
+    const hooks = payloads.map((payload) => geminiCli.live.readHook(payload, null));
     expect(new Set(hooks.flatMap((hook) => hook.transcriptPath ?? [])).size).toBe(1);
     expect(hooks.flatMap((hook) => hook.problem ?? [])).toEqual([]);
-    expect(payloads.every(geminiCli.claims)).toBe(true);
+    expect(payloads.every(geminiCli.live.claims)).toBe(true);
   });
 
   test('injected context is not taken for typed text', () => {
-    const { facts } = geminiCli.readHook(
+    const { facts } = geminiCli.live.readHook(
       { session_id: 's', prompt: '<hook_context>x</hook_context>\n\nHi' },
       'BeforeAgent',
     );

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { AGENTS } from '../../../src-main/daemon/agents/agents.ts';
 import { completedCall } from '../../../src-main/daemon/agents/codex/calls.ts';
-import { AGENTS } from '../../../src-main/daemon/agents/registry.ts';
 
 const outcome = (agent, name, output, success, input = {}) => AGENTS[agent].outcomeOf({ name, input, output, success });
 

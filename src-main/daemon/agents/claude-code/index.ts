@@ -8,17 +8,26 @@ import { transcript } from './transcript.ts';
 
 export const claudeCode: Agent = {
   name: 'claude-code',
-  sharesCallIds: true,
-  readHook,
   describeCall,
   diffOf,
   outcomeOf,
-  injection: {
-    events: ['SessionStart', 'SubagentStart', 'UserPromptSubmit', 'PostToolUse', 'PostToolUseFailure'],
-    briefsAt: 'start',
-    reply: hookSpecificOutput,
-  },
   resumeCommand: (id) => ['claude', '--resume', id],
   transcript,
-  installer,
+  worktreeLayouts: ['(?<root>.+?)/\\.claude/worktrees/NAME', '.+/\\.claude-worktrees/(?<name>NAME)/NAME'],
+  live: {
+    sharesCallIds: true,
+    readHook,
+    injection: {
+      events: ['SessionStart', 'SubagentStart', 'UserPromptSubmit', 'PostToolUse', 'PostToolUseFailure'],
+      briefsAt: 'start',
+      reply: hookSpecificOutput,
+    },
+    installer,
+    childVariable: 'CLAUDE_CODE_CHILD_SESSION',
+    sample: {
+      event: 'UserPromptSubmit',
+      payload: ({ id, cwd, text }) => ({ hook_event_name: 'UserPromptSubmit', session_id: id, cwd, prompt: text }),
+      rows: ({ id, text }) => [{ type: 'user', uuid: id, sessionId: id, message: { role: 'user', content: text } }],
+    },
+  },
 };

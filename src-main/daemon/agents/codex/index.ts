@@ -8,17 +8,28 @@ import { transcript } from './transcript.ts';
 
 export const codex: Agent = {
   name: 'codex',
-  sharesCallIds: true,
-  readHook,
   describeCall,
   diffOf,
   outcomeOf,
-  injection: {
-    events: ['SessionStart', 'SubagentStart', 'UserPromptSubmit', 'PostToolUse'],
-    briefsAt: 'start',
-    reply: hookSpecificOutput,
-  },
   resumeCommand: (id) => ['codex', 'resume', id],
   transcript,
-  installer,
+  worktreeLayouts: ['.+/\\.codex/worktrees/NAME/(?<name>NAME)'],
+  live: {
+    sharesCallIds: true,
+    readHook,
+    injection: {
+      events: ['SessionStart', 'SubagentStart', 'UserPromptSubmit', 'PostToolUse'],
+      briefsAt: 'start',
+      reply: hookSpecificOutput,
+    },
+    installer,
+    sample: {
+      event: 'UserPromptSubmit',
+      payload: ({ id, cwd, text }) => ({ hook_event_name: 'UserPromptSubmit', session_id: id, cwd, prompt: text }),
+      rows: ({ id, text }) => [
+        { type: 'session_meta', payload: { id } },
+        { type: 'event_msg', payload: { type: 'user_message', message: text } },
+      ],
+    },
+  },
 };

@@ -34,5 +34,5 @@ export const installer: Installer = {
     entry: { ...launch, default_tools_approval_mode: 'approve' },
   }),
   afterConnect: ['Restart any Codex session that is already open, so that it loads the hooks and the MCP server.'],
-  approval,
+  approval: { file: CONFIG_FILE, pending: approval },
 };

@@ -7,18 +7,25 @@ import { describeCall, diffOf } from './tools.ts';
 
 export const copilotCli: Agent = {
   name: 'copilot-cli',
-  sharesCallIds: false,
-  claims,
-  readHook,
   describeCall,
   diffOf,
   outcomeOf,
-  injection: {
-    events: ['sessionStart', 'subagentStart', 'userPromptSubmitted', 'postToolUse', 'postToolUseFailure'],
-    briefsAt: 'start',
-    reply: (text) => ({ additionalContext: text }),
-  },
   resumeCommand: (id) => ['copilot', `--resume=${id}`],
   transcript,
-  installer,
+  live: {
+    sharesCallIds: false,
+    claims,
+    readHook,
+    injection: {
+      events: ['sessionStart', 'subagentStart', 'userPromptSubmitted', 'postToolUse', 'postToolUseFailure'],
+      briefsAt: 'start',
+      reply: (text) => ({ additionalContext: text }),
+    },
+    installer,
+    sample: {
+      event: 'userPromptSubmitted',
+      payload: ({ id, cwd, text }) => ({ sessionId: id, timestamp: 0, cwd, prompt: text }),
+      rows: ({ id, text }) => [{ type: 'user.message', id, data: { content: text } }],
+    },
+  },
 };

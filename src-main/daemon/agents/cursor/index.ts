@@ -6,18 +6,27 @@ import { transcript } from './transcript.ts';
 
 export const cursor: Agent = {
   name: 'cursor',
-  sharesCallIds: false,
-  claims,
-  readHook,
   describeCall,
   diffOf,
   outcomeOf,
-  // Cursor documents no context for a prompt, nor for postToolUseFailure.
-  injection: {
-    events: ['sessionStart', 'postToolUse'],
-    briefsAt: 'start',
-    reply: (text) => ({ additional_context: text }),
-  },
   transcript,
-  installer,
+  worktreeLayouts: ['.+/\\.cursor/worktrees/(?<name>NAME)/NAME'],
+  live: {
+    sharesCallIds: false,
+    claims,
+    readHook,
+    // Cursor documents no context for a prompt, nor for postToolUseFailure.
+    injection: {
+      events: ['sessionStart', 'postToolUse'],
+      briefsAt: 'start',
+      reply: (text) => ({ additional_context: text }),
+    },
+    installer,
+    optionalTranscript: true,
+    sample: {
+      event: 'beforeSubmitPrompt',
+      payload: ({ id, cwd, text }) => ({ conversation_id: id, workspace_roots: [cwd], prompt: text }),
+      rows: ({ text }) => [{ role: 'user', message: { content: [{ type: 'text', text }] } }],
+    },
+  },
 };

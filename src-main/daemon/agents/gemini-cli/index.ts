@@ -8,15 +8,22 @@ import { describeCall, diffOf } from './tools.ts';
 
 export const geminiCli: Agent = {
   name: 'gemini-cli',
-  sharesCallIds: false,
-  claims,
-  readHook,
   describeCall,
   diffOf,
   outcomeOf,
-  // Context from SessionStart joins the user's message, and a resume then drops that whole message.
-  injection: { events: ['BeforeAgent', 'AfterTool'], briefsAt: 'prompt', reply: hookSpecificOutput },
   resumeCommand: (id) => ['gemini', '--resume', id],
   transcript,
-  installer,
+  live: {
+    sharesCallIds: false,
+    claims,
+    readHook,
+    // Context from SessionStart joins the user's message, and a resume then drops that whole message.
+    injection: { events: ['BeforeAgent', 'AfterTool'], briefsAt: 'prompt', reply: hookSpecificOutput },
+    installer,
+    sample: {
+      event: 'BeforeAgent',
+      payload: ({ id, cwd, text }) => ({ hook_event_name: 'BeforeAgent', session_id: id, cwd, prompt: text }),
+      rows: ({ id, text }) => [{ type: 'user', id, content: [{ text }] }],
+    },
+  },
 };

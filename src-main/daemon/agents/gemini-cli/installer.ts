@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import type { Installer } from '../installer.ts';
 import { type Fields, fieldsOf } from '../values.ts';
 
@@ -36,8 +36,25 @@ export const installer: Installer = {
     'Restart any Gemini CLI session that is already open, so that it loads the hooks and the MCP server.',
     HOW_TO_TRUST,
   ],
-  notes: (settings) => (fieldsOf(fieldsOf(settings.security).folderTrust).enabled === false ? [] : [HOW_TO_TRUST]),
+  notes: (settings) => (checksTrust(settings) ? [HOW_TO_TRUST] : []),
+  folderTrust({ home, env, readJson, realPath }) {
+    if (!checksTrust(readJson(join(home, 'settings.json'))) || env.GEMINI_CLI_TRUST_WORKSPACE === 'true') return null;
+    const file = join(home, 'trustedFolders.json');
+    // The rule with the longest path decides.
+    const rules = Object.entries(readJson(file)).sort(([a], [b]) => b.length - a.length);
+    const trusts = (path: string): boolean => {
+      const rule = rules.find(([top, level]) =>
+        (realPath(path) + sep).startsWith(join(realPath(level === 'TRUST_PARENT' ? join(top, '..') : top), sep)),
+      );
+      return rule !== undefined && rule[1] !== 'DO_NOT_TRUST';
+    };
+    return { file, howToTrust: HOW_TO_TRUST, trusts };
+  },
 };
+
+function checksTrust(settings: Fields): boolean {
+  return fieldsOf(fieldsOf(settings.security).folderTrust).enabled !== false;
+}
 
 function obstacle(settings: Fields): string | null {
   const { enabled, disabled } = fieldsOf(settings.hooksConfig);

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { AgentName } from '../../../../src-shared/agents.ts';
 import type { Install } from '../../../base/install.ts';
 import type { Environment, Paths } from '../../../base/paths.ts';
-import type { Installer } from '../installer.ts';
+import { liveHalf } from '../agents.ts';
 import { cliLauncher, hookCommand, hookLauncher, isHookCommand, readAsset, serverCommand } from '../launchers.ts';
 import { type FileRecord, readRecords } from './manifest.ts';
 import { inspectOwnFile, planOwnFile, planOwnFileRemoval } from './own-file.ts';
@@ -26,11 +26,6 @@ interface Context {
   install: Install;
 }
 
-interface Connectable {
-  name: AgentName;
-  installer: Installer;
-}
-
 /** A file of either kind: one that Hypha merges into, or one that is wholly its own. */
 interface HookFile {
   path: string;
@@ -39,11 +34,11 @@ interface HookFile {
   disconnect: Planner;
 }
 
-export function managedFolder(context: Context, connectable: Connectable, folder: string): ManagedFolder {
+export function managedFolder(context: Context, agent: AgentName, folder: string): ManagedFolder {
   const { paths, env } = context;
-  const { name: agent, installer } = connectable;
+  const { installer } = liveHalf(agent);
   const records = readRecords(paths) ?? [];
-  const hooks = hookFiles(context, connectable, folder, records);
+  const hooks = hookFiles(context, agent, folder, records);
   const hooksAt = (path: string): HookFile | undefined => hooks.find((file) => file.path === path);
 
   const file = installer.server(serverCommand(paths, agent), { folder, env });
@@ -72,14 +67,9 @@ export function managedFolder(context: Context, connectable: Connectable, folder
   };
 }
 
-function hookFiles(
-  { paths, install }: Context,
-  { name: agent, installer }: Connectable,
-  folder: string,
-  records: FileRecord[],
-): HookFile[] {
+function hookFiles({ paths, install }: Context, agent: AgentName, folder: string, records: FileRecord[]): HookFile[] {
   const launcher = hookLauncher(paths);
-  const files = installer.files({
+  const files = liveHalf(agent).installer.files({
     hook: (event) => hookCommand(paths, agent, event),
     launcher,
     asset: (name) => readAsset(install, name),

@@ -7,14 +7,26 @@ import { transcript } from './transcript.ts';
 
 export const vscode: Agent = {
   name: 'vscode',
-  sharesCallIds: false,
-  claims,
-  readHook,
   describeCall,
   diffOf,
   outcomeOf,
-  // VS Code documents no context for a prompt, and does not say when a tool has failed.
-  injection: { events: ['SessionStart', 'SubagentStart', 'PostToolUse'], briefsAt: 'start', reply: hookSpecificOutput },
   transcript,
-  installer,
+  live: {
+    sharesCallIds: false,
+    claims,
+    readHook,
+    // VS Code documents no context for a prompt, and does not say when a tool has failed.
+    injection: {
+      events: ['SessionStart', 'SubagentStart', 'PostToolUse'],
+      briefsAt: 'start',
+      reply: hookSpecificOutput,
+    },
+    installer,
+    optionalTranscript: true,
+    sample: {
+      event: 'UserPromptSubmit',
+      payload: ({ id, cwd, text }) => ({ hookEventName: 'UserPromptSubmit', sessionId: id, cwd, prompt: text }),
+      rows: ({ id, text }) => [{ type: 'user.message', id, data: { content: text } }],
+    },
+  },
 };

@@ -4,7 +4,7 @@ import type { AgentName } from '../../../../src-shared/agents.ts';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Session, sessionOperations } from '../../../../src-shared/operations/sessions.ts';
 import { unlessMissing } from '../../../base/files.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import { realPath } from '../../projects/checkout.ts';
 import { sessionRemarks } from '../../store/capture/remarks.ts';
 import * as timeline from '../../store/capture/timeline.ts';

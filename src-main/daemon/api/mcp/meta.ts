@@ -1,18 +1,11 @@
 import * as z from 'zod';
+import { AGENT_PROFILES } from '../../../../src-shared/agents.ts';
 
 const id = z.string().min(1).max(200).optional().catch(undefined);
-
-/** What Claude Code and Codex attach to a call. A part in some other shape is as good as absent. */
-const callMeta = z.object({
-  'claudecode/toolUseId': id,
-  callId: id,
-  sessionId: id,
-  threadId: id,
-  'x-codex-turn-metadata': z
-    .object({ workspaces: z.record(z.string(), z.unknown()) })
-    .optional()
-    .catch(undefined),
-});
+const turn = z
+  .object({ workspaces: z.record(z.string(), z.unknown()) })
+  .optional()
+  .catch(undefined);
 
 export interface CallIdentity {
   sessionId?: string;
@@ -21,11 +14,18 @@ export interface CallIdentity {
   workspace?: string;
 }
 
-export function readMeta(meta: object = {}): CallIdentity {
-  const told = callMeta.parse(meta);
+/** Reads what agents attach to a call. A part in some other shape is as good as absent. */
+export function readMeta(meta: Record<string, unknown> = {}): CallIdentity {
+  const first = <Value>(schema: z.ZodType<Value>, keys: (string | undefined)[]): Value | undefined =>
+    keys.map((key) => schema.parse(key && meta[key])).find(Boolean);
+  const profiles = Object.values(AGENT_PROFILES);
+  const workspaces = first(
+    turn,
+    profiles.map((agent) => agent.workspacesKey),
+  )?.workspaces;
   return {
-    sessionId: told.sessionId ?? told.threadId,
-    callId: told['claudecode/toolUseId'] ?? told.callId,
-    workspace: Object.keys(told['x-codex-turn-metadata']?.workspaces ?? {})[0],
+    sessionId: first(id, ['sessionId', 'threadId']),
+    callId: first(id, [...profiles.map((agent) => agent.callIdKey), 'callId']),
+    workspace: Object.keys(workspaces ?? {})[0],
   };
 }

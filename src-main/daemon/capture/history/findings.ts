@@ -4,7 +4,7 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { FoundProject } from '../../../../src-shared/operations/import.ts';
 import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
 import { toIso } from '../../../base/clock.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import type { Withholding } from '../../privacy/withholding.ts';
 import type { Projects } from '../../projects/projects.ts';
 import { isLeftOut } from '../../store/capture/history.ts';

@@ -2,8 +2,8 @@ import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { AgentName } from '../../../../src-shared/agents.ts';
 import { listFolder } from '../../../base/files.ts';
 import { type Environment, expandHome, userHome } from '../../../base/paths.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import { usualFolder } from '../../agents/discovery.ts';
-import { AGENTS } from '../../agents/registry.ts';
 import { readRecords } from '../../agents/settings/manifest.ts';
 import { learntFolders } from '../../store/capture/history.ts';
 import type { Db } from '../../store/db/database.ts';
@@ -30,10 +30,11 @@ export function knownFolders(
   return [...new Set(folders.filter((folder) => isAbsolute(folder)))];
 }
 
-/** The history folders of homes named after the usual one, such as ~/.claude-work, and of the usual one. */
+/** The history folders of homes named after the usual one, with a suffix such as "-work", and of the usual one. */
 export function siblingFolders({ env }: Pick<CaptureContext, 'env'>, agent: AgentName): string[] {
   const home = userHome(env);
-  const usual = AGENTS[agent].installer.folder.inHome;
+  const usual = AGENTS[agent].live?.installer.folder.inHome;
+  if (!usual) return [];
   const names = listFolder(home).filter(
     (name) => name.startsWith(usual) && /^($|[-_.\d])/.test(name.slice(usual.length)),
   );
@@ -51,8 +52,9 @@ export function configuredFolders({ env, config }: CaptureContext): string[] {
 
 /** Where the history would be if each of `homes` were the agent's settings folder. */
 function foldersInHomes(env: Environment, agent: AgentName, homes: string[]): string[] {
-  const { transcript, installer } = AGENTS[agent];
-  const usual = usualFolder(installer, env);
+  const { transcript, live } = AGENTS[agent];
+  if (!live) return [];
+  const usual = usualFolder(live.installer, env);
   const inside = transcript
     .folders({ HOME: env.HOME, USERPROFILE: env.USERPROFILE })
     .filter((folder) => folder.startsWith(usual + sep))

@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import { learnFolder } from '../../store/capture/history.ts';
 import type { HookListener } from '../hooks/intake.ts';
 import type { CleanEvent } from '../hooks/parse-event.ts';

@@ -5,7 +5,7 @@ import { errorMessage } from '../../../../src-shared/errors.ts';
 import { isMissing } from '../../../base/files.ts';
 import { isSafeName } from '../../../base/paths.ts';
 import type { FoundSession } from '../../agents/agent.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import { isFields } from '../../agents/values.ts';
 import { readChunks, readLines, withTranscript } from '../transcripts/lines.ts';
 import { markOf } from '../transcripts/signature.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { AGENT_NAMES } from '../../../../src-shared/agents.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import { isMachineText } from '../../agents/typed-text.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import { humanOpenings, setOrigin, settleInterimAnswers } from '../../store/capture/batches.ts';

@@ -1,5 +1,5 @@
 import { errorCode } from '../../../base/files.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import type { Registry } from '../../projects/routing.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import type { Runtime } from '../../runtime/context.ts';

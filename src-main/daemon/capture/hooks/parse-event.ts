@@ -3,7 +3,7 @@ import { AGENT_NAMES, type AgentName, agentName } from '../../../../src-shared/a
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { isSafeName } from '../../../base/paths.ts';
 import type { Agent, HookEvent } from '../../agents/agent.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS, liveHalf } from '../../agents/agents.ts';
 import { fieldsOf } from '../../agents/values.ts';
 import { redact, redactValue } from '../../privacy/redaction/redact.ts';
 import { type CleanFact, cleanFact, cleanMessage, isEcho } from '../clean-facts.ts';
@@ -50,7 +50,7 @@ export function understand({ agent, event, body }: RawEvent): Understanding {
     const known = agentName.safeParse(agent).data;
     if (!known) return { problem: problem(`The agent must be one of ${AGENT_NAMES.join(', ')}, not "${agent}".`) };
     const sender = senderOf(payload, AGENTS[known]);
-    const { facts, problem: cause, ...hook } = sender.readHook(payload, event);
+    const { facts, problem: cause, ...hook } = liveHalf(sender.name).readHook(payload, event);
     if (!isSafeName(hook.sessionId)) {
       return { problem: problem('A session id may hold only letters, digits, "_", "-" and ".", at most 200.') };
     }
@@ -66,7 +66,7 @@ export function understand({ agent, event, body }: RawEvent): Understanding {
 
 /** Some clients run hooks from another's settings, so the hook's argument counts only when the payload is silent. */
 function senderOf(payload: unknown, named: Agent): Agent {
-  return Object.values(AGENTS).find((agent) => agent.claims?.(payload)) ?? named;
+  return Object.values(AGENTS).find((agent) => agent.live?.claims?.(payload)) ?? named;
 }
 
 /**
@@ -78,7 +78,7 @@ function keyedByTime(agent: Agent, fact: CleanFact, payload: unknown): CleanFact
   const ms = typeof timestamp === 'string' ? Date.parse(timestamp) : timestamp;
   if (!Number.isFinite(ms)) return fact;
   // The input tells parallel calls apart. The tool's name would not do, since it differs with the kind of hook.
-  if (fact.kind === 'call' && !fact.key && !agent.sharesCallIds)
+  if (fact.kind === 'call' && !fact.key && !agent.live?.sharesCallIds)
     return { ...fact, key: `${ms}:${hash('sha256', fact.input, 'base64url').slice(0, 16)}` };
   if (fact.kind === 'prompt' && !fact.key && !fact.turnId) return { ...fact, key: `${ms}:${fact.fingerprint}` };
   return fact;

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import { takeBacklogCalls } from '../../store/capture/activities.ts';
 import type { Grove } from '../../store/store.ts';

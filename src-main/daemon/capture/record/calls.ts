@@ -22,7 +22,7 @@ export function recordCall(recording: Recording, call: CleanCall): boolean {
 
   const mined = bit(source === 'transcript');
   const key = call.key ?? recording.deliveryId;
-  const pairsByLikeness = !recording.agent.sharesCallIds || !call.key;
+  const pairsByLikeness = recording.agent.live?.sharesCallIds === false || !call.key;
   const content: activities.CallContent = {
     prompt_batch_id: batch?.id ?? null,
     tool_name: call.name,

@@ -1,4 +1,4 @@
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import { branchOf } from '../../projects/checkout.ts';
 import { completeBatch, lastBatch } from '../../store/capture/batches.ts';
 import { endSession, type SessionRow, setBranch, touchSession } from '../../store/capture/sessions.ts';

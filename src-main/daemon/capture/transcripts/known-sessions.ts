@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { AGENT_LABELS } from '../../../../src-shared/agents.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import type { Registry } from '../../projects/routing.ts';
 import type { Runtime } from '../../runtime/context.ts';
 import {
@@ -19,16 +19,13 @@ import type { Miner } from './miner.ts';
 export interface KnownSessions {
   /** False if a file failed. `settled` says that the agent has had time to write its transcript. */
   mine(sessionId: string, settled: boolean): Promise<boolean>;
-  /** Its hook ran with CLAUDE_CODE_CHILD_SESSION set. */
+  /** Notes that the session's hook ran with its agent's `childVariable` set. */
   markAsChild(sessionId: string): void;
 }
 
 // Only a bound on memory, far above the child sessions that run at one time.
 const REMEMBERED_CHILDREN = 1000;
 const KEPT = 'This is what its hooks carried, so a prompt typed mid-turn or an image may be missing.';
-const CHILD_NOTICE =
-  'Claude Code wrote no transcript, because it inherited CLAUDE_CODE_CHILD_SESSION from another session. ' +
-  `${KEPT} Unset that variable before starting Claude Code.`;
 
 export function createKnownSessions({ env, store, events }: Runtime, registry: Registry, miner: Miner): KnownSessions {
   const children = new RecentMap<string, true>(REMEMBERED_CHILDREN);
@@ -37,8 +34,11 @@ export function createKnownSessions({ env, store, events }: Runtime, registry: R
     const { id, agent, notice } = session;
     // One that was read and has since been deleted is no loss, and a session with no prompt needs none.
     if (existsSync(path) || transcriptCursor(grove, id, path) || !firstPrompt(grove, id)) return null;
-    if (agent === 'claude-code' && children.get(id)) return CHILD_NOTICE;
-    return notice ?? (settled ? `${AGENT_LABELS[agent]} wrote no transcript at ${path}. ${KEPT}` : null);
+    const label = AGENT_LABELS[agent];
+    const inherited = children.get(id) && AGENTS[agent].live?.childVariable;
+    if (inherited)
+      return `${label} wrote no transcript, because it inherited ${inherited} from another session. ${KEPT} Unset that variable before starting ${label}.`;
+    return notice ?? (settled ? `${label} wrote no transcript at ${path}. ${KEPT}` : null);
   }
 
   return {

@@ -1,7 +1,7 @@
 import { toIso } from '../../../base/clock.ts';
 import { errorCode } from '../../../base/files.ts';
 import type { TranscriptSession } from '../../agents/agent.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import { PRIVATE } from '../../privacy/redaction/redact.ts';
 import type { Withholding } from '../../privacy/withholding.ts';
 import type { Projects } from '../../projects/projects.ts';

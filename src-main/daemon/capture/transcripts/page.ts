@@ -1,7 +1,7 @@
 import type { AgentName } from '../../../../src-shared/agents.ts';
 import type { RowAt, TranscriptSession } from '../../agents/agent.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import type { ByteRange, CallFact, Fact } from '../../agents/facts.ts';
-import { AGENTS } from '../../agents/registry.ts';
 import { type Line, readLines, type TranscriptFile, withTranscript } from './lines.ts';
 
 // Storing this much holds the daemon's thread for milliseconds, and most transcripts are one page.

@@ -1,5 +1,5 @@
 import type { AgentName } from '../../../../src-shared/agents.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import type { TranscriptCursor } from '../../store/capture/transcripts.ts';
 import type { CaptureJobs, CleanPage } from '../jobs.ts';
 import type { FileMark } from './signature.ts';

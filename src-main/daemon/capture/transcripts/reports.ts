@@ -1,5 +1,5 @@
 import { AGENT_LABELS, type AgentName } from '../../../../src-shared/agents.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import type { Registry } from '../../projects/routing.ts';
 import type { Runtime } from '../../runtime/context.ts';
 import { addPromptless, countPromptless, removePromptless } from '../../store/capture/history.ts';

@@ -1,11 +1,11 @@
-import { join, sep } from 'node:path';
+import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { AGENT_LABELS } from '../../../../src-shared/agents.ts';
 import { orNothing, readTextIfExists, stripBom } from '../../../base/files.ts';
 import { userHome } from '../../../base/paths.ts';
+import { liveHalf } from '../../agents/agents.ts';
 import type { OwnFile, SettingsFile } from '../../agents/installer.ts';
 import { hookLauncher } from '../../agents/launchers.ts';
-import { AGENTS } from '../../agents/registry.ts';
 import { type Fields, fieldsOf } from '../../agents/values.ts';
 import { findCheckout, realPath } from '../../projects/checkout.ts';
 import type { Examination, Finding } from '../examination.ts';
@@ -13,7 +13,7 @@ import { shellLine } from './hook-files.ts';
 
 /** The agent's hook files, for their names and obstacles alone. */
 export function declaredFiles({ subject }: Examination): (SettingsFile | OwnFile)[] {
-  return AGENTS[subject.agent].installer.files({ hook: String, launcher: '', asset: String });
+  return liveHalf(subject.agent).installer.files({ hook: String, launcher: '', asset: String });
 }
 
 function readFields(file: string): Fields {
@@ -23,7 +23,7 @@ function readFields(file: string): Fields {
 /** The settings files that a project may keep in `folder`, the weaker first. */
 function projectFiles(examination: Examination, folder: string): string[] {
   if (folder === userHome(examination.env)) return [];
-  const { inHome } = AGENTS[examination.subject.agent].installer.folder;
+  const { inHome } = liveHalf(examination.subject.agent).installer.folder;
   return declaredFiles(examination)
     .flatMap((file) => ('entries' in file ? [file.name, file.name.replace(/\.json$/, '.local.json')] : []))
     .map((name) => join(folder, inHome, name));
@@ -60,7 +60,7 @@ export function folderFault(examination: Examination, home: string, fired: boole
     declaredFiles(examination).flatMap((file) => ('entries' in file && file.obstacle?.(settings)) || [])[0];
   const obstacle = obstacleIn(Object.assign({}, ...files.map(readFields)));
   const file = files.findLast((each) => obstacleIn(readFields(each)));
-  if (!obstacle || !file) return agent === 'gemini-cli' && !fired ? distrustFault(examination, home, folder) : null;
+  if (!obstacle || !file) return fired ? null : distrustFault(examination, home, folder);
   return {
     status: 'fail',
     cause: 'hooks_disabled_here',
@@ -71,27 +71,18 @@ export function folderFault(examination: Examination, home: string, fired: boole
   };
 }
 
-/** Gemini CLI runs no hook in a folder that it does not trust. The rule with the longest path decides. */
 function distrustFault({ env, subject }: Examination, home: string, folder: string): Finding | null {
-  const [steps] = AGENTS[subject.agent].installer.notes?.(readFields(join(home, 'settings.json'))) ?? [];
-  if (!steps || !subject.sessionId || env.GEMINI_CLI_TRUST_WORKSPACE === 'true') return null;
-  const file = join(home, 'trustedFolders.json');
-  const rules = Object.entries(readFields(file)).sort(([a], [b]) => b.length - a.length);
-  const isTrusted = (path: string): boolean => {
-    const rule = rules.find(([top, level]) =>
-      (realPath(path) + sep).startsWith(join(realPath(level === 'TRUST_PARENT' ? join(top, '..') : top), sep)),
-    );
-    return rule !== undefined && rule[1] !== 'DO_NOT_TRUST';
-  };
-  if (isTrusted(folder)) return null;
+  const trust = liveHalf(subject.agent).installer.folderTrust?.({ home, env, readJson: readFields, realPath });
+  if (!trust || !subject.sessionId || trust.trusts(folder)) return null;
+  const { file } = trust;
   const root = findCheckout(realPath(folder))?.root;
-  const rootTrusted = root !== undefined && isTrusted(root);
+  const rootTrusted = root !== undefined && trust.trusts(root);
   return {
     status: 'fail',
     cause: rootTrusted ? 'worktree_not_trusted' : 'hook_not_trusted',
-    summary: `Gemini CLI does not trust ${folder}, so it runs no hook there.`,
+    summary: `${AGENT_LABELS[subject.agent]} does not trust ${folder}, so it runs no hook there.`,
     evidence: [`No rule in ${file} trusts it`, ...(rootTrusted ? [`Its main folder, ${root}, is trusted`] : [])],
     command: shellLine`cat ${file}`,
-    fix: steps,
+    fix: trust.howToTrust,
   };
 }

@@ -4,10 +4,9 @@ import { AGENT_LABELS } from '../../../../src-shared/agents.ts';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { orNothing } from '../../../base/files.ts';
 import { userHome } from '../../../base/paths.ts';
+import { AGENTS, liveHalf } from '../../agents/agents.ts';
 import { pendingApproval } from '../../agents/approval.ts';
-import { CONFIG_FILE } from '../../agents/codex/trust.ts';
 import { locateAgent, usualFolder } from '../../agents/discovery.ts';
-import { AGENTS } from '../../agents/registry.ts';
 import { readRecords } from '../../agents/settings/manifest.ts';
 import { managedFolder } from '../../agents/settings/targets.ts';
 import type { Examination, Finding } from '../examination.ts';
@@ -25,7 +24,7 @@ export function examineSettings(examination: Examination, fired: boolean): Verdi
   const { paths, env, subject } = examination;
   const { agent } = subject;
   const recorded = (readRecords(paths) ?? []).filter((record) => record.agent === agent).map(({ folder }) => folder);
-  const { inUse, known } = locateAgent(AGENTS[agent].installer, env, recorded);
+  const { inUse, known } = locateAgent(liveHalf(agent).installer, env, recorded);
   const hooked = known.filter((folder) => isHooked(examination, folder));
   const ours = [...new Set([...recorded, ...hooked])];
   const own = folderOfTranscript(examination);
@@ -47,15 +46,15 @@ export function examineSettings(examination: Examination, fired: boolean): Verdi
 }
 
 function isHooked(examination: Examination, folder: string): boolean {
-  const { hooks } = managedFolder(examination, AGENTS[examination.subject.agent], folder);
+  const { hooks } = managedFolder(examination, examination.subject.agent, folder);
   return hooks.some((inspect) => orNothing(inspect)?.connected);
 }
 
 /** The settings folder that holds the session's transcript, for an agent that keeps its history there. */
 function folderOfTranscript({ env, subject }: Examination): string | undefined {
-  const { transcript, installer } = AGENTS[subject.agent];
+  const { transcript } = AGENTS[subject.agent];
   const history = subject.transcriptPath && transcript.folderOf(subject.transcriptPath);
-  const usual = usualFolder(installer, env);
+  const usual = usualFolder(liveHalf(subject.agent).installer, env);
   const inside = transcript.folders({ HOME: userHome(env) }).find((folder) => folder.startsWith(usual + sep));
   const ending = inside && sep + relative(usual, inside);
   return history && ending && history.endsWith(ending) ? history.slice(0, -ending.length) : undefined;
@@ -79,7 +78,7 @@ function fileFault(
   const locked = files.find((file) => existsSync(file) && !permits(file, 'read'));
   if (locked) return unreadable(describeMode(locked), shellLine`ls -l ${locked}`);
 
-  for (const [index, inspect] of managedFolder(examination, AGENTS[agent], folder).hooks.entries()) {
+  for (const [index, inspect] of managedFolder(examination, agent, folder).hooks.entries()) {
     const file = files[index] as string;
     const declared = declaredFiles(examination)[index];
     try {
@@ -132,7 +131,7 @@ function absenceFault(
     command: shellLine`grep -c launchers ${file}`,
   };
   if (ours.length > 0 && !ours.includes(folder)) {
-    const { variable, below } = AGENTS[agent].installer.folder;
+    const { variable, below } = liveHalf(agent).installer.folder;
     const moved = variable ? `${variable}=${shellLine`${below ? join(folder, '..') : folder}`} ` : '';
     return {
       ...shown,
@@ -159,8 +158,9 @@ function absenceFault(
 /** Only the user may approve a hook, so there is no remedy. */
 function trustFault({ paths, subject: { agent } }: Examination, folder: string): Finding | null {
   const steps = pendingApproval(paths, agent, [folder]);
-  if (!steps) return null;
-  const config = join(folder, CONFIG_FILE);
+  const { approval } = liveHalf(agent).installer;
+  if (!steps || !approval) return null;
+  const config = join(folder, approval.file);
   const off = steps.includes(' = false');
   return {
     status: 'fail',

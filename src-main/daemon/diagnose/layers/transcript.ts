@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { AGENT_LABELS, type AgentName } from '../../../../src-shared/agents.ts';
+import { AGENT_LABELS } from '../../../../src-shared/agents.ts';
 import { count } from '../../../../src-shared/count.ts';
 import { SECOND } from '../../../base/clock.ts';
 import type { Paths } from '../../../base/paths.ts';
 import { quoted } from '../../../base/shell-quote.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import { markOf } from '../../capture/transcripts/signature.ts';
 import { countRows, inspect } from '../../store/capture/inspect.ts';
 import { type TranscriptCursor, transcriptCursor } from '../../store/capture/transcripts.ts';
@@ -16,9 +16,6 @@ import { compareTranscript, isReadableFile } from './unmined.ts';
 
 // Twice the time that following waits before it reads a changed file.
 const MINING_GRACE_MS = 10 * SECOND;
-/** Their users can turn transcripts off, and their hooks then name none. */
-const OPTIONAL_TRANSCRIPT: AgentName[] = ['cursor', 'vscode'];
-
 interface Progress {
   prompts: number;
   cursor?: TranscriptCursor;
@@ -66,7 +63,7 @@ function absent(
   if (!row || progress.prompts === 0) return needless('The session has no prompt yet, and so no transcript.');
   if (progress.cursor && progress.cursor.prompts >= progress.prompts)
     return { status: 'pass', summary: `The transcript was mined before ${label} deleted it.`, ...shown };
-  if (!path && OPTIONAL_TRANSCRIPT.includes(subject.agent))
+  if (!path && AGENTS[subject.agent].live?.optionalTranscript)
     return needless(`${label} keeps no transcript of this session.`);
   if (progress.awaitsStop && clock.now() - Date.parse(row.last_event_at) < MINING_GRACE_MS)
     return needless(`The turn has just begun, and ${label} has not written its transcript yet.`);

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { userHome } from '../../../base/paths.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import type { Fact } from '../../agents/facts.ts';
-import { AGENTS } from '../../agents/registry.ts';
 import { cleanFact, isEcho } from '../../capture/clean-facts.ts';
 import { readTranscriptPage, type TranscriptPage } from '../../capture/transcripts/page.ts';
 import { startingCursor } from '../../capture/transcripts/reader.ts';

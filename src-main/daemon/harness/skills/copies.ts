@@ -6,7 +6,7 @@ import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import type { SkillCopy } from '../../../../src-shared/operations/skills.ts';
 import { readJsonObject, readTextIfExists, writeFileAtomic } from '../../../base/files.ts';
 import type { Paths } from '../../../base/paths.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { liveHalf } from '../../agents/agents.ts';
 import { absentFolders, removeEmptyFolders } from '../../agents/settings/file.ts';
 import { fingerprint, readRecords } from '../../agents/settings/manifest.ts';
 import { findCheckout, realPath } from '../../projects/checkout.ts';
@@ -43,7 +43,7 @@ export function skillFolders(paths: Paths): string[] {
   const folders = AGENT_NAMES.flatMap((agent) =>
     records
       .filter((record) => record.agent === agent)
-      .map(({ folder }) => join(folder, AGENTS[agent].installer.skills ?? 'skills')),
+      .map(({ folder }) => join(folder, liveHalf(agent).installer.skills ?? 'skills')),
   );
   return [...new Set(folders)];
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { quoted } from '../../../base/shell-quote.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import type { Projects } from '../../projects/projects.ts';
 import type { SessionHead } from '../../store/memory/digests.ts';
 import { folderHere } from '../../sync/merge-session.ts';

@@ -1,6 +1,6 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { toIso } from '../../../base/clock.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { liveHalf } from '../../agents/agents.ts';
 import type { StoredEvent } from '../../capture/hooks/inbox.ts';
 import { UNPLACED } from '../../projects/projects.ts';
 import { sessionRow } from '../../store/capture/sessions.ts';
@@ -95,7 +95,7 @@ export function createInjector(context: MemoryContext, recall: Recall, briefer: 
     if (!scene || chosen.length === 0 || isTooLate(stored, hungUp)) return null;
     record(scene, chosen);
     const { agent, name } = stored.event;
-    return JSON.stringify(AGENTS[agent].injection.reply(chosen.map(({ text }) => text).join('\n'), name));
+    return JSON.stringify(liveHalf(agent).injection.reply(chosen.map(({ text }) => text).join('\n'), name));
   }
 
   return (stored, hungUp) => {

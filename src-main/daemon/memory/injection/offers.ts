@@ -1,7 +1,7 @@
 import type { Injection } from '../../../../src-shared/operations/recall.ts';
 import { SECOND } from '../../../base/clock.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
-import { AGENTS } from '../../agents/registry.ts';
+import { liveHalf } from '../../agents/agents.ts';
 import type { CleanCall, CleanFact, CleanPrompt } from '../../capture/clean-facts.ts';
 import type { CleanEvent } from '../../capture/hooks/parse-event.ts';
 import { batchesLike, lastBatch } from '../../store/capture/batches.ts';
@@ -146,7 +146,7 @@ export function createOffers(context: MemoryContext, recall: Recall, briefer: Br
       kind: 'prompt',
       notes: (told) => relevantNotes(scene, prompt.text, batch.id, told),
     };
-    if (AGENTS[event.agent].injection.briefsAt === 'start') return [relevant];
+    if (liveHalf(event.agent).injection.briefsAt === 'start') return [relevant];
     const after = awaitingPrompt.get(session.id);
     awaitingPrompt.set(session.id, undefined);
     if (!after && askedTurns(grove, session.id, 2).length > 1) return [relevant];
@@ -156,7 +156,7 @@ export function createOffers(context: MemoryContext, recall: Recall, briefer: Br
 
   return (scene) => {
     const { grove, session, event, deliveryId } = scene;
-    const { briefsAt, events } = AGENTS[event.agent].injection;
+    const { briefsAt, events } = liveHalf(event.agent).injection;
     if (event.type === 'start' && briefsAt === 'prompt') awaitingPrompt.set(session.id, event.continuation);
     if (!events.includes(event.name)) return [];
 

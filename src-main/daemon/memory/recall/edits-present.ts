@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import { pathsOfCall } from '../../store/capture/activities.ts';
 import type { Db } from '../../store/db/database.ts';
 import { callText, type SessionHead } from '../../store/memory/digests.ts';

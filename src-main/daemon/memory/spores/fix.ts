@@ -1,5 +1,5 @@
 import { basename, isAbsolute } from 'node:path';
-import { AGENTS } from '../../agents/registry.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import { pathsOfCall } from '../../store/capture/activities.ts';
 import type { Db } from '../../store/db/database.ts';
 import { type Call, callText, type SessionHead } from '../../store/memory/digests.ts';
