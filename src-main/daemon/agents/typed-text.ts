@@ -14,9 +14,9 @@ export const PLAN_HANDOVER = /^Implement the following plan:\s*/;
 
 /** The tags and openings with which clients speak in the user's place. Hooks give no other sign of it. */
 const MACHINE_TAG =
-  /^\s*<(?:[a-z]+[-_]notification|(?:teammate|agent|cross-session)-message|user-prompt-submit-hook|hook_prompt|scheduled-task|tick|heartbeat|goal_context|codex_internal_context|turn_aborted)[\s>]/;
+  /^\s*<(?:[a-z]+[-_]notification|(?:teammate|agent|cross-session)-message|user-prompt-submit-hook|hook_prompt|scheduled-task|tick|heartbeat|goal_context|[a-z]+_internal_context|turn_aborted)[\s>]/;
 const MACHINE_OPENING =
-  /^\s*(?:Another Claude session sent a message|Operation stopped by hook:|\w+ hook feedback:\n|Unknown (?:slash command|skill): \S+\s*$|Caveat: The messages below were generated|This session is being continued from a previous conversation|\[SYSTEM NOTIFICATION)/;
+  /^\s*(?:Another \w+ session sent a message|Operation stopped by hook:|\w+ hook feedback:\n|Unknown (?:slash command|skill): \S+\s*$|Caveat: The messages below were generated|This session is being continued from a previous conversation|\[SYSTEM NOTIFICATION)/;
 
 export function isMachineText(text: string): boolean {
   return MACHINE_TAG.test(text) || MACHINE_OPENING.test(text);

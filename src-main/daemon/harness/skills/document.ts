@@ -21,7 +21,7 @@ export function skillDocument(skill: SkillRow): string {
 export function reviewable(text: string): string {
   const visible = redact(text.replace(/[^\P{Cc}\t\n]|\p{Default_Ignorable_Code_Point}/gu, ''));
   if (/!`|```!/.test(visible)) {
-    const cause = 'Claude Code runs a command that is marked with "!" beside a backtick as it loads the skill';
+    const cause = 'an agent runs a command that is marked with "!" beside a backtick as it loads the skill';
     throw new HyphaError('invalid_input', `Nothing was drafted: ${cause}. Write it without the mark.`);
   }
   return visible.trim().toWellFormed();
