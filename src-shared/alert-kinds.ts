@@ -4,7 +4,7 @@ export type Severity = (typeof SEVERITIES)[number];
 export interface AlertTraits {
   title: string;
   severity: Severity;
-  /** Each repeat is news, so one that comes after an acknowledgement is a new alert. */
+  /** Set when each repeat matters: one that comes after an acknowledgement opens a new alert. */
   incident?: true;
 }
 

@@ -41,7 +41,7 @@ export function doctorRouteOfAlert({ kind, session_id, project_id }: Alert): str
   return doctorRoute({ session: session_id ?? undefined, project: project_id ?? undefined });
 }
 
-/** What a click on an alert opens. A stall says little more than "look", so it skips its own page. */
+/** What a click on an alert opens. A stalled capture goes straight to the wizard, as its alert has little to say. */
 export function alertRoute(alert: Alert): string {
   return (alert.kind === 'capture_stalled' && doctorRouteOfAlert(alert)) || `/alerts/${alert.id}`;
 }

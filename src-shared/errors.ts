@@ -11,7 +11,7 @@ export const ERROR_STATUS = {
   unavailable: 503,
 } as const;
 
-export type ErrorCode = keyof typeof ERROR_STATUS;
+type ErrorCode = keyof typeof ERROR_STATUS;
 
 /** A failure whose message is written for the user. */
 export class HyphaError extends Error {

@@ -16,12 +16,12 @@ export type PushedEvent =
 const FRAME_START = 'data: ';
 const FRAME_END = '\n\n';
 
-/** As a server-sent event. */
+/** Formats an event for the server-sent event stream. */
 export function eventFrame(event: PushedEvent): string {
   return FRAME_START + JSON.stringify(event) + FRAME_END;
 }
 
-/** Give it one stream's text, in chunks that may end anywhere. It returns the events that each chunk completes. */
+/** Makes a parser for one stream. It takes chunks that may end anywhere, and returns the events that each completes. */
 export function createFrameReader(): (chunk: string) => PushedEvent[] {
   let unfinished = '';
   return (chunk) => {

@@ -44,7 +44,7 @@ const project = z.object({
   root: folder.nullable(),
   remote: maybe(key),
   grove: groveName,
-  /** Never left out, or a limit could be lost. */
+  /** Required, so that a grove's limit on providers cannot be lost by omission. */
   providers: z.array(key).nullable(),
 });
 
@@ -102,7 +102,7 @@ const call = z.object({
   action: z.enum(['read', 'edit', 'shell', 'search', 'subagent', 'mcp', 'other']),
   summary: text,
   file: maybe(text),
-  /** Only of a call that touches several. */
+  /** Set only for a call that touches several files. */
   files: maybe(z.array(text).min(2)),
   subagent: maybe(text),
   started_at: time,
@@ -238,5 +238,5 @@ export const EXPORT_RECORDS = {
 
 export type RecordType = keyof typeof EXPORT_RECORDS;
 export type Exported<Type extends RecordType = RecordType> = z.output<(typeof EXPORT_RECORDS)[Type]>;
-/** What lies between the header and the end. */
+/** Any record of an export other than its header and its end. */
 export type Content = Exported<Exclude<RecordType, 'header' | 'end'>>;

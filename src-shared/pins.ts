@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { count } from './count.ts';
 
-/** How a project's pins fare in its briefing. */
+/** How many of a project's pins were left out of its briefing, or cut short. */
 export const pinTally = z.object({ total: z.int(), left_out: z.int(), cut: z.int() });
 export type PinTally = z.output<typeof pinTally>;
 

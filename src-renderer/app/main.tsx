@@ -5,10 +5,8 @@ import { createRoot } from 'react-dom/client';
 import { navigate } from 'wouter/use-hash-location';
 import { App } from './app.tsx';
 import { bridgeTransport } from './daemon/bridge-transport.ts';
-import { adoptToken, storedToken } from './daemon/browser-token.ts';
-import { connectDaemon } from './daemon/connection.ts';
-import { DaemonContext } from './daemon/context.ts';
-import { httpTransport } from './daemon/http-transport.ts';
+import { connectDaemon, DaemonContext } from './daemon/connection.ts';
+import { adoptToken, httpTransport, storedToken } from './daemon/http-transport.ts';
 
 adoptToken();
 window.hypha?.on('navigate', (route) => navigate(route));

@@ -16,16 +16,14 @@ import {
 } from 'lucide-react';
 import type { ComponentType } from 'react';
 import { AgentsPage } from '../features/agents/agents-page.tsx';
-import { AlertCount } from '../features/alerts/alert-count.tsx';
-import { AlertsPage } from '../features/alerts/alerts-page.tsx';
+import { AlertCount, AlertsPage } from '../features/alerts/alerts-page.tsx';
 import { CodePage } from '../features/code/code-page.tsx';
 import { FilePage } from '../features/code/file-page.tsx';
 import { DoctorPage } from '../features/doctor/doctor-page.tsx';
 import { WizardPage } from '../features/doctor/wizard-page.tsx';
 import { ImportPage } from '../features/import/import-page.tsx';
 import { LogsPage } from '../features/logs/logs-page.tsx';
-import { MemoryPage } from '../features/memory/memory-page.tsx';
-import { SporePage } from '../features/memory/spore-page.tsx';
+import { MemoryPage, SporePage } from '../features/memory/memory-page.tsx';
 import { HomePage } from '../features/overview/home-page.tsx';
 import { ProjectsPage } from '../features/projects/projects-page.tsx';
 import { SearchPage } from '../features/search/search-page.tsx';
@@ -35,7 +33,7 @@ import { SessionsPage } from '../features/sessions/sessions-page.tsx';
 import { SettingsPage } from '../features/settings/settings-page.tsx';
 import { DraftCount, TaskDetail, TasksPage } from '../features/tasks/tasks-page.tsx';
 
-export interface PageEntry {
+interface PageEntry {
   path: string;
   label: string;
   icon: LucideIcon;

@@ -6,9 +6,9 @@ import { Button } from '../ui/button.tsx';
 import { useAction } from './daemon/use-action.ts';
 
 // A restart takes a second or two; after this long it has failed.
-const PATIENCE_MS = 30_000;
+const RESTART_TIMEOUT_MS = 30_000;
 
-/** Stored, because the desktop window is itself replaced by the restart that it asks for. */
+/** The pending restart is persisted, because the restart replaces the desktop window that asked for it. */
 const useRequest = create(
   persist<{ request: { previousPid: number; at: number } | null }>(() => ({ request: null }), {
     name: 'hypha.restart',
@@ -41,7 +41,7 @@ export function RestartProvider({ pid, children }: { pid: number | undefined; ch
       useRequest.setState({ request: null });
       setOutcome(settled);
     };
-    const remaining = request.at + PATIENCE_MS - Date.now();
+    const remaining = request.at + RESTART_TIMEOUT_MS - Date.now();
     const overdue = { newPid: null, error: 'Hypha has not restarted. Run “hypha status” in a terminal to see why.' };
     if (remaining <= 0) return settle(null);
     if (pid !== undefined && pid !== request.previousPid) return settle({ newPid: pid, error: null });
@@ -52,7 +52,7 @@ export function RestartProvider({ pid, children }: { pid: number | undefined; ch
   const restart: Restart = {
     async start(): Promise<void> {
       setOutcome(null);
-      // Noted first, since the window may be gone before the answer comes.
+      // The request is saved before it is sent, since the window may be gone before the answer comes.
       noteRequest(pid);
       const accepted = await action.run({ reason: 'Restart in the window' });
       noteRequest(accepted?.previous_pid);

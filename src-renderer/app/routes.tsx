@@ -1,10 +1,10 @@
 import { SearchX } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Component, type ReactNode } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
+import { errorMessage } from '../../src-shared/errors.ts';
 import { useSearchShortcut } from '../features/search/search-shortcut.tsx';
 import { Page } from '../ui/page.tsx';
-import { EmptyState } from '../ui/states.tsx';
-import { ErrorBoundary } from './error-boundary.tsx';
+import { EmptyState, ErrorState } from '../ui/states.tsx';
 import { PAGES } from './pages.ts';
 
 export function Routes(): ReactNode {
@@ -37,4 +37,27 @@ export function Routes(): ReactNode {
       </Switch>
     </ErrorBoundary>
   );
+}
+
+interface State {
+  error: string | null;
+}
+
+/** Shows an error in place of a page that throws, which would otherwise blank the whole window. */
+class ErrorBoundary extends Component<{ children: ReactNode }, State> {
+  override state: State = { error: null };
+
+  static getDerivedStateFromError(error: unknown): State {
+    return { error: errorMessage(error) };
+  }
+
+  override render(): ReactNode {
+    const { error } = this.state;
+    if (error === null) return this.props.children;
+    return (
+      <Page title="Something went wrong">
+        <ErrorState title="This page could not be shown" message={error} retry={() => this.setState({ error: null })} />
+      </Page>
+    );
+  }
 }

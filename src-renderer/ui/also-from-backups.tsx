@@ -3,7 +3,7 @@ import { Checkbox } from './checkbox.tsx';
 
 const LABEL = 'Also remove from backups, logs and skills';
 
-/** Turns a deletion into a purge. */
+/** The checkbox that turns a deletion into a purge, which also reaches the backups. */
 export function AlsoFromBackups(props: { value: boolean; onChange(value: boolean): void }): ReactNode {
   const id = useId();
   return (

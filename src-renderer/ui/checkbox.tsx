@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 
 interface Props {
-  /** For a row that is its label. */
+  /** Lets a row act as the checkbox's label, through `htmlFor`. */
   id?: string;
   label: string;
   /** `mixed` stands for a group of which some are ticked. */

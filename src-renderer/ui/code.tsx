@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import { Folded } from './folded.tsx';
+import { FoldedText } from './folded-text.tsx';
 
 export function Code({ text }: { text: string }): ReactNode {
   return (
-    <Folded text={text} lines={14}>
+    <FoldedText text={text} lines={14}>
       {(shown) => <pre className="code">{shown}</pre>}
-    </Folded>
+    </FoldedText>
   );
 }
 
@@ -14,9 +14,9 @@ export function Diff({ text, lines = 30 }: { text: string; lines?: number }): Re
   // A bare marker only separates hunks, so the first needs none.
   const hunks = text.replace(/^@@\n/, '').trimEnd();
   return (
-    <Folded text={hunks} lines={lines}>
+    <FoldedText text={hunks} lines={lines}>
       {(shown) => <pre className="code diff">{shown.split('\n').map(diffLine)}</pre>}
-    </Folded>
+    </FoldedText>
   );
 }
 

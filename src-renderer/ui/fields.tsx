@@ -21,7 +21,7 @@ interface TextFieldProps extends FieldProps {
   autoFocus?: boolean;
 }
 
-/** It takes the focus unless told not to, as a dialog's first field should. */
+/** A text field that takes the focus by default, as a dialog's first field should. */
 export function TextField({ label, hint, ...props }: TextFieldProps): ReactNode {
   return (
     <AriaTextField autoFocus {...props} className="field" validationBehavior="aria">

@@ -8,7 +8,7 @@ interface Props {
   title: string;
   /** The words on the button that confirms. */
   verb: string;
-  /** It cannot be undone, so the keyboard starts on Cancel. */
+  /** Marks an action that cannot be undone. The focus then starts on Cancel. */
   danger?: true;
   incomplete?: boolean;
   action: { pending: boolean; error: string | null };

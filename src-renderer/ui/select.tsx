@@ -11,7 +11,7 @@ interface Props<Value extends string> {
   label: string;
   /** The first option, which stands for no value: "All agents". */
   noneLabel?: string;
-  /** Without that option, what shows until one is chosen. */
+  /** What shows until a value is chosen, when there is no such first option. */
   placeholder?: string;
   options: Option<Value>[];
   value: Value | undefined;

@@ -3,7 +3,7 @@ import { type ReactNode, type RefObject, useState } from 'react';
 interface Copier {
   copy(): Promise<void>;
   copied: boolean;
-  /** Says how it went, until `reset`. */
+  /** Says whether the copy worked, until `reset` is called. */
   status: ReactNode;
   reset(): void;
 }

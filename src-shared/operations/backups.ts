@@ -16,7 +16,7 @@ export const damagedGrove = z.object({ name: z.string(), as_of: timestamp });
 
 const backup = z.object({
   path: z.string(),
-  /** It holds all that was stored before this moment. */
+  /** The backup holds all that was stored before this moment. */
   created_at: timestamp,
   kind: z.enum(BACKUP_KINDS),
   /** Its databases passed SQLite's integrity check when it was made. */

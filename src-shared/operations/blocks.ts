@@ -3,7 +3,7 @@ import { defineOperation, pageSize, projectScope, timestamp } from './define.ts'
 
 export const BLOCK_ROLES = ['source', 'test', 'docs', 'config', 'asset'] as const;
 
-// More than a picture can show, and few enough to match against every file.
+// More blocks than a picture can show, and few enough to match against every file.
 export const MOST_BLOCKS = 200;
 export const UNMAPPED_SHOWN = 50;
 
@@ -47,7 +47,7 @@ const receipt = z.object({
   command: z.string().nullable(),
   status: z.enum(['fresh', 'stale', 'missing']),
   stale_because: z.enum(['boundary', 'content']).nullable(),
-  /** These are null while it is missing. */
+  /** This field and those after it are null while the receipt is missing. */
   source: z.enum(['user', 'captured']).nullable(),
   evidence: z.string().nullable(),
   recorded_at: timestamp.nullable(),
@@ -58,7 +58,7 @@ const block = blockDefinition.extend({
   boundary_version: z.int(),
   file_count: z.int(),
   files_by_role: z.partialRecord(z.enum(BLOCK_ROLES), z.int()),
-  /** The worst of its required receipts, or of all if it requires none. `unverified`: one is missing, or it has none. */
+  /** The worst of its required receipts (or of all, if none is required). `unverified`: one or all are missing. */
   freshness: z.enum(['fresh', 'stale', 'unverified']),
   receipts: z.array(receipt),
 });
@@ -69,7 +69,7 @@ export type BlockLease = z.output<typeof lease>;
 
 const blockMap = z.object({
   project_id: z.string(),
-  /** Whose files are counted, and whose content the receipts are judged by. */
+  /** The worktree whose files are counted, and whose content the receipts are checked against. */
   worktree: z.string(),
   state: z.enum(['none', ...mapState.options]),
   /** 0 until the first write. */

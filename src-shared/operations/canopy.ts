@@ -12,7 +12,7 @@ const canopyEntry = z.object({
   /** Why it is listed but not parsed, such as `binary`, `huge`, `slow` or `malformed`. */
   unparsed: z.string().nullable(),
   symbol_count: z.int(),
-  /** One line by a model, on this very content. */
+  /** A model's one-line description of the file's present content. */
   description: z.string().nullable(),
   indexed_at: timestamp,
 });
@@ -100,7 +100,7 @@ export const canopyOperations = {
     callers: ['admin'],
     input: z.strictObject({ file, ...inWorktree }),
     output: outline.extend({
-      /** The first of `importer_count`. */
+      /** The first few importers. `importer_count` counts them all. */
       importers: z.array(z.string()),
       importer_count: z.int(),
       /** The latest first. */

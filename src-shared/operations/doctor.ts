@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { agentName } from '../agents.ts';
 import { defineOperation, pageSize, projectScope, timestamp } from './define.ts';
 
-/** From the top down. */
+/** The layers that the doctor checks, in the order in which an event passes through them. */
 export const LAYER_IDS = ['hook', 'delivery', 'dispatch', 'database', 'transcript', 'mcp'] as const;
 export type LayerId = (typeof LAYER_IDS)[number];
 const layerId = z.enum(LAYER_IDS);
@@ -66,7 +66,7 @@ export type Symptom = z.output<typeof symptom>;
 const probeStep = z.object({
   id: layerId,
   status: z.enum(['waiting', 'pass', 'fail', 'not_applicable', 'not_reached']),
-  /** Since the command was started. */
+  /** Milliseconds since the hook's command was started. */
   ms: z.number().nullable(),
   summary: z.string(),
 });

@@ -31,7 +31,7 @@ const mergeReport = z.object({
 });
 export type MergeReport = z.output<typeof mergeReport>;
 
-/** Each works once, so that no part is repeated or skipped unnoticed. */
+/** A cursor works once, so that no page is repeated or skipped unnoticed. */
 const cursor = z.string().optional().describe('From the answer before, to go on');
 
 export const APPROVE_SKILLS = "Keep an export's approved skills approved. Otherwise they come as drafts";

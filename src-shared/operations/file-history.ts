@@ -21,7 +21,7 @@ export const fileHistoryOperations = {
           agent: agentName,
           at: timestamp,
           prompt: z.string().nullable(),
-          /** Those that it changed among the files asked for, from the project's root. */
+          /** Which of the requested files were changed, relative to the project's root. */
           files: z.array(z.string()),
           /** Set if the user took the turn back. */
           warning: z.string().nullable(),

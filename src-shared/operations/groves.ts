@@ -4,7 +4,7 @@ import { defineOperation, noInput } from './define.ts';
 /** New projects land in it, so it cannot be renamed or removed. */
 export const DEFAULT_GROVE = 'default';
 
-/** It names a folder, so it is spelled one way on every file system. */
+/** A grove's name is also a folder's name, so it is limited to what every file system spells alike. */
 export const groveName = z
   .string()
   .regex(/^[a-z0-9][a-z0-9_-]{0,39}$/, 'must be up to 40 lower-case letters, digits, "-" and "_"')

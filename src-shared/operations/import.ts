@@ -15,11 +15,11 @@ const foundProject = z.object({
   /** Whether its folder is still there. */
   exists: z.boolean(),
   excluded: z.boolean(),
-  /** By the last import that found it. */
+  /** Whether the last import that found this project left it out. */
   left_out: z.boolean(),
   agents: z.array(agentName),
   sessions: z.int(),
-  /** Those with something that has not been read yet. */
+  /** The sessions that hold something not yet imported. */
   new_sessions: z.int(),
   bytes: z.int(),
   last_at: timestamp,

@@ -10,7 +10,7 @@ export const INSIGHT_KINDS = [
 ] as const;
 export type InsightKind = (typeof INSIGHT_KINDS)[number];
 
-/** What a file's past says of it. */
+/** The risk figures that come from a file's history. */
 const record = z.object({
   /** From 0 to 1: the share of its commits and captured failures that were no defect, the recent ones counting most. */
   trust: z.number(),

@@ -4,19 +4,19 @@ import { defineOperation, noInput, projectScope, timestamp } from './define.ts';
 
 const providerName = z.string().min(1).describe("The provider's name");
 
-/** It names a key's file, so it is spelled one way on every file system. */
+/** A provider's name is also its key file's name, so it is limited to what every file system spells alike. */
 export const newProviderName = z
   .string()
   .regex(/^[a-z0-9][a-z0-9_-]{0,39}$/, 'must be up to 40 lower-case letters, digits, "-" and "_"')
   .describe("The provider's name");
 
-/** Its settings as written, which hold no key, and what follows from them. */
+/** A provider's settings as written, which never hold a key, and its present state. */
 const provider = providerFields.extend({
   name: z.string(),
   is_local: z.boolean(),
   /** Who pays, in words. */
   account: z.string(),
-  /** Why its key cannot be read, or why it is being left alone. */
+  /** Why the provider's key cannot be read, or why requests to it are on hold. */
   problem: z.string().nullable(),
 });
 export type ProviderSummary = z.output<typeof provider>;
@@ -33,7 +33,7 @@ const usage = z.object({
   output_tokens: z.int(),
   /** How many of those tokens are Hypha's estimate, because the provider gave no count. */
   estimated_tokens: z.int(),
-  /** Of the requests that have a price. Null when none has. */
+  /** The cost of the requests that have a price. Null when none has. */
   cost_usd: z.number().nullable(),
   /** The tokens that `cost_usd` leaves out. */
   unpriced_tokens: z.int(),
@@ -105,7 +105,7 @@ export const modelOperations = {
       days: z.int().min(1).max(3660).default(30).describe('How many days to cover, today included'),
     }),
     output: z.object({
-      /** Of every project, as the caps are. */
+      /** Summed over every project, because the caps apply to them all together. */
       today: z.object({
         day: z.string(),
         tokens: z.int(),

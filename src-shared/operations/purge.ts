@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { defineOperation } from './define.ts';
 
-// Anything shorter is in too much else, and could be guessed from its hash.
+// A shorter string would match too much other text, and could be guessed from its hash.
 export const SHORTEST_PURGED = 8;
-// Room for a private key.
+// Long enough to purge a whole private key.
 const LONGEST_PURGED = 8192;
 
 const unreached = z.object({ path: z.string(), reason: z.string() });
@@ -34,11 +34,11 @@ export const purgeOperations = {
       rows: z.record(z.string(), z.int()),
       /** Files outside backups/ that are deleted or rewritten. */
       files: z.int(),
-      /** The entries of backups/ that held some of it. */
+      /** The entries of backups/ that held some of the purged data. */
       backups: z.array(z.string()),
-      /** Files that still hold it, or may. */
+      /** Files that still hold the purged data, or may. */
       unreached: z.array(unreached),
-      /** The agents' own transcripts of the sessions that held it. */
+      /** The agents' own transcripts of the sessions that held the purged data. */
       transcripts: z.array(z.string()),
     }),
     topics: ['projects', 'sessions', 'memory', 'runs', 'skills', 'alerts', 'code', 'blocks', 'logs'],

@@ -17,7 +17,7 @@ export type RecalledItem = z.output<typeof recalledItem>;
 
 const injection = z.object({
   id: z.int(),
-  /** A hint's switches are the watcher's, so it is not among the kinds that have settings here. */
+  /** Hints are switched in the watcher's settings, so they are not among the kinds configured here. */
   kind: z.enum([...INJECTION_KINDS, 'hint']),
   prompt_batch_id: z.int().nullable(),
   at: timestamp,

@@ -66,7 +66,7 @@ const phaseRun = z.object({
   output_tokens: z.int(),
   tool_calls: z.int(),
   duration_ms: z.int(),
-  /** The most that the daemon's process held meanwhile. */
+  /** The daemon's peak memory while the phase ran. */
   memory_bytes: z.int(),
   started_at: timestamp,
   /** Only recent runs keep their turns. */

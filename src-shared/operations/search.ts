@@ -17,7 +17,7 @@ export const HIT_KINDS = [
 
 const hit = z.object({
   kind: z.enum(HIT_KINDS),
-  /** Of the batch, activity, remark or spore. A summary has the id of its session's first batch. */
+  /** The id of the batch, activity, remark or spore. A summary has the id of its session's first batch. */
   id: z.int(),
   /** Null for a spore that came from no session. */
   session_id: z.string().nullable(),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { defineOperation, projectScope, rowId, timestamp } from './define.ts';
 
-/** It becomes the name of a folder, after the project's. */
+/** A skill's name becomes part of a folder's name, after the project's. */
 export const skillName = z
   .string()
   .max(40)
@@ -30,7 +30,7 @@ const skill = z.object({
   concern: z.string().nullable(),
   verified_at: timestamp,
   created_at: timestamp,
-  /** In the agents' skills folders. */
+  /** The skill's copies in the agents' skills folders. */
   copies: z.array(copy),
   /** Why the project's skills are not put in those folders, and are only served through briefings and MCP. */
   served_only: z.string().nullable(),

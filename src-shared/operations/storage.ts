@@ -7,7 +7,7 @@ export type StoragePart = (typeof STORAGE_PARTS)[number];
 const usage = z.object({
   home: z.string(),
   total_bytes: z.int(),
-  /** They add up to the total. */
+  /** The parts add up to the total. */
   bytes: z.record(z.enum(STORAGE_PARTS), z.int()),
   /** Each grove's database and attachments. */
   groves: z.array(z.object({ name: z.string(), bytes: z.int() })),

@@ -226,7 +226,7 @@ export const vaultToolOperations = {
     output: z.object({
       sessions: z.int(),
       turns: z.int(),
-      /** Rough, for the built-in tasks. */
+      /** A rough estimate of what the built-in tasks would use. */
       estimated_tokens: z.int(),
       model: z.string().nullable(),
       daily_token_cap: z.int(),

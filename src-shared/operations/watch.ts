@@ -15,7 +15,7 @@ export const tickReport = z.object({
   trigger: z.enum(TICK_TRIGGERS),
   at: timestamp,
   duration_ms: z.number(),
-  /** Where the truth came from. `git_error` says why a repository had to be scanned. */
+  /** How changes were found. `git_error` says why a repository had to be scanned. */
   source: z.enum(['git', 'scan']),
   git_error: z.string().nullable(),
   /** Why nothing was done. */

@@ -1,6 +1,6 @@
 import { STORAGE_PARTS } from '../../../src-shared/operations/storage.ts';
 import { fileSize } from '../../../src-shared/size.ts';
-import { describePruning, STORAGE_LABELS } from '../../../src-shared/storage-words.ts';
+import { describePruning, STORAGE_LABELS } from '../../../src-shared/storage-summary.ts';
 import { type Formatters, lines, paragraphs, table } from './layout.ts';
 
 export const storageFormatters: Formatters = {

@@ -2,7 +2,7 @@ import type { Bridge, Link } from '../../../src-shared/bridge.ts';
 import type { CallOptions } from '../../../src-shared/client.ts';
 import { errorMessage, HyphaError } from '../../../src-shared/errors.ts';
 import type { Input, OperationName, Output } from '../../../src-shared/operations/index.ts';
-import type { Transport, TransportListener } from './transport.ts';
+import type { Transport, TransportListener } from './connection.ts';
 
 export function bridgeTransport(bridge: Bridge): Transport {
   return {

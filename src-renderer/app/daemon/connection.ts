@@ -1,10 +1,26 @@
-import { createStore, type StoreApi } from 'zustand';
+import { createContext, use } from 'react';
+import { createStore, type StoreApi, useStore } from 'zustand';
 import type { Client } from '../../../src-shared/client.ts';
 import type { PushedEvent, Topic } from '../../../src-shared/events.ts';
-import type { LinkState, Transport } from './transport.ts';
 
-// Enough for every page and the open rows of a timeline.
-const REMEMBERED_RESULTS = 60;
+export type LinkState = { phase: 'connecting' | 'connected' | 'signed_out' } | { phase: 'lost'; reason: string };
+
+export const DaemonContext = createContext<Daemon | null>(null);
+
+export interface TransportListener {
+  event(event: PushedEvent): void;
+  link(link: LinkState): void;
+}
+
+/** How the window reaches the daemon: through Electron's main process, or over HTTP from a browser. */
+export interface Transport {
+  call: Client['call'];
+  /** Returns a function that stops listening. */
+  listen(listener: TransportListener): () => void;
+}
+
+// The cache has room for every page's queries and for the open rows of a timeline.
+const CACHED_RESULTS = 60;
 
 export interface Daemon {
   call: Client['call'];
@@ -12,8 +28,8 @@ export interface Daemon {
   /** Calls back when a topic has changed, or may have. Returns a function that stops listening. */
   onStale(topics: readonly Topic[], listener: () => void): () => void;
   /** The last result of a recent query, so that a page or a row comes back without a flash. */
-  recall(key: string): unknown;
-  remember(key: string, result: unknown): void;
+  cachedResult(key: string): unknown;
+  cacheResult(key: string, result: unknown): void;
 }
 
 export function connectDaemon(transport: Transport): Daemon {
@@ -36,12 +52,12 @@ export function connectDaemon(transport: Transport): Daemon {
       watchers.add(watcher);
       return () => watchers.delete(watcher);
     },
-    recall: (key) => results.get(key),
-    remember(key: string, result: unknown): void {
+    cachedResult: (key) => results.get(key),
+    cacheResult(key: string, result: unknown): void {
       results.delete(key);
       results.set(key, result);
       const [oldest] = results.keys();
-      if (results.size > REMEMBERED_RESULTS && oldest) results.delete(oldest);
+      if (results.size > CACHED_RESULTS && oldest) results.delete(oldest);
     },
   };
 }
@@ -51,4 +67,14 @@ function makesStale(event: PushedEvent, topics: readonly Topic[]): boolean {
   if (event.type === 'alert') return topics.includes('alerts');
   if (event.type === 'run') return topics.includes('runs');
   return event.topics.some((topic) => topics.includes(topic));
+}
+
+export function useDaemon(): Daemon {
+  const daemon = use(DaemonContext);
+  if (!daemon) throw new Error('useDaemon needs a DaemonContext above it.');
+  return daemon;
+}
+
+export function useLink(): LinkState {
+  return useStore(useDaemon().link);
 }

@@ -1,11 +1,13 @@
-import { createClient } from '../../../src-shared/client.ts';
+import { createClient, TOKEN_META_NAME } from '../../../src-shared/client.ts';
 import { errorMessage, HyphaError } from '../../../src-shared/errors.ts';
-import type { LinkState, Transport, TransportListener } from './transport.ts';
+import type { LinkState, Transport, TransportListener } from './connection.ts';
 
-// Soon, because the usual cause is a restart.
+// The first retry comes soon, because a lost connection is usually a restart.
 const FIRST_RETRY_MS = 250;
 // A try on loopback costs little, and nobody should wait long for a daemon that is back.
 const LONGEST_RETRY_MS = 4000;
+
+const STORAGE_KEY = 'hypha.token';
 
 export function httpTransport(origin: string, readToken: () => string | null): Transport {
   let refusedToken: string | null = null;
@@ -57,4 +59,17 @@ export function httpTransport(origin: string, readToken: () => string | null): T
       return () => stop.abort();
     },
   };
+}
+
+/** Keeps the token that the sign-in page carries, and takes the spent link out of the address bar. */
+export function adoptToken(): void {
+  const meta = document.querySelector<HTMLMetaElement>(`meta[name="${TOKEN_META_NAME}"]`);
+  if (meta) localStorage.setItem(STORAGE_KEY, meta.content);
+  meta?.remove();
+  if (location.pathname === '/signin') history.replaceState(null, '', `/${location.hash}`);
+}
+
+/** Read for every request, so that signing in from another tab revives this one. */
+export function storedToken(): string | null {
+  return localStorage.getItem(STORAGE_KEY);
 }

@@ -1,4 +1,4 @@
-// Feels live, yet a burst of tool calls costs a few reads rather than hundreds.
+// The pause between reads: short enough to feel live, while a burst of tool calls costs only a few reads.
 const SHORTEST_REST_MS = 300;
 // Resting three times as long as a read took keeps a huge session from occupying the daemon.
 const REST_PER_READ = 3;

@@ -1,7 +1,7 @@
 import { useCallback, useState } from 'react';
 import { errorMessage } from '../../../src-shared/errors.ts';
 import type { Input, OperationName, Output } from '../../../src-shared/operations/index.ts';
-import { useDaemon } from './context.ts';
+import { useDaemon } from './connection.ts';
 
 export interface Action<Name extends OperationName> {
   /** Never rejects: a failure gives undefined and sets `error`, which the caller must show. */

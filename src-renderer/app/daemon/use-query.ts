@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from 'react';
 import { errorMessage } from '../../../src-shared/errors.ts';
 import { type Input, OPERATIONS, type OperationName, type Output } from '../../../src-shared/operations/index.ts';
 import type { Loadable } from '../../ui/loaded.tsx';
-import { useDaemon } from './context.ts';
+import { useDaemon } from './connection.ts';
 import { type Refresher, startRefresher } from './refresher.ts';
 
 interface Query<Data> extends Loadable<Data> {
@@ -25,7 +25,7 @@ export function useQuery<Name extends OperationName>(
   const refresher = useRef<Refresher>(null);
   const [last, setLast] = useState(() => ({
     inputJson,
-    data: daemon.recall(name + inputJson) as Output<Name> | undefined,
+    data: daemon.cachedResult(name + inputJson) as Output<Name> | undefined,
   }));
   const [error, setError] = useState<string | null>(null);
 
@@ -42,7 +42,7 @@ export function useQuery<Name extends OperationName>(
       try {
         const result = await daemon.call(name, JSON.parse(inputJson), { background });
         if (!wanted) return;
-        daemon.remember(name + inputJson, result);
+        daemon.cacheResult(name + inputJson, result);
         setLast({ inputJson, data: result });
         setError(null);
       } catch (failure) {

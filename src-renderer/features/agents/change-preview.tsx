@@ -12,7 +12,7 @@ type Preview = Loadable<Output<Direction>>;
 
 const VERBS: Record<FileChange['action'], string> = { create: 'Creates', update: 'Changes', delete: 'Deletes' };
 
-/** A dry run. `agents` must keep its identity between renders. */
+/** Previews the changes with a dry run. `agents` must keep its identity between renders. */
 export function usePreview(direction: Direction, agents: AgentName[]): Preview {
   const { run, result, error } = useAction(direction);
   useEffect(() => void run({ agents, dry_run: true }), [run, agents]);

@@ -1,23 +1,41 @@
 import { Bell, BellOff, Check } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
-import { alertTitle } from '../../../src-shared/alert-kinds.ts';
+import { type AlertKind, alertTitle } from '../../../src-shared/alert-kinds.ts';
 import { count } from '../../../src-shared/count.ts';
 import { doctorRouteOfAlert } from '../../../src-shared/doctor-route.ts';
 import type { Alert } from '../../../src-shared/operations/alerts.ts';
 import { INSIGHT_KINDS } from '../../../src-shared/operations/insights.ts';
 import { fileHref } from '../../app/addresses.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
+import { switchProject, useProjectScope } from '../../app/project-scope.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Code, WithCommands } from '../../ui/code.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { DoctorLink } from '../doctor/doctor-link.tsx';
-import { BackupsLink } from '../settings/backups/alert-link.tsx';
 import type { MutedKinds } from '../settings/use-setting.ts';
-import { TasksLink } from '../tasks/alert-link.tsx';
+import { showTab, type TaskTab } from '../tasks/navigation.ts';
 import { isOpen, SEVERITY_STYLES, SeverityIcon } from './severity.tsx';
+
+const BACKUPS_HREF = '/settings/backups';
+
+const NEED_RESTORING: readonly string[] = ['database_damaged', 'database_missing'] satisfies AlertKind[];
+const ABOUT_BACKUPS: readonly string[] = ['backup_failed', 'backup_overdue', 'restore_failed'] satisfies AlertKind[];
+
+const TASK_TABS_BY_ALERT: Partial<Record<AlertKind, [TaskTab, label: string]>> = {
+  task_invalid: ['tasks', 'Open the tasks'],
+  history_undistilled: ['tasks', 'Decide in Tasks'],
+  task_failed: ['runs', 'Open the runs'],
+  work_set_aside: ['runs', 'Open the runs'],
+  distilling_stalled: ['runs', 'Open the runs'],
+  provider_unavailable: ['runs', 'Open the runs'],
+  skill_drafted: ['skills', 'Review the skill'],
+  skill_outdated: ['skills', 'Open the skills'],
+  skill_copy_failed: ['skills', 'Open the skills'],
+  spending_capped: ['spending', 'Open the spending'],
+};
 
 export function AlertCard({ alert, focused, muted }: { alert: Alert; focused: boolean; muted: MutedKinds }): ReactNode {
   const ack = useAction('alerts_ack');
@@ -77,7 +95,7 @@ export function AlertCard({ alert, focused, muted }: { alert: Alert; focused: bo
   );
 }
 
-/** Other kinds name transcripts and files of Hypha's own, and a file that has vanished has no page. */
+/** Only some alerts link to a file's page: the others name a transcript, one of Hypha's files or a vanished file. */
 function FileLink({ alert: { kind, project_id, file_path } }: { alert: Alert }): ReactNode {
   const indexed = kind !== 'graph_vs_disk_drift' && INSIGHT_KINDS.some((insight) => insight === kind);
   if (!indexed || !project_id || !file_path) return null;
@@ -117,5 +135,36 @@ function Evidence({ alert, open }: { alert: Alert; open: boolean }): ReactNode {
       <summary>Evidence</summary>
       <Code text={lines.join('\n')} />
     </details>
+  );
+}
+
+function BackupsLink({ alert }: { alert: Alert }): ReactNode {
+  if (NEED_RESTORING.includes(alert.kind) && !alert.resolved_at) {
+    return (
+      <Link className="button" data-variant="primary" href={BACKUPS_HREF}>
+        Restore a backup
+      </Link>
+    );
+  }
+  return ABOUT_BACKUPS.includes(alert.kind) && <Link href={BACKUPS_HREF}>Open Backups</Link>;
+}
+
+/** Links an alert about tasks to the tab of the Tasks page that it concerns. */
+function TasksLink({ alert: { kind, project_id } }: { alert: Alert }): ReactNode {
+  const scope = useProjectScope();
+  const target = TASK_TABS_BY_ALERT[kind as AlertKind];
+  if (!target) return null;
+  const [tab, label] = target;
+
+  function open(): void {
+    showTab(tab);
+    // The window may be showing another project, in which the alert's subject would not be listed.
+    if (!scope.all) switchProject(project_id ?? undefined);
+  }
+
+  return (
+    <Link href="/tasks" onClick={open}>
+      {label}
+    </Link>
   );
 }

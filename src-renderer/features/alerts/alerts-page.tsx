@@ -3,6 +3,7 @@ import { CheckCheck, CircleCheck } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
+import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Page } from '../../ui/page.tsx';
@@ -10,9 +11,9 @@ import { EmptyState, Notice } from '../../ui/states.tsx';
 import { Switch } from '../../ui/switch.tsx';
 import { useMutedKinds } from '../settings/use-setting.ts';
 import { AlertCard } from './alert-card.tsx';
-import { isOpen } from './severity.tsx';
+import { isOpen, SEVERITY_STYLES } from './severity.tsx';
 
-// The most that one read gives. Repeats share an alert, so this is all of them, and "Acknowledge all" means it.
+// The largest page that the daemon gives. Repeats share one alert, so "Acknowledge all" reaches every alert.
 const EVERY_ALERT = 10_000;
 const PAGE_SIZE = 50;
 
@@ -67,4 +68,10 @@ export function AlertsPage({ id }: { id?: string }): ReactNode {
       </Loaded>
     </Page>
   );
+}
+
+export function AlertCount(): ReactNode {
+  const attention = useQuery('status', {}).data?.attention;
+  if (!attention?.severity) return null;
+  return <Badge tone={SEVERITY_STYLES[attention.severity].tone}>{attention.count}</Badge>;
 }

@@ -2,16 +2,21 @@ import { Pencil } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { count } from '../../../src-shared/count.ts';
 import type { Block, BlockMap, BlockReceipt } from '../../../src-shared/operations/blocks.ts';
+import { useAction } from '../../app/daemon/use-action.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Row } from '../../ui/card.tsx';
+import { TextArea, TextField } from '../../ui/fields.tsx';
+import { FormDialog } from '../../ui/form-dialog.tsx';
 import { Menu, MenuItem } from '../../ui/menu.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
-import { RecordReceipt, RemoveBlock } from './block-dialogs.tsx';
 import { BlockEditor } from './block-editor.tsx';
 import { BLOCK_FRESHNESS } from './freshness.ts';
+import { type MapDialogProps, writeTarget } from './map-lease.ts';
 
 const DIALOGS = { edit: BlockEditor, record: RecordReceipt, remove: RemoveBlock };
+
+type RemoveBlockProps = MapDialogProps & { block: Block; check?: string };
 
 interface Props {
   map: BlockMap;
@@ -149,5 +154,51 @@ function story({ recorded_at, source, stale_because, evidence, command }: BlockR
         </p>
       )}
     </>
+  );
+}
+
+function RemoveBlock({ map, block: { name }, onClose }: RemoveBlockProps): ReactNode {
+  const remove = useAction('blocks_remove');
+  return (
+    <FormDialog
+      danger
+      title={`Remove “${name}”?`}
+      verb="Remove"
+      action={remove}
+      onSubmit={() => remove.run({ ...writeTarget(map), name })}
+      onClose={onClose}
+    >
+      <p>Its receipts go with it. Its files are not touched, and become unmapped unless another block has them.</p>
+    </FormDialog>
+  );
+}
+
+function RecordReceipt({ map, block: { name }, check: asked = '', onClose }: RemoveBlockProps): ReactNode {
+  const record = useAction('blocks_receipt');
+  const [check, setCheck] = useState(asked);
+  const [evidence, setEvidence] = useState('');
+  return (
+    <FormDialog
+      title={`Record a receipt for “${name}”`}
+      verb="Record"
+      incomplete={check.trim() === ''}
+      action={record}
+      onSubmit={() => record.run({ ...writeTarget(map), name, check, evidence: evidence || undefined })}
+      onClose={onClose}
+    >
+      <TextField
+        label="Check"
+        hint="What passed on the block's files as they are now."
+        value={check}
+        onChange={setCheck}
+      />
+      <TextArea
+        label="Evidence"
+        hint="Optional: what you ran or saw."
+        rows={2}
+        value={evidence}
+        onChange={setEvidence}
+      />
+    </FormDialog>
   );
 }

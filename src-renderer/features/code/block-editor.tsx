@@ -7,12 +7,12 @@ import { TextArea, TextField } from '../../ui/fields.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { MemberFields, RequirementFields } from './block-fields.tsx';
-import { useView } from './place.ts';
-import { expecting, type MapDialogProps, useLease } from './writing.ts';
+import { type MapDialogProps, useLease, writeTarget } from './map-lease.ts';
+import { useView } from './view-state.ts';
 
 const BLANK: BlockDefinition = { name: '', purpose: '', members: [{ glob: '', role: 'source' }], requires: [] };
 
-/** Without a `block`, it adds one. */
+/** Edits `block`, or adds a new block when none is given. */
 export function BlockEditor({ map, block, onClose }: MapDialogProps & { block?: BlockDefinition }): ReactNode {
   const edit = useAction('blocks_edit');
   const leaseError = useLease(map);
@@ -25,7 +25,7 @@ export function BlockEditor({ map, block, onClose }: MapDialogProps & { block?: 
   const member = draft.members.filter(({ glob }) => glob.trim());
   const requirements = draft.requires.filter(({ check, command }) => check.trim() || command);
   const stored = base && map.blocks.find((other) => other.name === base.name);
-  // A save is announced before it is answered, and must not be taken for someone else's.
+  // The change event for our own save arrives before its reply, and must not be taken for someone else's edit.
   const settled = !edit.pending && !edit.result;
   // The map's version also moves when other blocks change, which need not disturb this edit.
   const conflict = settled && fingerprint(stored) !== fingerprint(base);
@@ -34,7 +34,7 @@ export function BlockEditor({ map, block, onClose }: MapDialogProps & { block?: 
   async function save(): Promise<unknown> {
     const names = base && base.name !== name ? { name: base.name, rename: name } : { name };
     const saved = await edit.run({
-      ...expecting(map),
+      ...writeTarget(map),
       ...names,
       purpose: draft.purpose,
       member,

@@ -17,10 +17,10 @@ import { BlockEditor } from './block-editor.tsx';
 import { BlockPicture } from './block-picture.tsx';
 import { FileList } from './file-list.tsx';
 import { ExportMap, ImportMap, ProposeAgain } from './map-dialogs.tsx';
-import { asProject, type Place, useView } from './place.ts';
-import { expecting, HOLDER } from './writing.ts';
+import { LEASE_HOLDER, writeTarget } from './map-lease.ts';
+import { asProject, type Checkout, useView } from './view-state.ts';
 
-// Enough to see which folders are missing from the map.
+// This many unmapped files are enough to show which folders the map lacks.
 const MOST_UNMAPPED = 500;
 const DIALOGS = { add: BlockEditor, propose: ProposeAgain, export: ExportMap, import: ImportMap };
 
@@ -29,11 +29,11 @@ interface Props {
   ask(dialog: keyof typeof DIALOGS): void;
 }
 
-export function BlockMapPanel({ place }: { place: Place }): ReactNode {
+export function BlockMapPanel({ checkout }: { checkout: Checkout }): ReactNode {
   const [asking, ask] = useState<keyof typeof DIALOGS | null>(null);
   const Asking = asking && DIALOGS[asking];
   return (
-    <Loaded query={useQuery('blocks', { ...asProject(place), limit: MOST_UNMAPPED })} what="the map">
+    <Loaded query={useQuery('blocks', { ...asProject(checkout), limit: MOST_UNMAPPED })} what="the map">
       {(map) => (
         <>
           {map.blocks.length === 0 ? <NoMap map={map} ask={ask} /> : <DrawnMap map={map} ask={ask} />}
@@ -60,7 +60,7 @@ function NoMap({ map, ask }: Props): ReactNode {
           variant="primary"
           isDisabled={!indexed}
           isPending={scan.pending}
-          onPress={() => scan.run({ ...expecting(map), replace: true })}
+          onPress={() => scan.run({ ...writeTarget(map), replace: true })}
         >
           Propose a map
         </Button>
@@ -94,7 +94,7 @@ function DrawnMap({ map, ask }: Props): ReactNode {
             variant={ratified ? 'normal' : 'primary'}
             icon={ratified ? undefined : Check}
             isPending={ratify.pending || reconcile.pending}
-            onPress={() => (ratified ? reconcile : ratify).run(expecting(map))}
+            onPress={() => (ratified ? reconcile : ratify).run(writeTarget(map))}
           >
             {ratified ? 'Reconcile' : 'Ratify'}
           </Button>
@@ -105,7 +105,7 @@ function DrawnMap({ map, ask }: Props): ReactNode {
           </Menu>
         </header>
         <Failure error={ratified ? reconcile.error : ratify.error} />
-        {lease && lease.holder !== HOLDER && (
+        {lease && lease.holder !== LEASE_HOLDER && (
           <Notice tone="neutral">
             “{lease.holder}” is editing this map, and holds the lease until <ClockTime time={lease.expires_at} />.
           </Notice>

@@ -2,12 +2,12 @@ import { MoveRight } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import { count } from '../../../src-shared/count.ts';
 import type { Block, BlockMap } from '../../../src-shared/operations/blocks.ts';
+import { BOX, layOut } from './block-layout.ts';
 import { BLOCK_FRESHNESS } from './freshness.ts';
-import { BOX, layOut } from './layout.ts';
 
 // Room for the ring around the chosen block.
 const MARGIN = 5;
-// Any smaller and the names cannot be read, so the picture scrolls instead.
+// Below this scale the block names cannot be read, so the picture scrolls instead of shrinking.
 const SMALLEST_SCALE = 0.7;
 
 interface Props {
@@ -86,7 +86,7 @@ export function BlockPicture({ map: { blocks, links }, chosen, onChoose }: Props
   );
 }
 
-/** A radio button underneath, which is what lets the arrow keys walk the picture. */
+/** Each block is a radio button, so that the arrow keys move between blocks. */
 function Box({ block, chosen, onChoose }: { block: Block; chosen: boolean; onChoose(): void }): ReactNode {
   const { label, tone, icon: Icon } = BLOCK_FRESHNESS[block.freshness];
   const files = count(block.file_count, 'file');

@@ -33,7 +33,7 @@ export function describeWatch(watch: Watch | undefined): Description {
   return { tone: 'accent', title: 'Up to date', detail: indexed };
 }
 
-/** What works less well than it should. */
+/** Describes the ways in which a watch is degraded. */
 export function degradations({ backend_error, last_tick }: Watch): string[] {
   return [
     backend_error && `Some changes are found only by polling: ${backend_error}`,

@@ -2,13 +2,13 @@ import { FileText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { fileHref } from '../../app/addresses.ts';
-import { Capped } from '../../ui/capped.tsx';
+import { CappedList } from '../../ui/capped-list.tsx';
 import { Card } from '../../ui/card.tsx';
 
 interface RowProps {
   project: string;
   path: string;
-  /** Facts, at the row's end. */
+  /** Details about the file, shown at the end of its row. */
   children?: ReactNode;
 }
 
@@ -26,13 +26,13 @@ export function FileRow({ project, path, children }: RowProps): ReactNode {
   );
 }
 
-/** `paths` are the first of `total`. */
+/** A list of files that may be cut short: `paths` holds the first few of `total`. */
 export function FileList(props: { title: string; project: string; paths: string[]; total: number }): ReactNode {
   const { title, project, paths, total } = props;
   const count = `${paths.length < total ? `The first ${paths.length} of ` : ''}${total.toLocaleString('en')}`;
   return (
     <Card title={title} action={<span className="caption">{count}</span>}>
-      <Capped items={paths}>{(path) => <FileRow key={path} project={project} path={path} />}</Capped>
+      <CappedList items={paths}>{(path) => <FileRow key={path} project={project} path={path} />}</CappedList>
     </Card>
   );
 }

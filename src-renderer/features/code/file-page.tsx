@@ -1,23 +1,25 @@
+import { CircleCheck, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
+import { count } from '../../../src-shared/count.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
 import { fileSize } from '../../../src-shared/size.ts';
 import { type Back, fileHref, sporeHref, useBack } from '../../app/addresses.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { Badge } from '../../ui/badge.tsx';
-import { Capped } from '../../ui/capped.tsx';
-import { Card } from '../../ui/card.tsx';
+import { CappedList } from '../../ui/capped-list.tsx';
+import { Card, Row } from '../../ui/card.tsx';
 import { WithCommands } from '../../ui/code.tsx';
-import { firstLines } from '../../ui/format.ts';
+import { firstLines } from '../../ui/folded-text.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { TYPE_LABELS } from '../memory/labels.ts';
 import { FileList, FileRow } from './file-list.tsx';
-import { FileRisks } from './file-risks.tsx';
-import { useFileWorktree } from './place.ts';
+import { RecordFacts } from './hot-spots.tsx';
+import { type Checkout, useFileWorktree } from './view-state.ts';
 
 type File = Output<'canopy_file'>;
 
@@ -79,7 +81,7 @@ function Symbols({ file: { symbols, unparsed } }: { file: File }): ReactNode {
       {symbols.length === 0 && (
         <None>{unparsed ? `This file is listed, but not parsed: ${unparsed}.` : 'None found.'}</None>
       )}
-      <Capped items={symbols}>
+      <CappedList items={symbols}>
         {({ name, kind, parent, line, end_line }) => (
           <div key={`${line} ${parent} ${name}`} className="row compact">
             <code className="grow">
@@ -92,7 +94,7 @@ function Symbols({ file: { symbols, unparsed } }: { file: File }): ReactNode {
             </span>
           </div>
         )}
-      </Capped>
+      </CappedList>
     </Card>
   );
 }
@@ -101,7 +103,7 @@ function Spores({ file: { spores }, back }: { file: File; back: Back }): ReactNo
   return (
     <Card title="Spores">
       {spores.length === 0 && <None>Nothing is remembered about this file.</None>}
-      <Capped items={spores}>
+      <CappedList items={spores}>
         {({ id, type, content, warning }) => (
           <Link key={id} className="row" href={sporeHref(id)} state={{ back }}>
             <div className="grow">
@@ -117,7 +119,7 @@ function Spores({ file: { spores }, back }: { file: File; back: Back }): ReactNo
             <Badge>{TYPE_LABELS[type]}</Badge>
           </Link>
         )}
-      </Capped>
+      </CappedList>
     </Card>
   );
 }
@@ -126,7 +128,7 @@ function Sessions({ file: { sessions }, back }: { file: File; back: Back }): Rea
   return (
     <Card title="Sessions">
       {sessions.length === 0 && <None>No captured session has changed this file.</None>}
-      <Capped items={sessions}>
+      <CappedList items={sessions}>
         {({ id, title, agent, at }) => (
           <Link key={id} className="row compact" href={`/sessions/${id}`} state={{ back }}>
             <span className="grow truncate">{title ?? 'Untitled session'}</span>
@@ -136,7 +138,7 @@ function Sessions({ file: { sessions }, back }: { file: File; back: Back }): Rea
             </span>
           </Link>
         )}
-      </Capped>
+      </CappedList>
     </Card>
   );
 }
@@ -147,8 +149,49 @@ function Imports({ project, file: { imports } }: { project: string; file: File }
   const others = new Set(imports.flatMap(({ specifier, target }) => (target ? [] : specifier)));
   return (
     <Card title="Imports">
-      <Capped items={[...files]}>{(path) => <FileRow key={path} project={project} path={path} />}</Capped>
+      <CappedList items={[...files]}>{(path) => <FileRow key={path} project={project} path={path} />}</CappedList>
       {others.size > 0 && <None>{`Not in this project: ${[...others].join(', ')}`}</None>}
+    </Card>
+  );
+}
+
+function FileRisks(input: Checkout & { file: string }): ReactNode {
+  const query = useQuery('file_risks', input);
+  const { project } = input;
+  return (
+    <Card title="Risks" action={query.data && <RecordFacts record={query.data} />}>
+      <Loaded query={query} what="risks">
+        {({ risks, tests, changes_with }) => (
+          <>
+            {risks.length === 0 && (
+              <p className="row compact">
+                <CircleCheck className="toned" data-tone="accent" />
+                Nothing in this file's past calls for extra care.
+              </p>
+            )}
+            {risks.map(({ message, suggested_action, evidence }) => (
+              <Row
+                key={message}
+                leading={<TriangleAlert className="toned" data-tone="warning" />}
+                title={message}
+                detail={<span title={evidence.join('\n')}>{suggested_action}</span>}
+              />
+            ))}
+            {tests.map(({ path, found_by }) => (
+              <FileRow key={path} project={project} path={path}>
+                <span className="caption">Its test, by {found_by}</span>
+              </FileRow>
+            ))}
+            {changes_with.map(({ path, support, confidence }) => (
+              <FileRow key={path} project={project} path={path}>
+                <span className="caption">
+                  Changed with it in {count(support, 'commit')} ({Math.round(confidence * 100)}%)
+                </span>
+              </FileRow>
+            ))}
+          </>
+        )}
+      </Loaded>
     </Card>
   );
 }

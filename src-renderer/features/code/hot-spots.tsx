@@ -8,11 +8,11 @@ import { Card } from '../../ui/card.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { EmptyState } from '../../ui/states.tsx';
 import { FileRow } from './file-list.tsx';
-import type { Place } from './place.ts';
+import type { Checkout } from './view-state.ts';
 
-export function HotSpots({ place }: { place: Place }): ReactNode {
+export function HotSpots({ checkout }: { checkout: Checkout }): ReactNode {
   return (
-    <Loaded query={useQuery('hot_spots', place)} what="hot spots">
+    <Loaded query={useQuery('hot_spots', checkout)} what="hot spots">
       {({ hot_spots }) =>
         hot_spots.length === 0 ? (
           <EmptyState icon={Flame} title="No hot spots">
@@ -21,7 +21,7 @@ export function HotSpots({ place }: { place: Place }): ReactNode {
         ) : (
           <Card title="Hot spots" action={<span className="caption">What changes most and needs most fixes</span>}>
             {hot_spots.map((spot) => (
-              <FileRow key={spot.path} project={place.project} path={spot.path}>
+              <FileRow key={spot.path} project={checkout.project} path={spot.path}>
                 <RecordFacts record={spot} />
               </FileRow>
             ))}

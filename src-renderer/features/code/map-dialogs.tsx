@@ -12,7 +12,7 @@ import { TextArea } from '../../ui/fields.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Notice } from '../../ui/states.tsx';
-import { expecting, type MapDialogProps } from './writing.ts';
+import { type MapDialogProps, writeTarget } from './map-lease.ts';
 
 export function ProposeAgain({ map, onClose }: MapDialogProps): ReactNode {
   const scan = useAction('blocks_scan');
@@ -22,7 +22,7 @@ export function ProposeAgain({ map, onClose }: MapDialogProps): ReactNode {
       title="Propose a new map?"
       verb="Replace the map"
       action={scan}
-      onSubmit={() => scan.run({ ...expecting(map), replace: true })}
+      onSubmit={() => scan.run({ ...writeTarget(map), replace: true })}
       onClose={onClose}
     >
       <p>
@@ -64,7 +64,7 @@ export function ImportMap({ map, onClose }: MapDialogProps): ReactNode {
     try {
       const imported = JSON.parse(text.trim());
       setUnreadable(null);
-      return await action.run({ ...expecting(map), map: imported, replace: true });
+      return await action.run({ ...writeTarget(map), map: imported, replace: true });
     } catch (error) {
       return setUnreadable(`That is not JSON: ${errorMessage(error)}`);
     }

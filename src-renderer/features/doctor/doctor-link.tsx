@@ -5,12 +5,12 @@ import { Link } from 'wouter';
 interface Props {
   href: string;
   variant?: 'primary' | 'quiet';
-  /** Its name, where the words on show are too few or there are none. */
+  /** The link's accessible name, for when its visible text is missing or says too little. */
   label?: string;
   children?: ReactNode;
 }
 
-/** The way into the wizard from another page. */
+/** A link to the doctor's wizard from another page. */
 export function DoctorLink({ href, variant, label, children }: Props): ReactNode {
   return (
     <Link className="button" data-variant={variant} href={href} aria-label={label} title={label}>

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { LayerId, Probe } from '../../../src-shared/operations/doctor.ts';
 
 /** `waiting` is a layer whose answer is on its way. */
-export type StepStatus = Probe['layers'][number]['status'];
+type StepStatus = Probe['layers'][number]['status'];
 
 export const LAYER_NAMES: Record<LayerId, string> = {
   hook: 'Hook',
@@ -54,7 +54,7 @@ interface Stop {
   note?: string;
 }
 
-/** The way of an event from left to right. The line is drawn as far as the event came. */
+/** An event's path through the layers, from left to right. The line is drawn as far as the event got. */
 export function EventPath({ label, stops }: { label: string; stops: Stop[] }): ReactNode {
   return (
     <ol className="event-path" aria-label={label}>
@@ -67,4 +67,9 @@ export function EventPath({ label, stops }: { label: string; stops: Stop[] }): R
       ))}
     </ol>
   );
+}
+
+/** A ref that scrolls its element into view as it appears. */
+export function scrollIntoViewOnMount(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
 }

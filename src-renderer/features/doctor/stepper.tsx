@@ -4,8 +4,7 @@ import { LAYER_QUESTIONS, type Layer, REMEDIES } from '../../../src-shared/opera
 import { Button } from '../../ui/button.tsx';
 import { Code, WithCommands } from '../../ui/code.tsx';
 import { Command } from '../../ui/command.tsx';
-import { LAYER_NAMES, LAYER_ROLES, STATUS_LABELS, StatusMark } from './layers.tsx';
-import { reveal } from './reveal.ts';
+import { LAYER_NAMES, LAYER_ROLES, STATUS_LABELS, StatusMark, scrollIntoViewOnMount } from './layers.tsx';
 import type { Examiner } from './use-diagnosis.ts';
 
 export function Stepper({ layers, examiner }: { layers: Layer[]; examiner: Examiner }): ReactNode {
@@ -68,7 +67,7 @@ function Step({ layer, examiner }: { layer: Layer; examiner: Examiner }): ReactN
 function Remedy({ layer: { fix, remedy }, examiner }: { layer: Layer; examiner: Examiner }): ReactNode {
   const { working, failure } = examiner;
   return (
-    <div ref={reveal} className="remedy">
+    <div ref={scrollIntoViewOnMount} className="remedy">
       <div className="grow">
         <h3>What to do</h3>
         {fix && (

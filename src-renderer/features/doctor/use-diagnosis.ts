@@ -2,7 +2,7 @@ import { useCallback, useEffect, useRef, useState } from 'react';
 import { errorMessage } from '../../../src-shared/errors.ts';
 import type { Diagnosis, Symptom } from '../../../src-shared/operations/doctor.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
-import { useDaemon, useLink } from '../../app/daemon/context.ts';
+import { useDaemon, useLink } from '../../app/daemon/connection.ts';
 
 export type Repair = Output<'doctor_fix'>;
 type Work = 'check' | 'fix';
@@ -47,7 +47,7 @@ export function useDiagnosis({ session, agent, project }: Symptom): Examiner {
     [daemon, session, agent, project],
   );
 
-  // A change of link is a reason to look again.
+  // Check again whenever the connection to the daemon comes or goes.
   useEffect(() => void run('check'), [run, lost]);
 
   return { ...state, check: () => void run('check'), fix: () => void run('fix') };

@@ -56,7 +56,7 @@ export function RepairNotice({ repair, latest }: { repair: Repair; latest: Diagn
   const { applied, recovered, session_id } = repair;
   const { first_failure } = latest;
   const notice = useRef<HTMLDivElement>(null);
-  // Each repair is announced.
+  // The notice takes the focus again after each repair, so that screen readers announce it.
   useEffect(() => notice.current?.focus(), [repair]);
 
   const counts = { prompt: recovered.prompts, answer: recovered.answers, 'tool call': recovered.tool_calls };

@@ -1,25 +1,28 @@
 import './doctor.css';
-import { FileDown, RefreshCw, SearchX } from 'lucide-react';
+import { FileDown, Radio, RefreshCw, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { AGENT_LABELS } from '../../../src-shared/agents.ts';
+import { AGENT_LABELS, type AgentName } from '../../../src-shared/agents.ts';
 import { symptomOfRoute } from '../../../src-shared/doctor-route.ts';
-import { type Diagnosis, LAYER_IDS, type Symptom } from '../../../src-shared/operations/doctor.ts';
+import { type Diagnosis, LAYER_IDS, type Probe, type Symptom } from '../../../src-shared/operations/doctor.ts';
+import { useLink } from '../../app/daemon/connection.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
+import { useQuery } from '../../app/daemon/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { Card, Row } from '../../ui/card.tsx';
+import { WithCommands } from '../../ui/code.tsx';
 import { Command } from '../../ui/command.tsx';
 import { Page } from '../../ui/page.tsx';
 import { EmptyState, ErrorState, Notice } from '../../ui/states.tsx';
-import { EventPath } from './layers.tsx';
-import { reveal } from './reveal.ts';
+import { EventPath, STATUS_LABELS, scrollIntoViewOnMount } from './layers.tsx';
 import { Stepper } from './stepper.tsx';
-import { TestEvent } from './test-event.tsx';
 import { useDiagnosis } from './use-diagnosis.ts';
 import { RepairNotice, Verdict } from './verdict.tsx';
 
 const TITLE = 'Capture check';
 const BACK = { href: '/doctor', label: 'Check something else' };
+
+const UNSENT: Probe['layers'] = LAYER_IDS.map((id) => ({ id, status: 'waiting', ms: null, summary: '' }));
 
 export function WizardPage({ id, place }: { id: string; place?: string }): ReactNode {
   const symptom = symptomOfRoute(id, place);
@@ -97,11 +100,50 @@ function Report({ symptom, sessionId }: { symptom: Symptom; sessionId: string | 
         </Button>
       </Row>
       {result && (
-        <div className="step-part journey" role="status" ref={reveal}>
+        <div className="step-part journey" role="status" ref={scrollIntoViewOnMount}>
           <span className="caption">The report is saved at</span>
           <Command>{result.path}</Command>
         </div>
       )}
+    </div>
+  );
+}
+
+function TestEvent({ agent, project }: { agent: AgentName; project: string | undefined }): ReactNode {
+  const lost = useLink().phase === 'lost';
+  const { run, pending, result, error } = useAction('doctor_test');
+  const progress = useQuery('doctor_test_status', pending ? {} : null).data;
+  // Until the daemon reports this test as running, the status belongs to an earlier test.
+  const layers = result?.layers ?? (progress?.running ? progress.layers : UNSENT);
+  const detail = `Runs ${AGENT_LABELS[agent]}’s own hook command with a marker, and times it. It leaves no session.`;
+  return (
+    <div>
+      <Row title="Try it live" detail={lost ? 'A test event needs the daemon to answer.' : detail} error={error}>
+        <Button icon={Radio} isDisabled={lost} isPending={pending} onPress={() => run({ agent, project })}>
+          Send a test event
+        </Button>
+      </Row>
+      {(pending || result) && <Journey key={String(pending)} layers={layers} result={result} />}
+    </div>
+  );
+}
+
+function Journey({ layers, result }: { layers: Probe['layers']; result: Probe | undefined }): ReactNode {
+  const stops = layers.map(({ id, status, ms }) => ({
+    id,
+    status,
+    note: ms === null ? STATUS_LABELS[status] : `${Math.round(ms).toLocaleString('en')} ms`,
+  }));
+  const failed = layers.find(({ status }) => status === 'fail');
+  return (
+    <div ref={scrollIntoViewOnMount} className="stack journey">
+      <EventPath label="The test event" stops={stops} />
+      {result && (
+        <Notice tone={failed ? 'danger' : 'accent'}>
+          {failed ? <WithCommands text={failed.summary} /> : 'The test event came all the way through.'}
+        </Notice>
+      )}
+      {result?.command && <Command>{result.command}</Command>}
     </div>
   );
 }

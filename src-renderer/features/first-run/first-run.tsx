@@ -1,21 +1,27 @@
 import './first-run.css';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { AGENT_LABELS, type AgentName, UNTRIED_AGENTS } from '../../../src-shared/agents.ts';
 import type { AgentStatus } from '../../../src-shared/operations/agents.ts';
+import type { Output } from '../../../src-shared/operations/index.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { Card } from '../../ui/card.tsx';
 import { Command } from '../../ui/command.tsx';
+import { type Loadable, Loaded } from '../../ui/loaded.tsx';
 import { Welcome } from '../../ui/page.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { ChangePreview, ConnectionFailures, ConnectionNotes, usePreview } from '../agents/change-preview.tsx';
-import { HistoryStep, hasNewHistory } from './history-step.tsx';
+import { ImportChooser } from '../import/import-chooser.tsx';
+import { ImportReport } from '../import/import-report.tsx';
+import { isRunning } from '../import/import-state.ts';
 
 const TITLE = 'Welcome to Hypha';
-// Naming none lets the others go ahead when one agent's settings cannot be read.
+// With no agent named, one whose settings cannot be read does not stop the others from connecting.
 const EVERY_AGENT_FOUND: AgentName[] = [];
 const LEAD = 'Hypha keeps what your coding agents do: prompts, answers and tool calls. It all stays on this computer.';
+
+type History = Loadable<Output<'import_preview'>>;
 
 interface Props {
   agents: AgentStatus[];
@@ -129,6 +135,65 @@ function NoAgentFound({ agents, onLookAgain, onLeave }: Props): ReactNode {
           Look again
         </Button>
       </div>
+    </Welcome>
+  );
+}
+
+function hasNewHistory({ data }: History): boolean {
+  return data?.projects.some(({ excluded, new_sessions }) => !excluded && new_sessions > 0) ?? false;
+}
+
+/** The import step of the first run. It skips itself when there is nothing to import. */
+function HistoryStep({ history, onLeave }: { history: History; onLeave(): void }): ReactNode {
+  const status = useQuery('import_status', {}).data;
+  const nothing = history.data !== undefined && !hasNewHistory(history);
+  useEffect(() => {
+    if (nothing) onLeave();
+  }, [nothing, onLeave]);
+
+  const stopped = status?.state === 'cancelled' || status?.state === 'failed';
+  const countWhatIsLeft = useEffectEvent(history.retry);
+  useEffect(() => {
+    if (stopped) countWhatIsLeft();
+  }, [stopped]);
+
+  if (nothing) return null;
+  if (status && (isRunning(status) || status.state === 'done')) {
+    const done = status.state === 'done';
+    return (
+      <Welcome
+        key="report"
+        title={done ? 'Your history is in' : 'Importing your history'}
+        lead={
+          done
+            ? 'You can import again from the Projects page.'
+            : 'There is no need to wait: it goes on in the background.'
+        }
+      >
+        <ImportReport status={status} />
+        <div className="cluster first-run-actions">
+          <Button variant="primary" onPress={onLeave}>
+            Go to Overview
+          </Button>
+        </div>
+      </Welcome>
+    );
+  }
+  const skip = <Button onPress={onLeave}>Not now</Button>;
+  return (
+    <Welcome
+      title="Bring in your history"
+      lead="Your agents keep past sessions on disk, some only for a month. Untick any project to leave it out."
+    >
+      {status && <ImportReport status={status} />}
+      <Loaded query={history} what="your history">
+        {({ projects }) => (
+          <ImportChooser projects={projects} resuming={status?.state === 'cancelled'}>
+            {skip}
+          </ImportChooser>
+        )}
+      </Loaded>
+      {!history.data && <div className="cluster first-run-actions">{skip}</div>}
     </Welcome>
   );
 }

@@ -8,16 +8,16 @@ import { fileSize } from '../../../src-shared/size.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
-import { Capped } from '../../ui/capped.tsx';
+import { CappedList } from '../../ui/capped-list.tsx';
 import { Card } from '../../ui/card.tsx';
 import { Checkbox, groupValue } from '../../ui/checkbox.tsx';
 import { FilterField } from '../../ui/fields.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
-import { isGone, matching } from '../projects/project-lists.ts';
+import { filterProjects, isGone } from '../projects/project-lists.ts';
 import { ProjectPath } from '../projects/project-picker.tsx';
 
-/** What was changed in this window, by root. It outlives the list, which is stale for a moment after an import. */
+/** The ticks that the user changed, by project root. They outlive the list, which is briefly stale after an import. */
 const useTicks = create<Record<string, boolean>>(() => ({}));
 
 function tick(projects: FoundProject[], wanted: boolean): void {
@@ -27,7 +27,7 @@ function tick(projects: FoundProject[], wanted: boolean): void {
 interface Props {
   projects: FoundProject[];
   resuming: boolean;
-  /** A way out, beside the button that starts. */
+  /** A control for leaving without importing, shown beside the start button. */
   children?: ReactNode;
 }
 
@@ -38,7 +38,7 @@ export function ImportChooser({ projects, resuming, children }: Props): ReactNod
   const start = useAction('import');
   const [filter, setFilter] = useState('');
   const isWanted = (project: FoundProject): boolean => !project.excluded && isTicked(project);
-  const shown = matching(projects, filter);
+  const shown = filterProjects(projects, filter);
   const allowed = shown.filter(({ excluded }) => !excluded);
   const chosen = projects.filter((project) => isWanted(project) && project.new_sessions > 0);
   const sessions = chosen.reduce((sum, { new_sessions }) => sum + new_sessions, 0);
@@ -55,9 +55,9 @@ export function ImportChooser({ projects, resuming, children }: Props): ReactNod
           <strong className="grow">{count(shown.length, 'project')}</strong>
           <FilterField label="Filter by name or folder" value={filter} onChange={setFilter} />
         </div>
-        <Capped items={shown}>
+        <CappedList items={shown}>
           {(project) => <FoundRow key={project.root} project={project} wanted={isWanted(project)} />}
-        </Capped>
+        </CappedList>
       </Card>
       <div className="action-bar">
         <div className="grow">

@@ -5,7 +5,7 @@ import { useQuery } from '../../app/daemon/use-query.ts';
 import { Progress } from '../../ui/progress.tsx';
 import { fractionDone, isRunning, outcome, sessionsDone, timeLeft, useResultUnseen } from './import-state.ts';
 
-/** In the sidebar while an import runs, and afterwards until its result has been seen. */
+/** Shows in the sidebar while an import runs, and afterwards until its result has been seen. */
 export function ImportIndicator(): ReactNode {
   const status = useQuery('import_status', {}).data;
   const unseen = useResultUnseen();

@@ -23,7 +23,7 @@ export function ImportPage(): ReactNode {
                 You can leave this page or close the window. The import goes on, and so does capture.
               </p>
             ) : (
-              // A quick import can end before it is seen running, so a new result also looks at the disk again.
+              // A quick import can end before it is seen running, so each new result also rescans the disk.
               <Findings key={JSON.stringify(status)} resuming={status.state === 'cancelled'} />
             )}
           </>

@@ -9,7 +9,7 @@ export function isRunning({ state }: ImportStatus): boolean {
   return state === 'scanning' || state === 'importing';
 }
 
-/** By bytes, since one session can outweigh a thousand others. */
+/** Progress is measured in bytes, since one session can outweigh a thousand others. */
 export function fractionDone({ state, bytes_done, bytes_total }: ImportStatus): number | null {
   return state === 'scanning' || bytes_total === 0 ? null : bytes_done / bytes_total;
 }

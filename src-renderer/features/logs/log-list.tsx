@@ -5,7 +5,7 @@ import { Button } from '../../ui/button.tsx';
 import { TONE_ICONS } from '../../ui/states.tsx';
 import { detailsOf, shortened } from './describe-line.ts';
 
-// Less than a line, so that scrolling up by one stops the following.
+// Less than a line's height, so that scrolling up by one line stops the list from following the log.
 const AT_END_PX = 12;
 // Enough of an id to tell the sessions on one screen apart.
 const ID_SHOWN = 8;
@@ -15,18 +15,18 @@ const TONES = { warn: 'warning', error: 'danger' } as const;
 
 interface Props {
   lines: LogLine[];
-  /** Older lines exist than were asked for. */
+  /** Whether the log has lines older than those shown. */
   cut: boolean;
   onSession(id: string): void;
 }
 
-/** Follows the end. Scrolling up holds the lines as they are, so that none moves while it is being read. */
+/** Follows the end of the log. Scrolling up freezes the list, so that no line moves while it is being read. */
 export function LogList({ lines, cut, onSession }: Props): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const [held, setHeld] = useState<LogLine[] | null>(null);
   const shown = held ?? lines;
 
-  // New lines move the end.
+  // Scroll again whenever new lines arrive.
   useLayoutEffect(() => {
     if (!held) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
   }, [held, lines]);

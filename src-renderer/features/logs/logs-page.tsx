@@ -2,7 +2,7 @@ import './logs.css';
 import { ScrollText, SearchX } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { decodeRoutePart } from '../../../src-shared/doctor-route.ts';
-import { useLink } from '../../app/daemon/context.ts';
+import { useLink } from '../../app/daemon/connection.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { FilterField } from '../../ui/fields.tsx';
@@ -19,9 +19,9 @@ interface Filters {
   session?: string;
 }
 
-// A dozen screens, which redraw without a pause.
+// About a dozen screens of lines, which still redraw without a pause.
 const LIMIT = 300;
-// With no daemon nothing announces new lines, yet hooks still write them.
+// The page polls while the daemon is down: nothing announces new lines then, yet hooks still write them.
 const OFFLINE_POLL_MS = 3000;
 const LEVELS: Option<'warn' | 'error'>[] = [
   { value: 'warn', label: 'Warnings and errors' },
@@ -29,7 +29,7 @@ const LEVELS: Option<'warn' | 'error'>[] = [
 ];
 const KIND_OPTIONS = Object.entries(KINDS).map(([value, label]) => ({ value: value as Kind, label }));
 
-/** `id` is the session to start filtered by. */
+/** With an `id`, the page opens filtered to that session. */
 export function LogsPage({ id }: { id?: string }): ReactNode {
   const [filters, setFilters] = useState<Filters>({ session: id && decodeRoutePart(id) });
   const set = (change: Filters): void => setFilters({ ...filters, ...change });

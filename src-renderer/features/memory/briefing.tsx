@@ -10,6 +10,7 @@ import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { switchProject, useProjectScope } from '../../app/project-scope.ts';
 import { Card, Row } from '../../ui/card.tsx';
+import { TextArea } from '../../ui/fields.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Select } from '../../ui/select.tsx';
 import { EmptyState } from '../../ui/states.tsx';
@@ -18,9 +19,11 @@ import { hasFolder } from '../projects/project-lists.ts';
 import { INJECTIONS } from './labels.ts';
 import { RecalledItems } from './recalled-items.tsx';
 import { FROM_MEMORY } from './spore-card.tsx';
-import { TryPrompt } from './try-prompt.tsx';
 
 type Setting = Output<'briefing'>['settings'][InjectionKind];
+
+// The preview waits this long for typing to pause.
+const SETTLE_MS = 300;
 
 export function Briefing(): ReactNode {
   const { project } = useProjectScope();
@@ -140,5 +143,39 @@ function InjectionRow({
       </NumberField>
       <Switch label={label} hideLabel value={shown.enabled} onChange={(enabled) => set({ enabled })} />
     </Row>
+  );
+}
+
+/** Shows what a prompt would bring to a new session, and why. */
+function TryPrompt({ project }: { project: string }): ReactNode {
+  const [prompt, setPrompt] = useState('');
+  const isTyped = prompt.trim() !== '';
+  const query = useQuery('recall', isTyped ? { prompt, project } : null, { delayMs: SETTLE_MS });
+  return (
+    <Card title="What a prompt would bring">
+      <div className="try-prompt">
+        <TextArea
+          label="Prompt"
+          hint="Type what you would ask an agent. Nothing is recorded."
+          rows={3}
+          value={prompt}
+          onChange={setPrompt}
+        />
+      </div>
+      {isTyped && (
+        <div aria-live="polite">
+          <Loaded query={query} what="the notes">
+            {(recalled) => <Notes {...recalled} />}
+          </Loaded>
+        </div>
+      )}
+    </Card>
+  );
+}
+
+function Notes({ notes, notice }: Output<'recall'>): ReactNode {
+  if (notes.length > 0) return <RecalledItems items={notes} back={FROM_MEMORY.back} />;
+  return (
+    <Row title="Nothing" detail={notice ?? 'No spore or earlier session has enough in common with this prompt.'} />
   );
 }

@@ -4,7 +4,7 @@ import { Link } from 'wouter';
 import type { RecalledItem } from '../../../src-shared/operations/recall.ts';
 import { type Back, sessionHref, sporeHref } from '../../app/addresses.ts';
 import { WithCommands } from '../../ui/code.tsx';
-import { Folded } from '../../ui/folded.tsx';
+import { FoldedText } from '../../ui/folded-text.tsx';
 
 /** What an agent is told, each item with why it was chosen and a link to where it came from. */
 export function RecalledItems({ items, back }: { items: RecalledItem[]; back: Back }): ReactNode {
@@ -12,13 +12,13 @@ export function RecalledItems({ items, back }: { items: RecalledItem[]; back: Ba
     <ul className="rows">
       {items.map((item) => (
         <li key={`${item.spore_id} ${item.session_id} ${item.prompt_number} ${item.text}`} className="recalled">
-          <Folded text={item.text} lines={3}>
+          <FoldedText text={item.text} lines={3}>
             {(shown) => (
               <p className="plain-text spore-text" dir="auto">
                 <WithCommands text={shown} />
               </p>
             )}
-          </Folded>
+          </FoldedText>
           <p className="caption">
             <span className="grow">Why: {item.reason}</span>
             <Source item={item} back={back} />

@@ -9,14 +9,12 @@ import { useQuery } from '../../app/daemon/use-query.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { WithCommands } from '../../ui/code.tsx';
-import { Folded } from '../../ui/folded.tsx';
-import { firstLines } from '../../ui/format.ts';
+import { FoldedText, firstLines } from '../../ui/folded-text.tsx';
 import { Menu, MenuItem } from '../../ui/menu.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { AUTHOR_LABELS, TYPE_LABELS } from './labels.ts';
 import { EditSpore, ForgetSpore, SupersedeSpore } from './spore-dialogs.tsx';
-import { Staleness } from './staleness.tsx';
 
 export const FROM_MEMORY = { back: { href: '/memory', label: 'Back to Memory' } };
 const DIALOGS = { edit: EditSpore, supersede: SupersedeSpore, forget: ForgetSpore };
@@ -67,13 +65,13 @@ export function SporeCard({ spore, showProject, lines = 5, onForgotten }: Props)
           </MenuItem>
         </Menu>
       </header>
-      <Folded text={spore.content} lines={lines}>
+      <FoldedText text={spore.content} lines={lines}>
         {(shown) => (
           <p className="plain-text spore-text" dir="auto">
             <WithCommands text={shown} />
           </p>
         )}
-      </Folded>
+      </FoldedText>
       <References spore={spore} />
       {!active && editable && <p className="caption">{STATUS_REASONS[status]}</p>}
       {active && spore.warning && <Staleness spore={spore} />}
@@ -122,5 +120,25 @@ function Replacement({ id }: { id: number }): ReactNode {
         {error ?? data?.content ?? 'a newer spore'}
       </Link>
     </p>
+  );
+}
+
+/** Says how a spore's code has changed, with a button to confirm that the spore still holds. */
+function Staleness({ spore: { id, freshness, warning, fresh_in } }: { spore: Spore }): ReactNode {
+  const confirm = useAction('spore_confirm');
+  const isGone = freshness === 'gone';
+  return (
+    <Notice tone={isGone ? 'neutral' : 'warning'}>
+      <div className="spore-staleness">
+        <p className="grow">
+          {warning}. {isGone ? 'Agents here are not told this.' : 'Agents are told this with a warning.'}
+          {fresh_in.length > 0 && ` It still holds in ${fresh_in.join(', ')}.`}
+          {confirm.error && ` Could not confirm it: ${confirm.error}`}
+        </p>
+        <Button isPending={confirm.pending} onPress={() => confirm.run({ id })}>
+          Still true
+        </Button>
+      </div>
+    </Notice>
   );
 }

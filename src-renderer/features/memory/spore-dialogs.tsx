@@ -4,8 +4,8 @@ import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { useProjectScope } from '../../app/project-scope.ts';
 import { TextArea } from '../../ui/fields.tsx';
+import { firstLines } from '../../ui/folded-text.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
-import { firstLines } from '../../ui/format.ts';
 import { Select } from '../../ui/select.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { Switch } from '../../ui/switch.tsx';
@@ -15,7 +15,7 @@ import { TYPE_OPTIONS } from './labels.ts';
 interface Draft {
   text: string;
   type: Spore['type'];
-  /** One on each line. */
+  /** File paths, one on each line. */
   files: string;
 }
 

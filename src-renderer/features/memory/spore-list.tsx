@@ -12,7 +12,7 @@ import { EmptyState } from '../../ui/states.tsx';
 import { FRESHNESS_OPTIONS, TYPE_OPTIONS } from './labels.ts';
 import { SporeCard } from './spore-card.tsx';
 
-// Fewer than in other lists, because each is a card with its whole text.
+// Pages are shorter than in other lists, because each spore is a card with its whole text.
 const PAGE_SIZE = 30;
 
 interface View {
@@ -30,7 +30,7 @@ export function SporeList({ status }: { status: 'active' | 'inactive' }): ReactN
   const query = useQuery('spores', { ...scope, status, type, freshness, file, offset, limit: PAGE_SIZE });
   const filtered = Boolean(type || freshness || view.file);
   const total = query.data?.total ?? 0;
-  // The last spore of the last page can be forgotten.
+  // Forgetting the only spore on the last page leaves that page empty.
   if (offset > 0 && offset >= total) setView({ ...view, offset: Math.max(0, offset - PAGE_SIZE) });
 
   return (

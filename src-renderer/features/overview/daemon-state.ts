@@ -1,6 +1,6 @@
 import type { Status } from '../../../src-shared/operations/lifecycle.ts';
 import { POWER_LABELS } from '../../../src-shared/power.ts';
-import type { LinkState } from '../../app/daemon/transport.ts';
+import type { LinkState } from '../../app/daemon/connection.ts';
 import type { Tone } from '../../ui/badge.tsx';
 
 /** The light is green only while the daemon is seen to be awake and capturing. */

@@ -4,7 +4,7 @@ import { AGENT_LABELS } from '../../../src-shared/agents.ts';
 import { count } from '../../../src-shared/count.ts';
 import type { Status } from '../../../src-shared/operations/lifecycle.ts';
 import { POWER_LABELS } from '../../../src-shared/power.ts';
-import { useLink } from '../../app/daemon/context.ts';
+import { useLink } from '../../app/daemon/connection.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 import { RestartButton, useRestart } from '../../app/restart.tsx';
 import { Dot } from '../../ui/badge.tsx';

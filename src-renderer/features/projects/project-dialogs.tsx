@@ -67,7 +67,7 @@ function MergeDialog({ projects, all, onChanged, onClose }: Props): ReactNode {
   const scope = useProjectScope();
   const [into, setInto] = useState<Project>();
   const merging = projects.filter(({ id }) => id !== into?.id);
-  // What is gone is usually merged into what is still there.
+  // A project whose folder is gone is usually merged into one whose folder still exists.
   const targets = all
     .filter(hasFolder)
     .filter(({ id }) => projects.length > 1 || id !== projects[0]?.id)

@@ -3,9 +3,9 @@ import { Check } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Autocomplete, Input, ListBox, ListBoxItem, TextField } from 'react-aria-components';
 import type { Project } from '../../../src-shared/operations/projects.ts';
-import { matching } from './project-lists.ts';
+import { filterProjects } from './project-lists.ts';
 
-// Past this many, typing is quicker than scrolling.
+// With more rows than this, typing a filter is quicker than scrolling.
 const MOST_SHOWN = 50;
 // No project's id starts with a colon.
 const NONE = ':none';
@@ -18,10 +18,10 @@ interface Props {
   onPick(id: string | undefined): void;
 }
 
-/** A list that typing narrows and the arrow keys walk. */
+/** A list of projects that is filtered by typing and navigated with the arrow keys. */
 export function ProjectPicker({ projects, noneLabel, value, onPick }: Props): ReactNode {
   const [filter, setFilter] = useState('');
-  const matches = matching(projects, filter);
+  const matches = filterProjects(projects, filter);
   const none = noneLabel && !filter ? [{ id: NONE, name: noneLabel, root: '' }] : [];
   return (
     <div className="project-picker">
@@ -52,7 +52,7 @@ export function ProjectPicker({ projects, noneLabel, value, onPick }: Props): Re
   );
 }
 
-/** Cut at its start when it is too long, since the end tells folders apart. */
+/** A long path is cut at its start, since its end is what tells folders apart. */
 export function ProjectPath({ path }: { path: string }): ReactNode {
   return (
     <p className="caption truncate project-path" title={path}>

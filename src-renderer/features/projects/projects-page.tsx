@@ -14,7 +14,7 @@ import { ImportButton } from '../import/import-button.tsx';
 import { CreateGroveDialog } from './grove-dialogs.tsx';
 import { GroveSection } from './grove-section.tsx';
 import { AddFolderDialog, PROJECT_DIALOGS, type ProjectChange } from './project-dialogs.tsx';
-import { isGone, matching } from './project-lists.ts';
+import { filterProjects, isGone } from './project-lists.ts';
 
 export function ProjectsPage(): ReactNode {
   const projects = useQuery('projects', {});
@@ -65,7 +65,7 @@ function Groves({ projects, groves }: { projects: Project[]; groves: GroveSummar
   const [filter, setFilter] = useState('');
   const [selection, setSelection] = useState<string[]>([]);
   const [asking, setAsking] = useState<{ change: ProjectChange; projects: Project[] } | null>(null);
-  const shown = matching(projects, filter);
+  const shown = filterProjects(projects, filter);
   // An action never reaches a project that the filter hides.
   const selected = shown.filter(({ id }) => selection.includes(id));
   const gone = shown.filter(isGone);

@@ -32,7 +32,7 @@ export const KINDS: Record<Hit['kind'], { label: string; plural?: string; icon: 
   compaction: { label: 'Compaction summary', plural: 'Compaction summaries', icon: Shrink },
 };
 
-/** What a hit's page is told: the way back, and the words to show. */
+/** The history state for a hit's page: the link back to the search, and the words to highlight. */
 export function hitState({ text, highlights }: Hit): { back: Back; matched: string[] } {
   const matched = new Set(highlights.map(([start, end]) => text.slice(start, end)));
   return { back: { href: '/search', label: 'Back to the search' }, matched: [...matched] };

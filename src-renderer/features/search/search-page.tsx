@@ -1,21 +1,25 @@
 import './search.css';
-import { Search } from 'lucide-react';
+import { Search, SearchX } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useState } from 'react';
 import { useLocation } from 'wouter';
+import { count } from '../../../src-shared/count.ts';
+import type { Output } from '../../../src-shared/operations/index.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
-import { useProjectScope } from '../../app/project-scope.ts';
+import { switchProject, useProjectScope } from '../../app/project-scope.ts';
 import { Button } from '../../ui/button.tsx';
+import { WithCommands } from '../../ui/code.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Page } from '../../ui/page.tsx';
-import { EmptyState } from '../../ui/states.tsx';
-import { hitHref, hitKey, hitState } from './hit-row.tsx';
+import { EmptyState, Notice } from '../../ui/states.tsx';
+import { HitRow, hitHref, hitKey, hitState } from './hit-row.tsx';
 import { SearchFilters } from './search-filters.tsx';
-import { RESULTS_ID, SearchResults, showMore } from './search-results.tsx';
 import { focusSearchField, SEARCH_FIELD_ID } from './search-shortcut.tsx';
-import { filterInput, isFiltered, startSearch, useSearch } from './search-state.ts';
+import { filterInput, isFiltered, PAGE_SIZE, startSearch, useSearch } from './search-state.ts';
 
-// Shorter than a pause between words, longer than one between letters.
+// The query waits this long for typing to pause: longer than between keys, shorter than between words.
 const TYPING_PAUSE_MS = 120;
+
+const RESULTS_ID = 'search-hits';
 
 export function SearchPage(): ReactNode {
   const { text, filters, limit, active: wanted } = useSearch();
@@ -91,5 +95,60 @@ export function SearchPage(): ReactNode {
         )}
       </div>
     </Page>
+  );
+}
+
+/** Moves on to the first of the new hits, with the keyboard in the field, where the arrow keys work. */
+function showMore(shown: number): void {
+  useSearch.setState({ limit: shown + PAGE_SIZE, active: shown });
+  document.getElementById(SEARCH_FIELD_ID)?.focus();
+}
+
+function SearchResults({ hits, more, semantic, notice, active }: Output<'search'> & { active: number }): ReactNode {
+  const { all } = useProjectScope();
+  return (
+    <>
+      {notice && (
+        <Notice tone="warning">
+          <WithCommands text={notice} />
+        </Notice>
+      )}
+      {hits.length === 0 ? (
+        <NoHits />
+      ) : (
+        <>
+          <div id={RESULTS_ID} className="card rows" role="listbox" aria-label="Results">
+            {hits.map((hit, index) => (
+              <HitRow
+                key={hitKey(hit)}
+                hit={hit}
+                active={index === active}
+                showProject={all}
+                onPress={() => useSearch.setState({ active: index })}
+              />
+            ))}
+          </div>
+          <div className="cluster">
+            <p className="caption grow" role="status">
+              {more && 'The best '}
+              {count(hits.length, 'result')}
+              {semantic && ', by words and meaning'}
+            </p>
+            {more && <Button onPress={() => showMore(hits.length)}>More results</Button>}
+          </div>
+        </>
+      )}
+    </>
+  );
+}
+
+function NoHits(): ReactNode {
+  const { all } = useProjectScope();
+  const filtered = isFiltered(useSearch().filters);
+  return (
+    <EmptyState icon={SearchX} title={all ? 'Nothing matches' : 'Nothing matches in this project'}>
+      <p role="status">{filtered ? 'Try other words, or fewer filters.' : 'Try other words, or part of a name.'}</p>
+      {!all && <Button onPress={() => switchProject(undefined)}>Search all projects</Button>}
+    </EmptyState>
   );
 }

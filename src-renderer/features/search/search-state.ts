@@ -11,7 +11,7 @@ export interface Filters extends Pick<Input<'search'>, 'agent' | 'kind'> {
   to?: string;
 }
 
-// About two windows of hits.
+// A page of hits fills about two screens.
 export const PAGE_SIZE = 20;
 const DAYS_BACK = { today: 0, week: 7, month: 30, year: 365 };
 

@@ -4,9 +4,9 @@ import { count } from '../../../src-shared/count.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { WithCommands } from '../../ui/code.tsx';
 import { Command } from '../../ui/command.tsx';
-import { Folded } from '../../ui/folded.tsx';
+import { FoldedText } from '../../ui/folded-text.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
-import { useMatch } from './use-match.ts';
+import { useHighlight } from './use-highlight.ts';
 
 interface Props {
   id: string;
@@ -15,14 +15,14 @@ interface Props {
   sought: string[] | undefined;
 }
 
-/** One line until it is opened, so that a small window is left to the timeline. */
+/** The digest is one line until it is opened, which leaves a small window's space to the timeline. */
 export function SessionDigest({ id, summary, sought }: Props): ReactNode {
   const query = useQuery('session_digest', { session_id: id });
   const { data, error } = query;
   const changed = data?.files_changed.length ?? 0;
   const outcome = data ? (data.outcome ?? 'None yet') : error ? 'Could not be loaded' : '';
   const [body, setBody] = useState<Element | null>(null);
-  useMatch(body, sought);
+  useHighlight(body, sought);
   return (
     <details open={sought !== undefined} className="digest" aria-label="Outcome and files">
       <summary>
@@ -66,9 +66,9 @@ function Files({ label, files }: { label: string; files: string[] }): ReactNode 
     <>
       <dt className="caption">{label}</dt>
       <dd>
-        <Folded text={files.join('\n')} lines={5}>
+        <FoldedText text={files.join('\n')} lines={5}>
           {(shown) => <pre className="plain-text">{shown}</pre>}
-        </Folded>
+        </FoldedText>
       </dd>
     </>
   );

@@ -1,15 +1,24 @@
-import { MessagesSquare } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Forward, MessagesSquare, Trash2 } from 'lucide-react';
+import { type ReactNode, useRef, useState } from 'react';
+import { useLocation } from 'wouter';
+import { AGENT_LABELS } from '../../../src-shared/agents.ts';
+import { count } from '../../../src-shared/count.ts';
 import { doctorRoute } from '../../../src-shared/doctor-route.ts';
+import type { Session } from '../../../src-shared/operations/sessions.ts';
 import { useBack, useMatchedWords } from '../../app/addresses.ts';
+import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
+import { AlsoFromBackups } from '../../ui/also-from-backups.tsx';
 import { Badge } from '../../ui/badge.tsx';
+import { Button } from '../../ui/button.tsx';
+import { Command } from '../../ui/command.tsx';
+import { CopyActions } from '../../ui/copy-actions.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
+import { FormDialog } from '../../ui/form-dialog.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Page } from '../../ui/page.tsx';
 import { EmptyState, Notice } from '../../ui/states.tsx';
 import { DoctorLink } from '../doctor/doctor-link.tsx';
-import { DeleteSession } from './delete-session.tsx';
-import { HandOff } from './handoff.tsx';
 import { SessionDigest } from './session-digest.tsx';
 import { SessionFacts, SourceBadge, sessionTitle } from './session-list.tsx';
 import { Timeline } from './timeline.tsx';
@@ -63,5 +72,77 @@ export function SessionPage({ id, place }: { id: string; place?: string }): Reac
         }
       </Loaded>
     </Page>
+  );
+}
+
+function HandOff({ session }: { session: Session }): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Button icon={Forward} onPress={() => setOpen(true)}>
+        Hand off
+      </Button>
+      {open && <HandOffDialog session={session} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function HandOffDialog({ session, onClose }: { session: Session; onClose(): void }): ReactNode {
+  const query = useQuery('handoff', { session_id: session.id });
+  const shown = useRef<HTMLPreElement>(null);
+  const actions = <CopyActions label="Copy text" source={shown} isDisabled={!query.data} onClose={onClose} />;
+  return (
+    <Dialog title="Hand off this session" actions={actions} onClose={onClose}>
+      <Loaded query={query} what="the handoff">
+        {({ text, resume_command }) => (
+          <>
+            <p className="muted">Paste this into any agent, and it can carry on from here.</p>
+            {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a scrolling region needs focus for the arrow keys to move it. */}
+            <pre ref={shown} className="code handoff-text" tabIndex={0}>
+              {text}
+            </pre>
+            {resume_command && (
+              <div>
+                <p className="caption">Or resume it in {AGENT_LABELS[session.agent]}</p>
+                <Command>{resume_command}</Command>
+              </div>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}
+
+function DeleteSession({ session }: { session: Session }): ReactNode {
+  const [asking, setAsking] = useState(false);
+  return (
+    <>
+      <Button variant="quiet" icon={Trash2} aria-label="Delete this session" onPress={() => setAsking(true)} />
+      {asking && <Confirmation session={session} onClose={() => setAsking(false)} />}
+    </>
+  );
+}
+
+function Confirmation({ session, onClose }: { session: Session; onClose(): void }): ReactNode {
+  const [deletion, purge] = [useAction('sessions_delete'), useAction('purge')];
+  const [purging, setPurging] = useState(false);
+  const action = purging ? purge : deletion;
+  const [, navigate] = useLocation();
+
+  async function confirm(): Promise<void> {
+    const ids = [session.id];
+    if (await (purging ? purge.run({ session: ids }) : deletion.run({ ids }))) navigate('/sessions', { replace: true });
+  }
+
+  return (
+    <FormDialog danger title="Delete this session?" verb="Delete" action={action} onSubmit={confirm} onClose={onClose}>
+      <p>
+        Hypha deletes its {count(session.prompt_count, 'prompt')} and {count(session.activity_count, 'tool call')}, with
+        every answer and attachment. This cannot be undone, and no import brings it back.
+      </p>
+      <p className="muted">The agent’s own transcript is not touched.</p>
+      <AlsoFromBackups value={purging} onChange={setPurging} />
+    </FormDialog>
   );
 }

@@ -1,28 +1,37 @@
 import { MessagesSquare, SearchX } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, use } from 'react';
 import { Link } from 'wouter';
 import { create } from 'zustand';
+import { AGENT_LABELS } from '../../../src-shared/agents.ts';
 import { count } from '../../../src-shared/count.ts';
+import type { Input } from '../../../src-shared/operations/index.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { switchProject, useProjectScope } from '../../app/project-scope.ts';
 import { Button } from '../../ui/button.tsx';
 import { Card } from '../../ui/card.tsx';
-import { Loaded } from '../../ui/loaded.tsx';
+import { Loaded, OfflineContext } from '../../ui/loaded.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Pager } from '../../ui/pager.tsx';
-import { EmptyState } from '../../ui/states.tsx';
-import { type Filters, SessionFilters } from './session-filters.tsx';
+import { type Option, Select } from '../../ui/select.tsx';
+import { EmptyState, Notice } from '../../ui/states.tsx';
 import { SessionList } from './session-list.tsx';
 
-// A few screens, and cheap to read again at each change.
+// A page of sessions fills a few screens, and is cheap to read again at each change.
 const PAGE_SIZE = 50;
+
+type Filters = Pick<Input<'sessions'>, 'agent' | 'status' | 'worktree' | 'branch'>;
+
+const STATUSES: Option<NonNullable<Filters['status']>>[] = [
+  { value: 'active', label: 'Active' },
+  { value: 'completed', label: 'Completed' },
+];
 
 interface View {
   filters: Filters;
   offset: number;
 }
 
-/** By project. Outlives the page, so that coming back from a session finds the list as it was left. */
+/** The list's state for each project. It outlives the page, so that coming back from a session finds it unchanged. */
 const useViews = create<Record<string, View>>(() => ({}));
 
 export function SessionsPage(): ReactNode {
@@ -87,5 +96,47 @@ function NoSessions({ filtered }: { filtered: boolean }): ReactNode {
         <Link href="/agents">Check your agents</Link> or <Link href="/import">import your history</Link>
       </p>
     </EmptyState>
+  );
+}
+
+function SessionFilters({ filters, onChange }: { filters: Filters; onChange(filters: Filters): void }): ReactNode {
+  const choices = useQuery('session_filters', useProjectScope());
+  const { agents = [], worktrees = [], branches = [] } = choices.data ?? {};
+  const offline = use(OfflineContext);
+  const error = !offline && choices.error;
+  const set = (change: Filters): void => onChange({ ...filters, ...change });
+
+  return (
+    <search className="cluster" aria-label="Filters">
+      <Select
+        label="Agent"
+        noneLabel="All agents"
+        options={agents.map((value) => ({ value, label: AGENT_LABELS[value] }))}
+        value={filters.agent}
+        onChange={(agent) => set({ agent })}
+      />
+      <Select
+        label="Status"
+        noneLabel="Any status"
+        options={STATUSES}
+        value={filters.status}
+        onChange={(status) => set({ status })}
+      />
+      <Select
+        label="Worktree"
+        noneLabel="All worktrees"
+        options={worktrees.map((value) => ({ value, label: value }))}
+        value={filters.worktree}
+        onChange={(worktree) => set({ worktree })}
+      />
+      <Select
+        label="Branch"
+        noneLabel="All branches"
+        options={branches.map((value) => ({ value, label: value }))}
+        value={filters.branch}
+        onChange={(branch) => set({ branch })}
+      />
+      {error && <Notice tone="warning">Could not load the filters: {error}</Notice>}
+    </search>
   );
 }

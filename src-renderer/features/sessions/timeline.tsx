@@ -1,18 +1,16 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { ArrowDown } from 'lucide-react';
-import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from 'react';
+import { type ReactNode, type RefObject, useCallback, useEffect, useMemo, useRef, useState } from 'react';
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
 import type { Injection } from '../../../src-shared/operations/recall.ts';
 import { useMatchedWords } from '../../app/addresses.ts';
 import { Button } from '../../ui/button.tsx';
-import { SoughtWords } from '../../ui/folded.tsx';
-import { InjectionView } from './injection.tsx';
-import { Answer, Prompt, RemarkView } from './messages.tsx';
+import { SoughtWords } from '../../ui/folded-text.tsx';
+import { Answer, InjectionView, Prompt, RemarkView } from './messages.tsx';
 import { batchIdOf, type Entry, isAt, timelineEntries, withInjections } from './timeline-entries.ts';
 import { ToolCall } from './tool-call.tsx';
-import { useMatch } from './use-match.ts';
-import { useUntouched } from './use-untouched.ts';
+import { useHighlight } from './use-highlight.ts';
 
 const ESTIMATED_HEIGHTS: Record<Entry['kind'], number> = {
   prompt: 92,
@@ -52,7 +50,7 @@ export function Timeline({ session, batches, activities, remarks, injections, pl
     scrollPaddingStart: LEAD_IN_PX,
   });
 
-  // Rows leave the page when they scroll away, so they cannot remember this themselves.
+  // Kept here because the virtual list unmounts rows that scroll away, and their own state with them.
   const [openCalls, setOpenCalls] = useState<ReadonlySet<number>>(new Set());
   const toggleCall = useCallback((id: number) => setOpenCalls((open) => open.symmetricDifference(new Set([id]))), []);
 
@@ -71,7 +69,7 @@ export function Timeline({ session, batches, activities, remarks, injections, pl
   const height = list.getTotalSize();
   const words = useMatchedWords();
   const [markedRow, setMarkedRow] = useState<Element | null>(null);
-  const matchDepth = useMatch(markedRow, words);
+  const matchDepth = useHighlight(markedRow, words);
   useEffect(() => {
     if (marked === -1 || height === 0 || !untouched.current) return;
     const belowMiddle = matchDepth - (list.scrollRect?.height ?? 0) / 2;
@@ -154,4 +152,20 @@ export function Timeline({ session, batches, activities, remarks, injections, pl
       )}
     </>
   );
+}
+
+/** True from the first render until the user scrolls, clicks or presses a key. */
+function useUntouched(): RefObject<boolean> {
+  const untouched = useRef(true);
+  useEffect(() => {
+    const stop = new AbortController();
+    const touch = (): void => {
+      untouched.current = false;
+    };
+    for (const type of ['wheel', 'pointerdown', 'keydown']) {
+      addEventListener(type, touch, { capture: true, passive: true, signal: stop.signal });
+    }
+    return () => stop.abort();
+  }, []);
+  return untouched;
 }

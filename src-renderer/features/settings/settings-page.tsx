@@ -2,6 +2,8 @@ import './settings.css';
 import type { ReactNode } from 'react';
 import { Tab, TabList, Tabs } from 'react-aria-components';
 import type { Output } from '../../../src-shared/operations/index.ts';
+import { INSIGHT_KINDS, type InsightKind } from '../../../src-shared/operations/insights.ts';
+import type { Settings } from '../../../src-shared/settings.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { Card, Row } from '../../ui/card.tsx';
 import { Command } from '../../ui/command.tsx';
@@ -9,15 +11,22 @@ import { Loaded } from '../../ui/loaded.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { TabPanel } from '../../ui/tab-panel.tsx';
-import { BackupsCard } from './backups/backups-card.tsx';
+import { BackupsCard } from './backups-card.tsx';
 import { ModelCards } from './models/model-cards.tsx';
 import { MutedKindsRows, NumberRow, SwitchRow } from './setting-rows.tsx';
-import { StorageCard } from './storage/storage-card.tsx';
-import { WatcherCards } from './watcher-cards.tsx';
+import { StorageCard } from './storage-card.tsx';
 
 const SECTIONS = { general: 'General', models: 'Models', watcher: 'Watcher', storage: 'Storage', backups: 'Backups' };
 
-/** `id` is the section to start on. */
+const HINTS: Record<InsightKind, { label: string; detail: string }> = {
+  co_change_prediction: { label: 'Files that change together', detail: 'A file that usually changes with it has not.' },
+  untouched_test_companion: { label: 'Untouched tests', detail: 'The file changed, and its test did not.' },
+  trust_drop: { label: 'Frequent fixes', detail: 'The file keeps needing fixes.' },
+  tremor_hotspot: { label: 'Hot spots', detail: 'The file is changing faster and faster.' },
+  graph_vs_disk_drift: { label: 'Vanished files', detail: 'An indexed file is no longer there.' },
+};
+
+/** With an `id`, the page opens at that section. */
 export function SettingsPage({ id = 'general' }: { id?: string }): ReactNode {
   const tabs = (
     <TabList className="tabs" aria-label="Settings">
@@ -137,5 +146,25 @@ function Problems({ problems }: Pick<Output<'settings'>, 'problems'>): ReactNode
         ))}
       </ul>
     </Notice>
+  );
+}
+
+function WatcherCards({ watcher }: Pick<Settings, 'watcher'>): ReactNode {
+  return (
+    <>
+      <Card title="Watcher">
+        <SwitchRow
+          name="watcher.automatic"
+          value={watcher.automatic}
+          label="Watch projects automatically"
+          detail="A project's code is indexed as soon as a session is captured in it."
+        />
+      </Card>
+      <Card title="Hints" action={<span className="caption">Told once to the agent that has just edited a file</span>}>
+        {INSIGHT_KINDS.map((kind) => (
+          <SwitchRow key={kind} name={`watcher.hints.${kind}`} value={watcher.hints[kind]} {...HINTS[kind]} />
+        ))}
+      </Card>
+    </>
   );
 }

@@ -2,7 +2,7 @@ import { useState } from 'react';
 import type { Settings } from '../../../src-shared/settings.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 
-/** "power.idle_after_minutes" and the like. */
+/** A setting's dotted path, such as "power.idle_after_minutes". */
 export type SettingKey =
   | `watcher.hints.${keyof Settings['watcher']['hints']}`
   | { [Table in keyof Settings]: `${Table}.${keyof Settings[Table] & string}` }[keyof Settings];

@@ -4,14 +4,14 @@ import { count } from '../../../src-shared/count.ts';
 import type { PhaseRun, Turn } from '../../../src-shared/operations/runs.ts';
 import { fileSize } from '../../../src-shared/size.ts';
 import { Badge } from '../../ui/badge.tsx';
-import { Capped } from '../../ui/capped.tsx';
-import { Folded } from '../../ui/folded.tsx';
-import { Fields, InputAndOutput } from '../sessions/tool-call-detail.tsx';
+import { CappedList } from '../../ui/capped-list.tsx';
+import { FoldedText } from '../../ui/folded-text.tsx';
+import { Fields, InputAndOutput } from '../sessions/tool-call.tsx';
 import { compact, duration, ENDING_LABELS, STATUS_LABELS } from './labels.ts';
 import { StatusIcon } from './status-icon.tsx';
 
 export function PhaseRunRow({ phase, result }: { phase: PhaseRun; result: unknown }): ReactNode {
-  // It follows the run, until the user opens it, closes it or works inside it.
+  // A phase opens and closes as the run progresses, until the user toggles it or works inside it.
   const [chosen, setOpen] = useState<boolean>();
   const open = chosen ?? (phase.status === 'running' || phase.status === 'failed');
   const tokens = phase.input_tokens + phase.output_tokens;
@@ -53,7 +53,9 @@ function PhaseBody({ phase, result }: { phase: PhaseRun; result: unknown }): Rea
           {error}
         </p>
       )}
-      <Capped items={numbered}>{({ turn, number }) => <TurnItem key={number} turn={turn} number={number} />}</Capped>
+      <CappedList items={numbered}>
+        {({ turn, number }) => <TurnItem key={number} turn={turn} number={number} />}
+      </CappedList>
       {turns.length === 0 && <p className="muted">{whyNoTurns(phase)}</p>}
       {status === 'completed' && result != null && (
         <details>
@@ -89,13 +91,13 @@ function TurnItem({ turn: { item, text, calls }, number }: { turn: Turn; number:
         {item && <span title={item}>{item}</span>}
       </p>
       {text && (
-        <Folded text={text} lines={4}>
+        <FoldedText text={text} lines={4}>
           {(shown) => (
             <p className="plain-text" dir="auto">
               {shown}
             </p>
           )}
-        </Folded>
+        </FoldedText>
       )}
       {[...calls.entries()].map(([position, call]) => (
         <Call key={position} call={call} />

@@ -11,10 +11,10 @@ import { Loaded } from '../../ui/loaded.tsx';
 import { EmptyState } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { compact, STATUS_LABELS, TRIGGER_LABELS } from './labels.ts';
-import { runHref } from './place.ts';
+import { runHref } from './navigation.ts';
 import { StatusIcon } from './status-icon.tsx';
 
-// About a screen: it is the latest runs that are looked for.
+// A page holds about one screen, since users mostly look for the latest runs.
 const PAGE_SIZE = 25;
 
 export function RunList({ task, back }: { task?: string; back: Back }): ReactNode {

@@ -7,17 +7,17 @@ import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
-import { Capped } from '../../ui/capped.tsx';
+import { CappedList } from '../../ui/capped-list.tsx';
 import { Card, Row } from '../../ui/card.tsx';
 import { WithCommands } from '../../ui/code.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { ClockTime } from '../../ui/time.tsx';
-import { Fields } from '../sessions/tool-call-detail.tsx';
+import { Fields } from '../sessions/tool-call.tsx';
 import { compact, STATUS_LABELS, TRIGGER_LABELS } from './labels.ts';
+import { runHref, TO_TASKS, taskHref } from './navigation.ts';
 import { PhaseRunRow } from './phase-run.tsx';
-import { runHref, TO_TASKS, taskHref } from './place.ts';
 import { StatusIcon } from './status-icon.tsx';
 
 export function RunPage({ id }: { id: string }): ReactNode {
@@ -130,7 +130,7 @@ function FailedItems({ run: { failed_items } }: { run: RunDetail }): ReactNode {
   if (failed_items.length === 0) return null;
   return (
     <Card title="Items that failed">
-      <Capped items={failed_items}>
+      <CappedList items={failed_items}>
         {({ phase, item, error }) => (
           <Row
             key={`${phase} ${item}`}
@@ -139,7 +139,7 @@ function FailedItems({ run: { failed_items } }: { run: RunDetail }): ReactNode {
             detail={`In ${phase}: ${error}`}
           />
         )}
-      </Capped>
+      </CappedList>
     </Card>
   );
 }
@@ -149,9 +149,9 @@ function Writes({ run: { writes, dry_run, status } }: { run: RunDetail }): React
   return (
     <Card title={dry_run ? 'What it would write' : 'What it wrote'} action={note}>
       {writes.length === 0 && <p className="row muted">{status === 'running' ? 'Nothing yet' : 'Nothing'}</p>}
-      <Capped items={[...writes.entries()]}>
+      <CappedList items={[...writes.entries()]}>
         {([position, write]) => <Write key={position} write={write} settled={status !== 'running'} />}
-      </Capped>
+      </CappedList>
     </Card>
   );
 }

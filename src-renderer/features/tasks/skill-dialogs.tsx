@@ -10,7 +10,7 @@ import { WithCommands } from '../../ui/code.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
 import { Notice } from '../../ui/states.tsx';
-import { TO_TASKS } from './place.ts';
+import { TO_TASKS } from './navigation.ts';
 
 interface ReadProps {
   skill: Skill;
@@ -88,7 +88,7 @@ function Source({ id }: { id: number }): ReactNode {
 
 interface RemoveProps {
   skill: Skill;
-  /** The list's, which goes on to show the copies that were kept. */
+  /** The list's own action, so that the list can show which copies were kept after the dialog closes. */
   action: Action<'skill_remove'>;
   onClose(): void;
 }

@@ -9,7 +9,7 @@ import { Card } from '../../ui/card.tsx';
 import { WithCommands } from '../../ui/code.tsx';
 import { EmptyState, Notice } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
-import { taskHref } from './place.ts';
+import { taskHref } from './navigation.ts';
 import { ReadSkill, RemoveSkill } from './skill-dialogs.tsx';
 
 const SECTIONS: [Skill['status'], string][] = [
@@ -19,7 +19,7 @@ const SECTIONS: [Skill['status'], string][] = [
 ];
 
 export function SkillList({ skills }: { skills: Skill[] }): ReactNode {
-  // Each is the revision as it was opened, so a newer draft never slips in under the reader.
+  // A dialog keeps the revision that it was opened with, so a newer draft never replaces what is being read.
   const [reading, setReading] = useState<Skill | null>(null);
   const [removing, setRemoving] = useState<Skill | null>(null);
   const remove = useAction('skill_remove');

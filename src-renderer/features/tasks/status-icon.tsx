@@ -22,7 +22,7 @@ const STYLES: Record<RunStatus, [LucideIcon, Tone]> = {
 
 export const statusTone = (status: RunStatus): Tone => STYLES[status][1];
 
-/** Put the status beside it in words. */
+/** The icon is decorative, so callers must also give the status in words. */
 export function StatusIcon({ status }: { status: RunStatus }): ReactNode {
   const [Icon, tone] = STYLES[status];
   return <Icon className={status === 'running' ? 'toned spin' : 'toned'} data-tone={tone} />;

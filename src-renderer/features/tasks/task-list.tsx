@@ -10,7 +10,7 @@ import { Loaded } from '../../ui/loaded.tsx';
 import { EmptyState, Notice } from '../../ui/states.tsx';
 import { TaskRow } from './task-row.tsx';
 
-// Whatever is under way is among the newest runs.
+// Reading only the newest runs is enough to find those under way.
 const NEWEST_RUNS = 100;
 
 export function TaskList({ tasks, offReason }: { tasks: Task[]; offReason: string | null }): ReactNode {

@@ -13,7 +13,7 @@ import { Loaded } from '../../ui/loaded.tsx';
 import { Page } from '../../ui/page.tsx';
 import { EmptyState } from '../../ui/states.tsx';
 import { SOURCE_LABELS } from './labels.ts';
-import { TO_TASKS, taskHref } from './place.ts';
+import { TO_TASKS, taskHref } from './navigation.ts';
 import { RunList } from './run-list.tsx';
 import { TaskList } from './task-list.tsx';
 

@@ -1,27 +1,30 @@
 import { CircleStop, FlaskConical, Play } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { Link } from 'wouter';
+import { type ReactNode, useState } from 'react';
+import { Link, useLocation } from 'wouter';
 import type { Project } from '../../../src-shared/operations/projects.ts';
 import type { RunSummary } from '../../../src-shared/operations/runs.ts';
 import { describeProblem, type Task } from '../../../src-shared/operations/tasks.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
+import { useProjectScope } from '../../app/project-scope.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { WithCommands } from '../../ui/code.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { Switch } from '../../ui/switch.tsx';
 import { ClockTime, RelativeTime } from '../../ui/time.tsx';
+import { hasFolder } from '../projects/project-lists.ts';
+import { ProjectPicker } from '../projects/project-picker.tsx';
 import { SOURCE_LABELS, STATUS_LABELS } from './labels.ts';
-import { runHref, taskHref } from './place.ts';
+import { runHref, taskHref } from './navigation.ts';
 import { StatusIcon, statusTone } from './status-icon.tsx';
-import { useStart } from './use-start.tsx';
 
 interface Props {
   task: Task;
-  /** Its runs that are under way. */
+  /** The task's runs that are under way. */
   running: RunSummary[];
   projects: Project[];
-  /** No task runs by itself just now. */
+  /** Whether automatic runs are off for every task. */
   halted: boolean;
 }
 
@@ -29,9 +32,9 @@ export function TaskRow({ task, running, projects, halted }: Props): ReactNode {
   const { name, definition, enabled, source, file, problems } = task;
   const enable = useAction('tasks_enable');
   const disable = useAction('tasks_disable');
-  const { start, pending, error: startError, dialog } = useStart(name, projects);
+  const { start, pending, error: startError, dialog } = useTaskStarter(name, projects);
   const error = startError ?? (enabled ? disable : enable).error;
-  // Its other reasons for idling are plain from the rest of the page.
+  // A task's other reasons for not running are already plain from the rest of the page.
   const held = enabled && !halted && hasTrigger(definition) && task.idle_reason;
   return (
     <article className="task stack" aria-label={name}>
@@ -144,4 +147,52 @@ function LiveRun({ run, project }: { run: RunSummary; project: string | undefine
       </Button>
     </div>
   );
+}
+
+interface Starter {
+  start(options: { dry_run: boolean }): void;
+  pending: boolean;
+  error: string | null;
+  /** The dialog that asks for a project, while it is open. */
+  dialog: ReactNode;
+}
+
+/** Starts a run and opens it. A run is for one project, so this asks which unless that is clear. */
+function useTaskStarter(name: string, projects: Project[]): Starter {
+  const scope = useProjectScope();
+  const { run, pending, error } = useAction('tasks_run');
+  const [asking, setAsking] = useState<{ dry_run: boolean } | null>(null);
+  const [, navigate] = useLocation();
+  const choices = projects.filter(hasFolder);
+  const close = (): void => setAsking(null);
+
+  async function begin(project: string | undefined, dry_run: boolean): Promise<void> {
+    close();
+    const started = await run({ name, project, dry_run, wait: false });
+    if (started) navigate(runHref(started.id));
+  }
+
+  return {
+    start({ dry_run }): void {
+      const project = scope.project ?? (choices.length === 1 ? choices[0]?.id : undefined);
+      if (project) void begin(project, dry_run);
+      else setAsking({ dry_run });
+    },
+    pending,
+    error,
+    dialog: asking && (
+      <Dialog
+        narrow
+        title={`${asking.dry_run ? 'Dry-run' : 'Run'} ${name} in which project?`}
+        actions={<Button onPress={close}>Cancel</Button>}
+        onClose={close}
+      >
+        {choices.length === 0 ? (
+          <p className="muted">There is no project yet. Work with an agent in one, or add its folder under Projects.</p>
+        ) : (
+          <ProjectPicker projects={choices} value={undefined} onPick={(id) => begin(id, asking.dry_run)} />
+        )}
+      </Dialog>
+    ),
+  };
 }

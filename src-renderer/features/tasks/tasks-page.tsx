@@ -1,18 +1,20 @@
 import './tasks.css';
 import { type ReactNode, useState } from 'react';
 import { Tab, TabList, Tabs } from 'react-aria-components';
-import { Redirect } from 'wouter';
+import { Redirect, useLocation } from 'wouter';
 import { decodeRoutePart } from '../../../src-shared/doctor-route.ts';
+import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { useProjectScope } from '../../app/project-scope.ts';
 import { Badge } from '../../ui/badge.tsx';
+import { TextField } from '../../ui/fields.tsx';
+import { FormDialog } from '../../ui/form-dialog.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Menu, MenuItem } from '../../ui/menu.tsx';
 import { Page } from '../../ui/page.tsx';
 import { TabPanel } from '../../ui/tab-panel.tsx';
-import { DistilHistory, HistoryQuestion } from './history.tsx';
-import { NewTask } from './new-task.tsx';
-import { showTab, type TaskTab, TO_TASKS, useTab } from './place.ts';
+import { DistilHistory, HistoryQuestion } from './distil-history.tsx';
+import { showTab, type TaskTab, TO_TASKS, taskHref, useTab } from './navigation.ts';
 import { RunList } from './run-list.tsx';
 import { RunPage } from './run-page.tsx';
 import { SkillList } from './skill-list.tsx';
@@ -86,5 +88,34 @@ export function DraftCount(): ReactNode {
     <Badge tone="accent" title="Skills that await your approval">
       {count}
     </Badge>
+  );
+}
+
+function NewTask({ onClose }: { onClose(): void }): ReactNode {
+  const [name, setName] = useState('');
+  const action = useAction('tasks_new');
+  const [, navigate] = useLocation();
+
+  async function create(): Promise<void> {
+    const created = await action.run({ name: name.trim() });
+    if (created) navigate(taskHref(created.name));
+  }
+
+  return (
+    <FormDialog
+      title="New task"
+      verb="Create"
+      incomplete={!name.trim()}
+      action={action}
+      onSubmit={create}
+      onClose={onClose}
+    >
+      <TextField
+        label="Name"
+        hint="Such as weekly-review. Hypha writes a YAML file for you to edit."
+        value={name}
+        onChange={setName}
+      />
+    </FormDialog>
   );
 }

@@ -1,7 +1,7 @@
 import './updates.css';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { UpdateStatus } from '../../../src-shared/operations/updates.ts';
+import type { Intent, IntentKind, UpdateStatus } from '../../../src-shared/operations/updates.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { Button } from '../../ui/button.tsx';
@@ -9,7 +9,17 @@ import { Card, Row } from '../../ui/card.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Progress } from '../../ui/progress.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
-import { PendingIntents } from './pending-intents.tsx';
+
+const KINDS: Record<IntentKind, string> = {
+  restart: 'Restart',
+  update: 'Update',
+  'refresh-launchers': 'Launcher refresh',
+};
+const STATES: Record<Intent['state'], string> = {
+  pending: 'is waiting',
+  in_progress: 'is under way',
+  halted: 'is halted',
+};
 
 export function UpdatesCard(): ReactNode {
   return (
@@ -106,6 +116,32 @@ function Halted({ error }: { error: NonNullable<UpdateStatus['error']> }): React
       </Button>
       <Button variant="primary" isPending={retry.pending} onPress={() => retry.run({})}>
         Retry
+      </Button>
+    </Row>
+  );
+}
+
+function PendingIntents(): ReactNode {
+  const { data, error } = useQuery('intents', {});
+  if (error) return <Row title="Pending requests could not be read" error={error} />;
+  return data?.intents.map((intent) => <IntentRow key={intent.kind} {...intent} />);
+}
+
+function IntentRow({ kind, state, reason, requested_at }: Intent): ReactNode {
+  const cancel = useAction('intents_cancel');
+  return (
+    <Row
+      title={`${KINDS[kind]} request ${STATES[state]}`}
+      detail={
+        <>
+          Asked for <RelativeTime time={requested_at} />
+          {reason && `: ${reason}`}
+        </>
+      }
+      error={cancel.error}
+    >
+      <Button aria-label={`Cancel the ${kind} request`} isPending={cancel.pending} onPress={() => cancel.run({ kind })}>
+        Cancel
       </Button>
     </Row>
   );

@@ -1,7 +1,7 @@
 import { renderToStaticMarkup } from 'react-dom/server';
 import { expect, test } from 'vitest';
 import { Code } from '../../../src-renderer/ui/code.tsx';
-import { firstLines } from '../../../src-renderer/ui/format.ts';
+import { firstLines } from '../../../src-renderer/ui/folded-text.tsx';
 import { Markdown } from '../../../src-renderer/ui/markdown.tsx';
 
 const markdown = (text) => renderToStaticMarkup(<Markdown text={text} />);

@@ -7,7 +7,7 @@ import { Card, Row } from '../../../ui/card.tsx';
 import { Checkbox, toggled } from '../../../ui/checkbox.tsx';
 import { FormDialog } from '../../../ui/form-dialog.tsx';
 import { Loaded } from '../../../ui/loaded.tsx';
-import { Choice } from './choice.tsx';
+import { FormSelect } from './form-select.tsx';
 
 const LIMITS = [
   { value: 'any', label: 'Any provider' },
@@ -74,7 +74,7 @@ function LimitDialog({ grove, providerNames, onClose }: DialogProps): ReactNode 
       onClose={onClose}
     >
       <p>The limit holds for tasks and for semantic search, in every project of this grove.</p>
-      <Choice<Limit>
+      <FormSelect<Limit>
         label="Allow"
         options={LIMITS.filter(({ value }) => value !== 'some' || limit === 'some' || providerNames.length > 0)}
         value={limit}

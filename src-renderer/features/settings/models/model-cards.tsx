@@ -1,16 +1,19 @@
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { ProviderSummary } from '../../../../src-shared/operations/models.ts';
+import { hostOf } from '../../../../src-shared/providers.ts';
 import type { Settings } from '../../../../src-shared/settings.ts';
+import { useAction } from '../../../app/daemon/use-action.ts';
 import { useQuery } from '../../../app/daemon/use-query.ts';
 import { Button } from '../../../ui/button.tsx';
 import { Card, Row } from '../../../ui/card.tsx';
+import { FormDialog } from '../../../ui/form-dialog.tsx';
 import { Loaded } from '../../../ui/loaded.tsx';
+import { Menu, MenuItem } from '../../../ui/menu.tsx';
 import { NumberRow, SwitchRow } from '../setting-rows.tsx';
 import { GroveLimitsCard } from './grove-limits.tsx';
 import { ModelRow } from './model-row.tsx';
-import { ProviderDialog } from './provider-dialog.tsx';
-import { ProviderRow } from './provider-row.tsx';
+import { ProviderDialog, TYPES } from './provider-dialog.tsx';
 
 export function ModelCards({ settings: { harness, embeddings } }: { settings: Settings }): ReactNode {
   const today = useQuery('spending', { days: 1 }).data?.today;
@@ -56,7 +59,7 @@ export function ModelCards({ settings: { harness, embeddings } }: { settings: Se
 }
 
 function ProvidersCard({ providers }: { providers: ProviderSummary[] }): ReactNode {
-  // As they were on opening: the new provider is listed a moment before its dialog closes.
+  // The providers from when the dialog opened, since a new one is listed a moment before the dialog closes.
   const [takenNames, setTakenNames] = useState<string[] | null>(null);
   const add = (
     <Button variant="quiet" icon={Plus} onPress={() => setTakenNames(providers.map(({ name }) => name))}>
@@ -75,5 +78,65 @@ function ProvidersCard({ providers }: { providers: ProviderSummary[] }): ReactNo
       </Card>
       {takenNames && <ProviderDialog takenNames={takenNames} onClose={() => setTakenNames(null)} />}
     </>
+  );
+}
+
+function ProviderRow({ provider }: { provider: ProviderSummary }): ReactNode {
+  const { name, type, account, problem } = provider;
+  const [dialog, setDialog] = useState<'edit' | 'remove' | null>(null);
+  const close = (): void => setDialog(null);
+  const test = useAction('providers_test');
+  // A test says nothing about settings that have changed since.
+  const [tested, setTested] = useState<string>();
+  const settings = JSON.stringify({ ...provider, problem: null });
+  const outcome = tested === settings ? test : undefined;
+
+  function runTest(): void {
+    setTested(settings);
+    void test.run({ name });
+  }
+  function edit(): void {
+    setTested(undefined);
+    setDialog('edit');
+  }
+
+  const detail = (
+    <>
+      {TYPES[type].label} at {hostOf(provider)}. Who pays: {account}.
+      <p className="toned" data-tone="accent" role="status">
+        {outcome?.result?.message}
+      </p>
+    </>
+  );
+  return (
+    <Row title={name} detail={detail} error={outcome?.error ?? problem}>
+      <Button aria-label={`Test connection to ${name}`} isPending={test.pending} onPress={runTest}>
+        Test connection
+      </Button>
+      <Menu label={`More for ${name}`}>
+        <MenuItem onAction={edit}>Edit…</MenuItem>
+        <MenuItem danger onAction={() => setDialog('remove')}>
+          Remove…
+        </MenuItem>
+      </Menu>
+      {dialog === 'edit' && <ProviderDialog provider={provider} onClose={close} />}
+      {dialog === 'remove' && <RemoveDialog name={name} onClose={close} />}
+    </Row>
+  );
+}
+
+function RemoveDialog({ name, onClose }: { name: string; onClose(): void }): ReactNode {
+  const remove = useAction('providers_remove');
+  return (
+    <FormDialog
+      danger
+      title={`Remove ${name}?`}
+      verb="Remove"
+      action={remove}
+      onSubmit={() => remove.run({ name })}
+      onClose={onClose}
+    >
+      <p>A key that you typed for it is deleted. Tasks and semantic search stop if they use its models.</p>
+    </FormDialog>
   );
 }

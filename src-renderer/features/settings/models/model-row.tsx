@@ -1,21 +1,38 @@
+import { Check, ChevronDown, RefreshCw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { ComboBox, Input, Label, ListBox, ListBoxItem, Popover } from 'react-aria-components';
 import type { ProviderSummary } from '../../../../src-shared/operations/models.ts';
-import { splitModel } from '../../../../src-shared/providers.ts';
+import { hostOf, splitModel } from '../../../../src-shared/providers.ts';
 import { useAction } from '../../../app/daemon/use-action.ts';
+import { useQuery } from '../../../app/daemon/use-query.ts';
 import { Badge } from '../../../ui/badge.tsx';
 import { Button } from '../../../ui/button.tsx';
 import { Row } from '../../../ui/card.tsx';
 import { FormDialog } from '../../../ui/form-dialog.tsx';
 import { Notice } from '../../../ui/states.tsx';
-import { Choice } from './choice.tsx';
-import { disclosure, USES, type Use } from './disclosure.ts';
-import { ModelField } from './model-field.tsx';
+import { RelativeTime } from '../../../ui/time.tsx';
+import { FormSelect } from './form-select.tsx';
+
+/** What a model is chosen for. */
+const USES = {
+  'harness.model': {
+    label: 'Model for tasks',
+    sent: 'Prompts, answers, tool calls, spores and parts of your code',
+    without: 'None, so no task runs and nothing is spent.',
+  },
+  'embeddings.model': {
+    label: 'Model for semantic search',
+    sent: 'Prompts, answers, spores and your searches',
+    without: 'None, so search matches words only.',
+  },
+};
+type Use = keyof typeof USES;
 
 interface Props {
   use: Use;
   /** `provider/model`. */
   chosen: string | undefined;
-  /** Those that can serve this use. */
+  /** The providers that can serve this use. */
   providers: ProviderSummary[];
 }
 
@@ -53,7 +70,7 @@ export function ModelRow(props: Props): ReactNode {
   );
 }
 
-/** Choosing is what starts the sending, so it is confirmed beside the words that say so. */
+/** Choosing a model starts sending data to its provider, so the user confirms it beside the notice that says so. */
 function ModelDialog({ use, chosen, providers, onClose }: Props & { onClose(): void }): ReactNode {
   const save = useAction('settings_set');
   const [draft, setDraft] = useState(() => splitModel(chosen));
@@ -68,7 +85,7 @@ function ModelDialog({ use, chosen, providers, onClose }: Props & { onClose(): v
       onSubmit={() => save.run({ key: use, value: `${provider.name}/${draft.model.trim()}` })}
       onClose={onClose}
     >
-      <Choice
+      <FormSelect
         label="Provider"
         options={providers.map(({ name }) => ({ value: name, label: name }))}
         value={provider.name}
@@ -83,4 +100,66 @@ function ModelDialog({ use, chosen, providers, onClose }: Props & { onClose(): v
       <Notice tone={provider.is_local ? 'neutral' : 'warning'}>{disclosure(use, provider)}</Notice>
     </FormDialog>
   );
+}
+
+interface ModelFieldProps {
+  provider: string;
+  value: string;
+  onChange(model: string): void;
+}
+
+/** Any name may be typed: a provider need not list all its models. */
+function ModelField({ provider, value, onChange }: ModelFieldProps): ReactNode {
+  const cached = useQuery('providers_models', { name: provider });
+  const refresh = useAction('providers_models');
+  const list = refresh.result ?? cached.data;
+  const error = refresh.result ? null : (refresh.error ?? cached.error);
+  return (
+    <>
+      <ComboBox className="field" allowsCustomValue inputValue={value} onInputChange={onChange}>
+        <Label>Model</Label>
+        <div className="model-name">
+          <Input className="input" spellCheck={false} />
+          <Button icon={ChevronDown} />
+        </div>
+        <Popover className="popover" placement="bottom start" offset={4}>
+          <ListBox>
+            {list?.models.map((model) => (
+              <ListBoxItem key={model} id={model} textValue={model} className="option">
+                <Check />
+                {model}
+              </ListBoxItem>
+            ))}
+          </ListBox>
+        </Popover>
+      </ComboBox>
+      <div className="cluster">
+        <p className="caption grow" role="status">
+          {error && `Could not list the models, but you can type a name. ${error}`}
+          {!error && !list && 'Listing the models…'}
+          {!error && list && (
+            <>
+              {list.models.length} listed <RelativeTime time={list.fetched_at} />
+            </>
+          )}
+        </p>
+        <Button
+          variant="quiet"
+          icon={RefreshCw}
+          isPending={refresh.pending}
+          onPress={() => void refresh.run({ name: provider, refresh: true })}
+        >
+          Refresh list
+        </Button>
+      </div>
+    </>
+  );
+}
+
+/** What leaves the machine, where it goes and who pays. */
+function disclosure(use: Use, provider: ProviderSummary): string {
+  const { sent } = USES[use];
+  return provider.is_local
+    ? `${sent} go to ${hostOf(provider)}, which counts as your own hardware. Nobody is billed.`
+    : `${sent} leave this machine for ${hostOf(provider)}. Who pays: ${provider.account}.`;
 }

@@ -1,11 +1,72 @@
 import { type ReactNode, useState } from 'react';
-import type { ProviderSummary } from '../../../../src-shared/operations/models.ts';
+import type { Input } from '../../../../src-shared/operations/index.ts';
+import { newProviderName, type ProviderSummary } from '../../../../src-shared/operations/models.ts';
+import { providerFields } from '../../../../src-shared/settings.ts';
 import { useAction } from '../../../app/daemon/use-action.ts';
 import { TextField } from '../../../ui/fields.tsx';
 import { FormDialog } from '../../../ui/form-dialog.tsx';
 import type { Option } from '../../../ui/select.tsx';
-import { Choice } from './choice.tsx';
-import { changesOf, type Draft, draftOf, isComplete, type KeySource, mistakesIn } from './provider-draft.ts';
+import { FormSelect } from './form-select.tsx';
+
+/** `api_key` is a key typed here; the others name where one is. */
+type KeySource = 'none' | 'api_key' | 'api_key_env' | 'api_key_file';
+
+/** What the provider form holds. */
+interface Draft {
+  name: string;
+  type: ProviderSummary['type'];
+  address: string;
+  command: string;
+  keySource: KeySource;
+  key: string;
+}
+
+function draftOf(provider: ProviderSummary | undefined): Draft {
+  const keySource = (['api_key_env', 'api_key_file'] as const).find((source) => provider?.[source]);
+  return {
+    name: provider?.name ?? '',
+    type: provider?.type ?? 'openai-compatible',
+    address: provider?.base_url ?? '',
+    command: provider?.command ?? '',
+    keySource: keySource ?? 'none',
+    key: (keySource && provider?.[keySource]) ?? '',
+  };
+}
+
+/** What is wrong with each field that has been filled in. */
+function mistakesIn(draft: Draft, takenNames: string[]): Partial<Record<keyof Draft, string>> {
+  const { name, keySource } = draft;
+  const [address, key] = [draft.address.trim(), draft.key.trim()];
+  const mistakes: Partial<Record<keyof Draft, string>> = {};
+  if (takenNames.includes(name)) mistakes.name = 'Another provider has that name.';
+  if (name && !newProviderName.safeParse(name).success) {
+    mistakes.name = 'Use up to 40 lower-case letters, digits and dashes.';
+  }
+  if (address && !providerFields.shape.base_url.safeParse(address).success) {
+    mistakes.address = 'It must begin with http:// or https://, and hold no password.';
+  }
+  // A key pasted here would be written to config.toml, and shown.
+  if (keySource === 'api_key_env' && /\W/.test(key)) mistakes.key = "Give the variable's name, such as OPENAI_API_KEY.";
+  return mistakes;
+}
+
+function isComplete({ name, type, address, keySource, key }: Draft): boolean {
+  const needed = [name, type === 'openai-compatible' ? address : null, keySource === 'none' ? null : key];
+  return needed.every((text) => text?.trim() !== '');
+}
+
+/** Removes what was emptied, and leaves alone the settings that the form does not show. */
+function changesOf({ name, type, address, command, keySource, key }: Draft): Input<'providers_save'> {
+  const fields = {
+    base_url: address.trim() || undefined,
+    command: (type === 'claude-cli' && command.trim()) || undefined,
+    api_key_env: keySource === 'api_key_env' ? key.trim() : undefined,
+    api_key_file: keySource === 'api_key_file' ? key.trim() : undefined,
+  };
+  const emptied = (Object.keys(fields) as (keyof typeof fields)[]).filter((field) => !fields[field]);
+  if (keySource !== 'api_key') return { name, type, ...fields, unset: emptied };
+  return { name, type, ...fields, api_key: key, unset: emptied.filter((field) => field !== 'api_key_file') };
+}
 
 export const TYPES: Record<Draft['type'], { label: string; about: string; address: string }> = {
   'openai-compatible': {
@@ -45,7 +106,7 @@ const keyOptions = (type: Draft['type']): Option<KeySource>[] => [
 ];
 
 interface Props {
-  /** The one to change. Without it, one is added. */
+  /** The provider to edit. Without one, the dialog adds a provider. */
   provider?: ProviderSummary;
   takenNames?: string[];
   onClose(): void;
@@ -77,7 +138,7 @@ export function ProviderDialog({ provider, takenNames = [], onClose }: Props): R
           onChange={(name) => change({ name: name.trim() })}
         />
       )}
-      <Choice label="Type" options={TYPE_OPTIONS} value={draft.type} onChange={(type) => change({ type })} />
+      <FormSelect label="Type" options={TYPE_OPTIONS} value={draft.type} onChange={(type) => change({ type })} />
       <p className="caption">{TYPES[draft.type].about}</p>
       <TextField
         label="Address"
@@ -95,7 +156,7 @@ export function ProviderDialog({ provider, takenNames = [], onClose }: Props): R
           onChange={(command) => change({ command })}
         />
       )}
-      <Choice
+      <FormSelect
         label="Key"
         options={keyOptions(draft.type)}
         value={draft.keySource}

@@ -3,7 +3,7 @@ import type { Output } from './operations/index.ts';
 import type { StoragePart } from './operations/storage.ts';
 import { fileSize } from './size.ts';
 
-// What the CLI and the window both say.
+// The wording about storage that the CLI and the window share.
 
 export const STORAGE_LABELS: Record<StoragePart, string> = {
   databases: 'Databases',

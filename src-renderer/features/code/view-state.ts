@@ -4,7 +4,7 @@ import { persist } from 'zustand/middleware';
 import type { Watch } from '../../../src-shared/operations/watch.ts';
 
 /** The checkout on show. Without a worktree, it is the project's main one. */
-export interface Place {
+export interface Checkout {
   project: string;
   worktree?: string;
 }
@@ -41,12 +41,12 @@ export function useFileWorktree(project: string, path: string, watches: Watch[])
   return innermost ?? chosenWatch(watches, view)?.worktree;
 }
 
-/** The chosen worktree may have been removed since. */
+/** The watch of the chosen worktree, or the first watch if that worktree has been removed. */
 export function chosenWatch(watches: Watch[], { worktree }: View): Watch | undefined {
   return watches.find((watch) => watch.worktree === worktree) ?? watches[0];
 }
 
 /** For operations that take no `worktree`, but a path inside the project. */
-export function asProject({ project, worktree }: Place): { project: string } {
+export function asProject({ project, worktree }: Checkout): { project: string } {
   return { project: worktree ?? project };
 }

@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from 'react';
 
-// More than a window holds, yet cheap to draw again at every live update.
+// More rows than fit a window, yet few enough to redraw at every live update.
 const SHOWN_AT_FIRST = 40;
 
 /** The first rows of a card's list, and the rest when the user asks. */
-export function Capped<Item>({ items, children }: { items: Item[]; children(item: Item): ReactNode }): ReactNode {
+export function CappedList<Item>({ items, children }: { items: Item[]; children(item: Item): ReactNode }): ReactNode {
   const [open, setOpen] = useState(false);
   return (
     <>

@@ -11,10 +11,10 @@ import { FormDialog } from '../../ui/form-dialog.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { compact } from './labels.ts';
 
-// The question may be older than a page of other alerts.
+// Read far back, since the alert that asks this question may be older than a page of others.
 const MOST_ALERTS = 1000;
 
-/** Shows for as long as the daemon's alert is open, so that one answer settles both. */
+/** Asks whether to distil past sessions. It shows while the matching alert is open, so one answer settles both. */
 export function HistoryQuestion({ onReview }: { onReview(): void }): ReactNode {
   const { project } = useProjectScope();
   const ack = useAction('alerts_ack');

@@ -1,16 +1,15 @@
-import './storage.css';
 import type { ReactNode } from 'react';
-import type { Output } from '../../../../src-shared/operations/index.ts';
-import { STORAGE_PARTS } from '../../../../src-shared/operations/storage.ts';
-import type { Settings } from '../../../../src-shared/settings.ts';
-import { fileSize } from '../../../../src-shared/size.ts';
-import { describePruning, STORAGE_LABELS } from '../../../../src-shared/storage-words.ts';
-import { useAction } from '../../../app/daemon/use-action.ts';
-import { useQuery } from '../../../app/daemon/use-query.ts';
-import { Button } from '../../../ui/button.tsx';
-import { Card, Row } from '../../../ui/card.tsx';
-import { Loaded } from '../../../ui/loaded.tsx';
-import { NumberRow, SwitchRow } from '../setting-rows.tsx';
+import type { Output } from '../../../src-shared/operations/index.ts';
+import { STORAGE_PARTS } from '../../../src-shared/operations/storage.ts';
+import type { Settings } from '../../../src-shared/settings.ts';
+import { fileSize } from '../../../src-shared/size.ts';
+import { describePruning, STORAGE_LABELS } from '../../../src-shared/storage-summary.ts';
+import { useAction } from '../../app/daemon/use-action.ts';
+import { useQuery } from '../../app/daemon/use-query.ts';
+import { Button } from '../../ui/button.tsx';
+import { Card, Row } from '../../ui/card.tsx';
+import { Loaded } from '../../ui/loaded.tsx';
+import { NumberRow, SwitchRow } from './setting-rows.tsx';
 
 export function StorageCard({ retention }: Pick<Settings, 'retention'>): ReactNode {
   return (

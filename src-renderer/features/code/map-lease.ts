@@ -2,10 +2,10 @@ import { useEffect, useEffectEvent } from 'react';
 import type { BlockMap } from '../../../src-shared/operations/blocks.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 
-/** Unique, so that one window never gives back the lease of another. */
-export const HOLDER = `Hypha window ${crypto.randomUUID().slice(0, 4)}`;
+/** Unique to this window, so that it never releases another window's lease. */
+export const LEASE_HOLDER = `Hypha window ${crypto.randomUUID().slice(0, 4)}`;
 
-// Outlasts two missed renewals, yet a window that was killed is soon out of the way.
+// The lease outlasts two missed renewals, yet a window that was killed does not block others for long.
 const LEASE_SECONDS = 180;
 const RENEW_MS = 60_000;
 
@@ -14,8 +14,8 @@ export interface MapDialogProps {
   onClose(): void;
 }
 
-/** Aims a write at the map as the user sees it. */
-export function expecting({ worktree, store_version }: BlockMap): { project: string; store_version: number } {
+/** The input that makes a write fail if the map has changed since the user saw it. */
+export function writeTarget({ worktree, store_version }: BlockMap): { project: string; store_version: number } {
   return { project: worktree, store_version };
 }
 
@@ -23,7 +23,7 @@ export function expecting({ worktree, store_version }: BlockMap): { project: str
 export function useLease(map: BlockMap): string | null {
   const lease = useAction('blocks_lease');
   const release = useAction('blocks_release');
-  const take = useEffectEvent(() => lease.run({ ...expecting(map), holder: HOLDER, seconds: LEASE_SECONDS }));
+  const take = useEffectEvent(() => lease.run({ ...writeTarget(map), holder: LEASE_HOLDER, seconds: LEASE_SECONDS }));
   const { project_id: project } = map;
   useEffect(() => {
     let taken = take();
@@ -33,7 +33,7 @@ export function useLease(map: BlockMap): string | null {
     return () => {
       clearInterval(timer);
       // If this fails, the lease expires by itself.
-      void taken.then((held) => held && release.run({ project, holder: HOLDER }));
+      void taken.then((held) => held && release.run({ project, holder: LEASE_HOLDER }));
     };
   }, [project, release.run]);
   return lease.error;

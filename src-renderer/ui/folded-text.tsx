@@ -1,6 +1,5 @@
 import { createContext, type ReactNode, use, useState } from 'react';
 import { count } from '../../src-shared/count.ts';
-import { firstLines } from './format.ts';
 
 // A button that reveals only a few more lines is worse than the lines.
 const SLACK = 1.5;
@@ -15,7 +14,7 @@ interface Props {
 }
 
 /** Renders only the start of a long text until the user asks for the rest. */
-export function Folded({ text, lines, children }: Props): ReactNode {
+export function FoldedText({ text, lines, children }: Props): ReactNode {
   const sought = use(SoughtWords);
   const [open, setOpen] = useState(() => sought?.some((word) => text.includes(word)) ?? false);
   if (firstLines(text, Math.ceil(lines * SLACK)) === text) return children(text);
@@ -29,4 +28,14 @@ export function Folded({ text, lines, children }: Props): ReactNode {
       </button>
     </div>
   );
+}
+
+/** The start of a text: at most so many lines, and no more characters than such lines would hold. */
+export function firstLines(text: string, lines: number): string {
+  const charactersPerLine = 120;
+  const start = text
+    .slice(0, lines * charactersPerLine)
+    .split('\n', lines)
+    .join('\n');
+  return start.isWellFormed() ? start : start.slice(0, -1);
 }

@@ -7,7 +7,7 @@ type Box = Point & { name: string };
 export const BOX = { width: 156, height: 46 };
 const GAP = 22;
 const STEP = { x: BOX.width + GAP, y: BOX.height + GAP };
-// What the default window shows with no scrolling, scaled down a little.
+// The largest picture that fits the default window without scrolling, when scaled down a little.
 const ROOM = { width: 5 * STEP.x, height: 480 };
 // More lines than this are a tangle however they are laid out.
 const MOST_LINKS = 30;
@@ -15,13 +15,13 @@ const MOST_LINKS = 30;
 interface Drawing {
   width: number;
   height: number;
-  /** By their top left corners, in reading order. */
+  /** Each block's top left corner, in reading order. */
   boxes: Box[];
   arrows: (Link & { path: string })[];
 }
 
 export interface Layout extends Drawing {
-  /** The arrows share their lanes, so only one block's can show at a time. */
+  /** Set when arrows overlap in shared lanes, so that only one block's arrows can be shown at a time. */
   crowded: boolean;
 }
 
@@ -41,7 +41,7 @@ export function layOut(names: string[], links: Link[]): Layout {
 
 function withRowsBelow(graph: Drawing, names: string[]): Drawing {
   const rows = grid(names, []);
-  // The rows have a lane on their left, which the graph lacks.
+  // Grid rows need a lane for arrows on their left, which the graph does not.
   const moved = rows.boxes.map(({ name, x, y }) => ({ name, x: x - GAP, y: y + graph.height + GAP }));
   return {
     width: Math.max(graph.width, rows.width - GAP),

@@ -1,20 +1,20 @@
 import { type ReactNode, useState } from 'react';
-import type { Backup, BackupKind, RestoreReport } from '../../../../src-shared/operations/backups.ts';
-import { describeDamagedGroves, summariseRestore } from '../../../../src-shared/restore-summary.ts';
-import type { Settings } from '../../../../src-shared/settings.ts';
-import { fileSize } from '../../../../src-shared/size.ts';
-import { useAction } from '../../../app/daemon/use-action.ts';
-import { useQuery } from '../../../app/daemon/use-query.ts';
-import { Badge } from '../../../ui/badge.tsx';
-import { Button } from '../../../ui/button.tsx';
-import { Capped } from '../../../ui/capped.tsx';
-import { Card, Row } from '../../../ui/card.tsx';
-import { WithCommands } from '../../../ui/code.tsx';
-import { FormDialog } from '../../../ui/form-dialog.tsx';
-import { Loaded } from '../../../ui/loaded.tsx';
-import { Notice } from '../../../ui/states.tsx';
-import { ClockTime, RelativeTime } from '../../../ui/time.tsx';
-import { SwitchRow } from '../setting-rows.tsx';
+import type { Backup, BackupKind, RestoreReport } from '../../../src-shared/operations/backups.ts';
+import { describeDamagedGroves, summariseRestore } from '../../../src-shared/restore-summary.ts';
+import type { Settings } from '../../../src-shared/settings.ts';
+import { fileSize } from '../../../src-shared/size.ts';
+import { useAction } from '../../app/daemon/use-action.ts';
+import { useQuery } from '../../app/daemon/use-query.ts';
+import { Badge } from '../../ui/badge.tsx';
+import { Button } from '../../ui/button.tsx';
+import { CappedList } from '../../ui/capped-list.tsx';
+import { Card, Row } from '../../ui/card.tsx';
+import { WithCommands } from '../../ui/code.tsx';
+import { FormDialog } from '../../ui/form-dialog.tsx';
+import { Loaded } from '../../ui/loaded.tsx';
+import { Notice } from '../../ui/states.tsx';
+import { ClockTime, RelativeTime } from '../../ui/time.tsx';
+import { SwitchRow } from './setting-rows.tsx';
 
 const KINDS: Record<BackupKind, string> = {
   daily: 'Daily backup',
@@ -24,7 +24,7 @@ const KINDS: Record<BackupKind, string> = {
   'before-restore': 'Replaced by a restore',
   other: 'Other folder',
 };
-// After a day the report is history, which `hypha backups` still shows.
+// A restore's report is shown for a day. After that, `hypha backups` still has it.
 const REPORT_SHOWN_MS = 86_400_000;
 
 export function BackupsCard({ backups: settings }: Pick<Settings, 'backups'>): ReactNode {
@@ -53,7 +53,7 @@ export function BackupsCard({ backups: settings }: Pick<Settings, 'backups'>): R
           {({ folder, backups, last_restore }) => (
             <>
               {last_restore && <LastRestore report={last_restore} />}
-              <Capped items={backups}>{(backup) => <BackupRow key={backup.path} backup={backup} />}</Capped>
+              <CappedList items={backups}>{(backup) => <BackupRow key={backup.path} backup={backup} />}</CappedList>
               {backups.length === 0 ? (
                 <Row title="No backup yet" detail={`They will be kept in ${folder}.`} />
               ) : (

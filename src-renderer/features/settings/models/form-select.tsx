@@ -9,7 +9,7 @@ interface Props<Value extends string> {
 }
 
 /** A select in a form: it shows its label, and always has a value. */
-export function Choice<Value extends string>({ onChange, ...props }: Props<Value>): ReactNode {
+export function FormSelect<Value extends string>({ onChange, ...props }: Props<Value>): ReactNode {
   return (
     <div className="choice">
       <span aria-hidden>{props.label}</span>

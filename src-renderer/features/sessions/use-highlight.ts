@@ -9,7 +9,7 @@ const MOST_MARKS_OF_A_WORD = 200;
 
 interface Occurrence {
   word: string;
-  /** In all the text of the element. */
+  /** The offset within the element's whole text. */
   offset: number;
   range: Range;
 }
@@ -32,7 +32,7 @@ function occurrencesIn(element: Element, word: string): Occurrence[] {
 }
 
 /** The first place where the most of the words stand together. */
-function bestOf(occurrences: Occurrence[]): Occurrence | undefined {
+function densestOccurrence(occurrences: Occurrence[]): Occurrence | undefined {
   const company = ({ offset }: Occurrence): number =>
     new Set(occurrences.filter((other) => Math.abs(other.offset - offset) < NEARBY).map(({ word }) => word)).size;
   const ranked = occurrences.map((one) => ({ one, company: company(one) }));
@@ -40,14 +40,14 @@ function bestOf(occurrences: Occurrence[]): Occurrence | undefined {
 }
 
 /** Marks the words in the element, also in what it loads later. Gives how far below its top they match best, in pixels. */
-export function useMatch(element: Element | null, words: string[] | undefined): number {
+export function useHighlight(element: Element | null, words: string[] | undefined): number {
   const [depth, setDepth] = useState(0);
   useEffect(() => {
     if (!element || !words) return;
     const mark = (): void => {
       const occurrences = words.filter(Boolean).flatMap((word) => occurrencesIn(element, word));
       CSS.highlights.set(HIGHLIGHT, new Highlight(...occurrences.map(({ range }) => range)));
-      const best = bestOf(occurrences);
+      const best = densestOccurrence(occurrences);
       setDepth(best ? best.range.getBoundingClientRect().top - element.getBoundingClientRect().top : 0);
     };
     mark();
