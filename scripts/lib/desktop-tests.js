@@ -79,9 +79,10 @@ async function installClients() {
 /**
  * Runs Playwright against a newly packaged app, on a virtual desktop, cut off from the network.
  * @param {string[]} args for `playwright test`
+ * @param {{withNextVersion: boolean}} options whether to package a second app, which only tests of updating need
  * @returns {Promise<number>} the exit code
  */
-export async function runDesktopTests(args) {
+export async function runDesktopTests(args, { withNextVersion }) {
   const playwright = [toolScript('@playwright/test', 'playwright'), 'test', ...args];
   let electron;
   try {
@@ -92,9 +93,10 @@ export async function runDesktopTests(args) {
   }
 
   const out = mkdtempSync(join(tmpdir(), 'hypha-package-'));
+  const next = join(out, 'next');
   try {
     await packageApp(electron, { out, folderOnly: true });
-    await packageApp(electron, { out: join(out, 'next'), version: NEXT_VERSION, folderOnly: true });
+    if (withNextVersion) await packageApp(electron, { out: next, version: NEXT_VERSION, folderOnly: true });
     const namespace = namespaceArgs();
     if (namespace.length > 0) await installClients();
 
@@ -102,7 +104,7 @@ export async function runDesktopTests(args) {
       ...process.env,
       ELECTRON_OVERRIDE_DIST_PATH: electron.folder,
       HYPHA_TEST_PACKAGED_APP: linuxExecutable(out),
-      HYPHA_TEST_NEXT_APP: linuxExecutable(join(out, 'next')),
+      HYPHA_TEST_NEXT_APP: linuxExecutable(next),
       HYPHA_TEST_NEXT_VERSION: NEXT_VERSION,
       HYPHA_TEST_IN_NAMESPACE: namespace.length > 0 ? '1' : undefined,
       // Services that D-Bus starts must not read or write the developer's home either.

@@ -61,7 +61,7 @@ async function checkDialog(window: Page, name: string | RegExp, item?: string) {
   await expect.soft(opener, `${title} gives the focus back`).toBeFocused();
 }
 
-test('an empty home: every page, then the first run from the keyboard', async ({ user }) => {
+test('an empty home: every page, then the first run from the keyboard @slow', async ({ user }) => {
   const window = await smallestWindow(await user.launch());
   await expect(window.getByText('No coding agent found')).toBeVisible();
   for (const link of await window.getByRole('navigation').getByRole('link').all()) {
@@ -87,7 +87,7 @@ test('an empty home, with the first run skipped', async ({ user }) => {
   await check(window, 'empty overview');
 });
 
-test('a full home: every page, tab and detail page', async ({ full: { window, ids } }) => {
+test('a full home: every page, tab and detail page @slow', async ({ full: { window, ids } }) => {
   const details = {
     '/sessions': ['session-1', 'imported'],
     '/memory': [ids.spore],
@@ -121,7 +121,7 @@ test('a full home: every page, tab and detail page', async ({ full: { window, id
   await checkPage(window, '/code', 'full project');
 });
 
-test('every dialog holds the focus and gives it back', async ({ user, full: { window } }) => {
+test('every dialog holds the focus and gives it back @slow', async ({ user, full: { window } }) => {
   const [skill] = (await user.call('skills', { all: true })).skills;
   await user.call('skill_approve', { id: skill.id });
   const menu = (name: string, ...items: string[]) => items.map((item) => [name, item]);
@@ -158,7 +158,10 @@ test('every dialog holds the focus and gives it back', async ({ user, full: { wi
   for (const [name, item] of [['Add block'], ['Edit'], ...ofTheMap, ...ofABlock]) await checkDialog(window, name, item);
 });
 
-test('every page is reached, and its main action done, with the keyboard alone', async ({ user, full: { window } }) => {
+test('every page is reached, and its main action done, with the keyboard alone @slow', async ({
+  user,
+  full: { window },
+}) => {
   const { keyboard } = window;
   const main = window.getByRole('main');
   const title = window.getByRole('heading', { level: 1 });

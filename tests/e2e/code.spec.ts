@@ -14,7 +14,7 @@ const FILES = {
   [ODD_NAME]: 'Notes\n',
 };
 
-test('the Code page follows the repository, and edits its map of blocks', async ({ user }) => {
+test('the Code page follows the repository, and edits its map of blocks @slow', async ({ user }) => {
   const window = await (await user.launch('--route=/code')).firstWindow();
   const button = (name) => window.getByRole('button', { name, exact: true });
   const field = (name) => window.getByRole('textbox', { name, exact: true });

@@ -18,7 +18,9 @@ function leaveHistory(home, name, prompt) {
   writeFileSync(join(folder, `${session.id}.jsonl`), lines.join(''));
 }
 
-test('history is imported on first run, and its projects can be switched, moved and deleted', async ({ user }) => {
+test('history is imported on first run, and its projects can be switched, moved and deleted @slow', async ({
+  user,
+}) => {
   leaveHistory(user.home, 'shop', 'Fix the cart');
   leaveHistory(user.home, 'blog', 'Draft the post');
   leaveHistory(user.home, 'diary', 'Keep this private');

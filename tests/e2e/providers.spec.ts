@@ -5,7 +5,7 @@ import { serveModel } from '../support/model-server.ts';
 
 const KEY = 'dummy-typed-key';
 
-test('a provider is added, tested, chosen and removed in Settings', async ({ user }) => {
+test('a provider is added, tested, chosen and removed in Settings @slow', async ({ user }) => {
   const server = await serveModel({ answer: () => ({ text: 'OK' }) });
   const window = await (await user.launch('--route=/settings/models')).firstWindow();
   const dialog = window.getByRole('dialog');

@@ -33,7 +33,7 @@ function scripted(turns: PlayedTurn[]) {
 }
 
 for (const agent of CLIENTS_UNDER_TEST) {
-  test(`${agent} is captured exactly, in a checkout and in a worktree, as one project`, async ({ user }) => {
+  test(`${agent} is captured exactly, in a checkout and in a worktree, as one project @slow`, async ({ user }) => {
     const obstacle = whyClientCannotRun(agent);
     test.skip(obstacle !== undefined, obstacle);
     test.setTimeout(TIMEOUT_MS);

@@ -3,7 +3,7 @@ import { test } from '../support/desktop.ts';
 
 const filler = (word: string) => Array.from({ length: 90 }, (_, line) => `${word} ${line}`).join('\n\n');
 
-test('a hit opens its prompt, plan or correction unfolded, with the matching words marked and in view', async ({
+test('a hit opens its prompt, plan or correction unfolded, with the matching words marked and in view @slow', async ({
   user,
 }) => {
   const window = await (await user.launch('--route=/sessions')).firstWindow();

@@ -22,7 +22,7 @@ const remembering = (text: string): Turn => ({
   steps: [{ calls: [{ op: 'hypha', tool: 'remember', input: { text } }] }, { text: 'Noted.' }],
 });
 
-test('what one agent remembers over MCP reaches the model of every agent after it', async ({ user }) => {
+test('what one agent remembers over MCP reaches the model of every agent after it @slow', async ({ user }) => {
   const obstacle = CLIENTS_UNDER_TEST.map(whyClientCannotRun).find(Boolean);
   test.skip(obstacle !== undefined, obstacle);
   test.setTimeout(TIMEOUT_MS);

@@ -64,7 +64,7 @@ function writeTask(user, name, text) {
   writeFileSync(join(user.paths.tasks, `${name}.yaml`), text);
 }
 
-test('tasks wait for a model, can be switched and written, and ask before distilling history', async ({
+test('tasks wait for a model, can be switched and written, and ask before distilling history @slow', async ({
   user,
   model,
 }) => {
@@ -157,7 +157,10 @@ test('tasks wait for a model, can be switched and written, and ask before distil
   });
 });
 
-test('runs are followed, cancelled and resumed, skills are decided, and spending adds up', async ({ user, model }) => {
+test('runs are followed, cancelled and resumed, skills are decided, and spending adds up @slow', async ({
+  user,
+  model,
+}) => {
   writeFileSync(user.paths.config, model.config({ provider: PRICES, harness: 'tasks = { verify-spores = false }' }));
   writeTask(user, 'draft-skills', DRAFT_SKILLS);
   mkdirSync(join(user.home, '.claude'));

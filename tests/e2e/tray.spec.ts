@@ -26,7 +26,7 @@ test('the tray shows the last capture, and clicks on its menu pause, resume and 
   expect(existsSync(user.paths.daemonFile)).toBe(false);
 });
 
-test('the tray follows the daemon into deep sleep, and a hook wakes both', async ({ user }) => {
+test('the tray follows the daemon into deep sleep, and a hook wakes both @slow', async ({ user }) => {
   const after = (key) => `${key}_after_minutes = 0.02`;
   writeFileSync(user.paths.config, ['[power]', ...['idle', 'sleep', 'deep_sleep'].map(after)].join('\n'));
   const app = await user.launch();
@@ -44,7 +44,7 @@ test('suspend and resume reach the daemon', async ({ user }) => {
   await expect.poll(() => trayMenu(app)).toContain('Active');
 });
 
-test('a mistake found at start raises one notification, whose click opens the alert', async ({ user, panel }) => {
+test('a mistake found at start raises one notification, whose click opens the alert @slow', async ({ user, panel }) => {
   writeFileSync(user.paths.config, '[power]\nidle_after_minuets = 3\n');
   const app = await user.launch('--hidden');
   await expect.poll(panel.notifications).toEqual(['Settings have a mistake']);
@@ -58,7 +58,7 @@ test('a mistake found at start raises one notification, whose click opens the al
   expect(panel.notifications()).toHaveLength(1);
 });
 
-test('Restart in the tray gives a new process, which brings the window back', async ({ user, panel }) => {
+test('Restart in the tray gives a new process, which brings the window back @slow', async ({ user, panel }) => {
   const app = await user.launch();
   await expect.poll(panel.showsWindow).toBe(true);
   const before = await user.daemonPid();
@@ -69,7 +69,7 @@ test('Restart in the tray gives a new process, which brings the window back', as
   await expect.poll(panel.showsWindow).toBe(true);
 });
 
-test('Restart in the tray works when the daemon is stuck', async ({ user, panel }) => {
+test('Restart in the tray works when the daemon is stuck @slow', async ({ user, panel }) => {
   const app = await user.launch('--hidden');
   await expect.poll(() => trayMenu(app)).toContain('Active');
   const labels = await trayMenu(app);
@@ -81,7 +81,7 @@ test('Restart in the tray works when the daemon is stuck', async ({ user, panel 
   expect(readFileSync(user.paths.daemonLog, 'utf8')).toMatch(/"Restart in the tray".*"host.hard_exit"/s);
 });
 
-test('a tray attaches to a headless daemon, and Quit leaves it running', async ({ user, panel }) => {
+test('a tray attaches to a headless daemon, and Quit leaves it running @slow', async ({ user, panel }) => {
   const headless = await user.serve();
   const app = await user.launch('--hidden');
   const exited = once(app.process(), 'exit');
@@ -90,7 +90,7 @@ test('a tray attaches to a headless daemon, and Quit leaves it running', async (
   expect(await user.call('status', {})).toMatchObject({ pid: headless, host: 'headless' });
 });
 
-test('a tray says when its headless daemon has stopped, and Restart takes over', async ({ user, panel }) => {
+test('a tray says when its headless daemon has stopped, and Restart takes over @slow', async ({ user, panel }) => {
   const headless = await user.serve();
   const app = await user.launch('--hidden');
   await expect.poll(() => trayMenu(app)).toContain('Active');

@@ -24,7 +24,7 @@ async function expectCapture(user, prompt) {
   await expect.poll(() => user.query(PROMPTS)).toContainEqual({ user_prompt: prompt });
 }
 
-test('Update in the window ends in the new version, with its data, a backup and the same hooks', async ({
+test('Update in the window ends in the new version, with its data, a backup and the same hooks @slow', async ({
   user,
   panel,
   feed,
@@ -56,7 +56,7 @@ test('Update in the window ends in the new version, with its data, a backup and 
   expect(readFileSync(appImage, 'utf8').includes(process.env.HYPHA_TEST_NEXT_APP)).toBe(true);
 });
 
-test('a bad checksum and a cut download each halt, say why and leave the old version working', async ({
+test('a bad checksum and a cut download each halt, say why and leave the old version working @slow', async ({
   user,
   panel,
   feed,
@@ -86,7 +86,7 @@ test('a bad checksum and a cut download each halt, say why and leave the old ver
   await expectCapture(user, 'still working');
 });
 
-test('after a kill in the middle of the download the old version works, and takes the update up again', async ({
+test('after a kill in the middle of the download the old version works, and takes the update up again @slow', async ({
   user,
   feed,
 }) => {

@@ -19,7 +19,7 @@ test('capture goes on with the window closed, and a second launch opens it again
   expect(await user.daemonPid()).toBe(pid);
 });
 
-test('another home gets a tray of its own', async ({ user }) => {
+test('another home gets a tray of its own @slow', async ({ user }) => {
   await user.launch('--hidden');
   const home = join(user.home, 'second home');
   const second = user.spawnApp('--hidden', `--home=${home}`);
@@ -27,7 +27,7 @@ test('another home gets a tray of its own', async ({ user }) => {
   expect((await user.call('status', {})).pid).not.toBe(second.pid);
 });
 
-test('Restart in the window gives a new process, with the window back', async ({ user, panel }) => {
+test('Restart in the window gives a new process, with the window back @slow', async ({ user, panel }) => {
   const app = await user.launch();
   const window = await app.firstWindow();
   const before = await user.daemonPid();
@@ -39,7 +39,7 @@ test('Restart in the window gives a new process, with the window back', async ({
   await expect.poll(panel.showsWindow).toBe(true);
 });
 
-test('Restart in the window works when the daemon is stuck', async ({ user, panel }) => {
+test('Restart in the window works when the daemon is stuck @slow', async ({ user, panel }) => {
   const window = await (await user.launch()).firstWindow();
   const before = await user.daemonPid();
   await window.getByRole('button', { name: 'Skip for now' }).click();
@@ -54,7 +54,7 @@ test('Restart in the window works when the daemon is stuck', async ({ user, pane
   await expect.poll(panel.showsWindow).toBe(true);
 });
 
-test("Start at login writes the autostart entry, and config.toml keeps the user's comments", async ({ user }) => {
+test("Start at login writes the autostart entry, and config.toml keeps the user's comments @slow", async ({ user }) => {
   const comments = '# My settings\n[power]\nidle_after_minutes = 7 # a long coffee\n';
   writeFileSync(user.paths.config, comments);
   const entry = () => readTextIfExists(join(user.home, '.config/autostart/hypha.desktop'));
@@ -72,7 +72,7 @@ test("Start at login writes the autostart entry, and config.toml keeps the user'
   await expect.poll(entry).toBeNull();
 });
 
-test('the window opens while the daemon is down, and says so', async ({ user }) => {
+test('the window opens while the daemon is down, and says so @slow', async ({ user }) => {
   await user.serve();
   const app = await user.launch('--hidden');
   await expect.poll(() => trayMenu(app)).toContain('Active');

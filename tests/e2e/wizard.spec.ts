@@ -71,7 +71,7 @@ test('an alert leads into the wizard, whose fix makes capture whole again', asyn
   ]);
 });
 
-test('a turn that the database lost is back once the wizard has replayed it', async ({ user }) => {
+test('a turn that the database lost is back once the wizard has replayed it @slow', async ({ user }) => {
   const window = await (await user.launch()).firstWindow();
   await connect(user);
   const say = startSession(user);
@@ -100,7 +100,9 @@ for (const [state, signal] of [
   ['down', 'SIGKILL'],
   ['hung', 'SIGSTOP'],
 ] as const) {
-  test(`the wizard names delivery, saves a report and shows the logs with the daemon ${state}`, async ({ user }) => {
+  test(`the wizard names delivery, saves a report and shows the logs with the daemon ${state} @slow`, async ({
+    user,
+  }) => {
     const pid = await user.serve();
     await connect(user);
     const say = startSession(user);

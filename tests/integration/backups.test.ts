@@ -18,7 +18,7 @@ async function wakeAfter(daemon, ms) {
   await daemon.send(claudeSession('waker').prompt('Good morning'));
 }
 
-test('a backup holds every grove, attachments, settings and tasks, privately, while hooks go on', async () => {
+test('a backup holds every grove, attachments, settings and tasks, privately, while hooks go on @slow', async () => {
   const daemon = await startTestDaemon();
   const { paths } = daemon;
   await daemon.send(claudeSession('one').prompt('Keep me'));
@@ -52,7 +52,7 @@ test('a backup holds every grove, attachments, settings and tasks, privately, wh
   expect(storedPrompts()).toEqual(['Keep me', 'Meanwhile']);
 });
 
-test('none is made in deep sleep, one is on waking, and the old one is rotated away', async () => {
+test('none is made in deep sleep, one is on waking, and the old one is rotated away @slow', async () => {
   const daemon = await startTestDaemon();
   await daemon.call('settings_set', { key: 'backups', value: { keep_daily: 1, keep_weekly: 0 } });
   await daemon.clock.advance(5 * DAY);
@@ -69,7 +69,7 @@ test('none is made in deep sleep, one is on waking, and the old one is rotated a
   expect(await alertKinds(daemon)).toEqual([]);
 });
 
-test('a failure is an alert, then backups are overdue, and a success resolves both', async () => {
+test('a failure is an alert, then backups are overdue, and a success resolves both @slow', async () => {
   const daemon = await startTestDaemon();
   writeFile(daemon.paths.backups, 'a file is in the way');
   await wakeAfter(daemon, DAY + MINUTE);
@@ -116,7 +116,7 @@ async function damagedSinceBackup(meanwhile = async (_daemon, _shop) => {}) {
   return { daemon: await startTestDaemon(), good };
 }
 
-test('a damaged grove raises the alert, and its last good copy stands in while the others are backed up', async () => {
+test('a damaged grove raises the alert, and its last good copy stands in while the others are backed up @slow', async () => {
   const { daemon, good } = await damagedSinceBackup();
   const bytes = readFileSync(groveFile(good.path, 'work'));
   const expected = { verified: true, complete: true, damaged_groves: [{ name: 'work', as_of: good.created_at }] };
@@ -139,7 +139,7 @@ test('a damaged grove raises the alert, and its last good copy stands in while t
   expect(await alertKinds(await startTestDaemon())).toEqual([]);
 });
 
-test('a copy from before a project moved does not stand in, since the project would be there twice', async () => {
+test('a copy from before a project moved does not stand in, since the project would be there twice @slow', async () => {
   const { daemon } = await damagedSinceBackup((first, project) =>
     first.call('projects_move', { project, grove: 'default' }),
   );
@@ -148,7 +148,7 @@ test('a copy from before a project moved does not stand in, since the project wo
   expect(readdirSync(daemon.paths.backups)).toHaveLength(1);
 });
 
-test('a deleted database gives no backup without it, costs no earlier one, and is restored', async () => {
+test('a deleted database gives no backup without it, costs no earlier one, and is restored @slow', async () => {
   const project = makeRepository(inHome('shop'));
   const first = await startTestDaemon();
   await first.call('settings_set', { key: 'backups', value: { keep_daily: 1, keep_weekly: 0 } });

@@ -158,7 +158,7 @@ describe('export and import', () => {
     expect((await shop.read()).store_version).toBe(1);
   });
 
-  test('from the command line', async () => {
+  test('from the command line @slow', async () => {
     const { root: cwd } = scratchRepository(SHOP);
     await serveHypha();
     const hypha = async (...args: string[]) => (await runHypha(args, { cwd })).stdout;

@@ -212,7 +212,7 @@ describe('bad input', () => {
     expect(readdirSync(daemon.paths.home)).not.toContain('escape.jsonl');
   });
 
-  test('a 20 MB result is cut and marked, and a 250 kB prompt in Japanese is whole', async () => {
+  test('a 20 MB result is cut and marked, and a 250 kB prompt in Japanese is whole @slow', async () => {
     const daemon = await startTestDaemon();
     const prompt = 'ログインの問題を直して。'.repeat(7000);
     await daemon.send(s.prompt(prompt, 't1'), s.tool('c1', { stdout: `first${'line\n'.repeat(4_000_000)}last` }));

@@ -19,43 +19,46 @@ const BUILT_INS_OFF = '[harness.tasks]\ntitle-summary = false\nvault-evolve = fa
 test.each([
   ['with the off-switch', ''],
   ['without the off-switch', 'unset HYPHA_DISABLE'],
-])('a client that fires its hooks %s and writes a transcript is called once, and not captured', async (_, prelude) => {
-  const paths = resolvePaths(process.env);
-  const phantom = pastSession('phantom', ['the distiller prompt'], { cwd: paths.modelWorkspace });
-  const hook = (payload) =>
-    `echo '${JSON.stringify(payload)}' | '${paths.launchers}/hook' claude-code ${payload.hook_event_name} >/dev/null`;
-  const transcript = writeFile(inHome('transcript'), jsonLines(...phantom.rows));
-  const client = mockClaude(
-    [
-      prelude,
-      `mkdir -p '${dirname(phantom.file)}'; cp '${transcript}' '${phantom.file}'`,
-      ...[phantom.start(), phantom.prompt('the distiller prompt'), phantom.stop('Done'), phantom.end()].map(hook),
-    ].join('\n'),
-  );
-  client.print(callsResult({ name: 'finish', input: {} }));
-  writeFile(paths.config, client.config() + BUILT_INS_OFF);
-  writeFile(join(paths.home, 'tasks/note.yaml'), TASK);
-  const daemon = await startTestDaemon();
-  await daemon.call('connect', { agents: ['claude-code'] });
+])(
+  'a client that fires its hooks %s and writes a transcript is called once, and not captured @slow',
+  async (_, prelude) => {
+    const paths = resolvePaths(process.env);
+    const phantom = pastSession('phantom', ['the distiller prompt'], { cwd: paths.modelWorkspace });
+    const hook = (payload) =>
+      `echo '${JSON.stringify(payload)}' | '${paths.launchers}/hook' claude-code ${payload.hook_event_name} >/dev/null`;
+    const transcript = writeFile(inHome('transcript'), jsonLines(...phantom.rows));
+    const client = mockClaude(
+      [
+        prelude,
+        `mkdir -p '${dirname(phantom.file)}'; cp '${transcript}' '${phantom.file}'`,
+        ...[phantom.start(), phantom.prompt('the distiller prompt'), phantom.stop('Done'), phantom.end()].map(hook),
+      ].join('\n'),
+    );
+    client.print(callsResult({ name: 'finish', input: {} }));
+    writeFile(paths.config, client.config() + BUILT_INS_OFF);
+    writeFile(join(paths.home, 'tasks/note.yaml'), TASK);
+    const daemon = await startTestDaemon();
+    await daemon.call('connect', { agents: ['claude-code'] });
 
-  const real = claudeSession('real', { cwd: makeRepository(inHome('shop')) });
-  await daemon.send(real.start(), real.prompt('Fix the cart'), real.stop('Fixed'), real.end());
-  await daemon.eventually(() => client.launches(), MINUTE).toHaveLength(1);
-  const runs = async () => (await daemon.call('runs', { all: true, task: 'note' })).runs;
-  await expect.poll(runs).toMatchObject([{ status: 'completed' }]);
+    const real = claudeSession('real', { cwd: makeRepository(inHome('shop')) });
+    await daemon.send(real.start(), real.prompt('Fix the cart'), real.stop('Fixed'), real.end());
+    await daemon.eventually(() => client.launches(), MINUTE).toHaveLength(1);
+    const runs = async () => (await daemon.call('runs', { all: true, task: 'note' })).runs;
+    await expect.poll(runs).toMatchObject([{ status: 'completed' }]);
 
-  expect(existsSync(phantom.file)).toBe(true);
-  expect(client.last().env).toContain('HYPHA_DISABLE=1');
-  await daemon.call('import', {});
-  await daemon.clock.advance(20 * MINUTE);
-  expect(column('SELECT id FROM sessions')).toEqual(['real']);
-  expect(column('SELECT name FROM projects')).toEqual(['shop']);
-  expect(filesHolding('the distiller prompt')).toEqual([]);
-  expect(await runs()).toHaveLength(1);
-  expect(client.launches()).toHaveLength(1);
-  expect(await daemon.alerts()).toEqual([]);
-  await expect(daemon.call('watch_start', { project: paths.modelWorkspace })).rejects.toThrow();
-});
+    expect(existsSync(phantom.file)).toBe(true);
+    expect(client.last().env).toContain('HYPHA_DISABLE=1');
+    await daemon.call('import', {});
+    await daemon.clock.advance(20 * MINUTE);
+    expect(column('SELECT id FROM sessions')).toEqual(['real']);
+    expect(column('SELECT name FROM projects')).toEqual(['shop']);
+    expect(filesHolding('the distiller prompt')).toEqual([]);
+    expect(await runs()).toHaveLength(1);
+    expect(client.launches()).toHaveLength(1);
+    expect(await daemon.alerts()).toEqual([]);
+    await expect(daemon.call('watch_start', { project: paths.modelWorkspace })).rejects.toThrow();
+  },
+);
 
 test('an error never quotes the key', async () => {
   const { command } = mockClaude('echo "refused $ANTHROPIC_API_KEY" >&2; exit 1');
@@ -78,7 +81,7 @@ test('cancelling a run ends the client', async () => {
   await expect.poll(() => client.alive()).toEqual([]);
 });
 
-test('a crash, a restart and a kill during a model call leave no child behind', async () => {
+test('a crash, a restart and a kill during a model call leave no child behind @slow', async () => {
   const client = mockClaude(HANG);
   const paths = resolvePaths(process.env);
   writeFile(paths.config, client.config());

@@ -78,7 +78,7 @@ test('lists the sessions of the current folder, or of a relative one', async () 
   expect(await ids('--project', '../api')).toEqual(['in-api']);
 });
 
-test('captured text cannot drive the terminal, and --json keeps it whole', async () => {
+test('captured text cannot drive the terminal, and --json keeps it whole @slow', async () => {
   const prompt = 'red\u001b[31m \u001b]0;title\u0007 \u009b2J over\rwrite \u202eend';
   await capture(await serveHypha(), 's1', folder('api'), prompt);
   const show = ['sessions', 'show', 's1'];
@@ -90,7 +90,7 @@ test('captured text cannot drive the terminal, and --json keeps it whole', async
   expect((await hyphaJson(show)).batches[0].user_prompt).toBe(prompt);
 });
 
-test('says what happened in plain words', async () => {
+test('says what happened in plain words @slow', async () => {
   await capture(await serveHypha(), 's1', folder('api'), 'hello');
   const said = async (...args: string[]) => (await runHypha(args)).stdout;
   expect(await said('status')).toMatch(/Last captured +.* from Claude Code/);
@@ -101,7 +101,7 @@ test('says what happened in plain words', async () => {
   expect(await said('status')).toMatch(/Capture +Paused/);
 });
 
-test('tells a new user what is left to do, and what did not take', async () => {
+test('tells a new user what is left to do, and what did not take @slow', async () => {
   await serveHypha();
   const cwd = folder('api');
   const said = async (...args: string[]) => (await runHypha(args, { cwd })).stdout;
@@ -115,14 +115,14 @@ test('tells a new user what is left to do, and what did not take', async () => {
   expect(await said('search', 'zebra', '--limit', '1', 'prices')).toContain('Prices are whole');
 });
 
-test('a reader that leaves early is no failure', async () => {
+test('a reader that leaves early is no failure @slow', async () => {
   await serveHypha();
   const { child, finished } = spawnHypha(['status']);
   child.stdout?.destroy();
   expect(await finished).toMatchObject({ code: 0, stderr: '' });
 });
 
-test('a frozen daemon is reported, not waited for', async () => {
+test('a frozen daemon is reported, not waited for @slow', async () => {
   const { child, pid } = await serveHypha();
   child.kill('SIGSTOP');
   expect(await runHypha(['status'])).toMatchObject({ code: 1, stderr: expect.stringContaining('does not answer') });
@@ -130,7 +130,7 @@ test('a frozen daemon is reported, not waited for', async () => {
   expect(await hyphaJson(['status'])).toMatchObject({ pid, attention: { count: 0 } });
 });
 
-test.runIf(process.platform === 'linux')('open hands its link to a browser when there is a display', async () => {
+test.runIf(process.platform === 'linux')('open hands its link to a browser when there is a display @slow', async () => {
   const { origin } = await serveHypha();
   const bin = folder('bin');
   writeFileSync(join(bin, 'xdg-open'), '#!/bin/sh\necho "$1" >> "$HOME/opened"\n', { mode: 0o755 });
@@ -142,22 +142,25 @@ test.runIf(process.platform === 'linux')('open hands its link to a browser when 
 describe('connect', () => {
   const settingsFile = (name = '.claude') => join(folder(name), 'settings.json');
 
-  test.each([false, true])('shows its changes, and disconnect undoes them (daemon running: %s)', async (running) => {
-    if (running) await serveHypha();
-    const file = settingsFile('work-claude');
-    const original = '{\n  "theme": "dark"\n}\n';
-    writeFileSync(file, original);
-    const options = { env: { CLAUDE_CONFIG_DIR: folder('work-claude') } };
+  test.each([false, true])(
+    'shows its changes, and disconnect undoes them (daemon running: %s) @slow',
+    async (running) => {
+      if (running) await serveHypha();
+      const file = settingsFile('work-claude');
+      const original = '{\n  "theme": "dark"\n}\n';
+      writeFileSync(file, original);
+      const options = { env: { CLAUDE_CONFIG_DIR: folder('work-claude') } };
 
-    const { stdout } = await runHypha(['connect', '--yes'], options);
-    expect(stdout).toMatch(/update .*settings\.json.*\+.*UserPromptSubmit.*Claude Code is connected/s);
-    expect(readFileSync(file, 'utf8')).toContain('UserPromptSubmit');
-    expect(await runHypha(['connect'], options)).toMatchObject({ code: 0 });
-    expect(await hyphaJson(['disconnect', 'claude-code', '--yes'], options)).toMatchObject({ dry_run: false });
-    expect(readFileSync(file, 'utf8')).toBe(original);
-  });
+      const { stdout } = await runHypha(['connect', '--yes'], options);
+      expect(stdout).toMatch(/update .*settings\.json.*\+.*UserPromptSubmit.*Claude Code is connected/s);
+      expect(readFileSync(file, 'utf8')).toContain('UserPromptSubmit');
+      expect(await runHypha(['connect'], options)).toMatchObject({ code: 0 });
+      expect(await hyphaJson(['disconnect', 'claude-code', '--yes'], options)).toMatchObject({ dry_run: false });
+      expect(readFileSync(file, 'utf8')).toBe(original);
+    },
+  );
 
-  test('changes nothing on a dry run, or with nobody to ask', async () => {
+  test('changes nothing on a dry run, or with nobody to ask @slow', async () => {
     const file = settingsFile();
     expect((await hyphaJson(['connect', '--dry-run'])).agents[0].changes[0].path).toBe(file);
     expect(await runHypha(['connect'])).toMatchObject({ code: 1, stderr: expect.stringContaining('--yes') });

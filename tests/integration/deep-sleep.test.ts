@@ -15,7 +15,7 @@ import { caughtUp } from '../support/watch.ts';
 
 const CENSUS = join(import.meta.dirname, '../support/timer-census.js');
 
-test('in deep sleep no thread has a timer, and no database is written', { timeout: 240_000 }, async () => {
+test('in deep sleep no thread has a timer, and no database is written @slow', { timeout: 240_000 }, async () => {
   const paths = resolvePaths(process.env);
   const [model, embeddings] = await Promise.all([serveModel({ answer: () => FINISH }), serveEmbeddings()]);
   const vectors = `[embeddings]\nmodel = "vectors/small"\n[providers.vectors]\ntype = "openai-compatible"\nbase_url = "${embeddings.url}"`;

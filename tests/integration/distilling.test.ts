@@ -131,7 +131,7 @@ test('a summary shows in the session, the briefing, a handoff and search, and ou
   expect(await found('brief')).toMatchObject([{ text: 'On one: In brief, it rounds to even' }]);
 });
 
-test('500 old sessions cost nothing unasked, then no more than the cap, even across a restart', async () => {
+test('500 old sessions cost nothing unasked, then no more than the cap, even across a restart @slow', async () => {
   const model = await configure({}, 'daily_request_cap = 5');
   const cwd = makeRepository(inHome('shop'));
   for (let n = 0; n < 500; n++) pastSession(`old-${n}`, [`Task ${n}`], { cwd }).write();

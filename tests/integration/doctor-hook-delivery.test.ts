@@ -253,7 +253,7 @@ describe('with no session', () => {
 });
 
 describe('hypha doctor', () => {
-  test('tells a frozen daemon from a killed one, and takes the spool as proof that the hook fired', async () => {
+  test('tells a frozen daemon from a killed one, and takes the spool as proof that the hook fired @slow', async () => {
     scratchConnector().connect();
     const { child, finished } = await serveHypha();
     child.kill('SIGSTOP');

@@ -118,7 +118,7 @@ describe('the database layer', () => {
   });
 });
 
-test('a session stays healthy through repeats, a pause, a lost log and a removed buffer', async () => {
+test('a session stays healthy through repeats, a pause, a lost log and a removed buffer @slow', async () => {
   const { daemon, s, turn, failure } = await patient();
   await daemon.send(s.start());
   expect(await failure()).toBeUndefined();

@@ -137,7 +137,7 @@ describe('the MCP layer', () => {
     await daemon.eventually(() => failure()).toMatchObject({ id: 'mcp', cause: 'bad_token' });
   });
 
-  test("reads the bridge's own account of a call that found no daemon", async () => {
+  test("reads the bridge's own account of a call that found no daemon @slow", async () => {
     const { daemon, s, cwd } = await patient();
     await daemon.send(s.start());
     await daemon.close();

@@ -103,7 +103,7 @@ test('in Markdown, captured text stays text', async () => {
   expect(html).toContain('<li><code>Bash</code> <code>ls</code></li>');
 });
 
-test('hypha export | hypha import - carries a history between two running homes', async () => {
+test('hypha export | hypha import - carries a history between two running homes @slow', async () => {
   const [a, b] = ['a', 'b'].map((name) => ({ env: { HYPHA_HOME: inHome(name) } }));
   await Promise.all([serveHypha(a), serveHypha(b)]);
   // More than one page out, and more than one part in.

@@ -27,33 +27,36 @@ async function homeWithHistory() {
   await daemon.close();
 }
 
-test.for(['state', 'grove'])('a locked %s database is one alert, which is pushed, and resolves', async (which) => {
-  const daemon = await startTestDaemon();
-  await daemon.send(claudeSession('s1').prompt('Before', 't1'));
-  const stream = await fetch(`${daemon.origin}/stream`, { headers: { authorization: `Bearer ${daemon.token}` } });
-  const unlock = await lockDatabase(FILES[which]());
-  await runHook(claudeSession('s2').prompt('During', 't2'));
-  await daemon.eventually(daemon.alerts).toMatchObject([{ kind: 'database_locked', file_path: FILES[which]() }]);
-  let pushed = '';
-  for await (const text of stream.body.pipeThrough(new TextDecoderStream())) {
-    pushed += text;
-    if (pushed.includes('"type":"alert"')) break;
-  }
-  expect(pushed).toContain('database_locked');
-  await daemon.clock.advance(4 * MINUTE);
-  expect((await daemon.call('status', {})).attention).toEqual({ count: 1, severity: 'error' });
-  const [{ id }] = await daemon.alerts();
-  expect(await daemon.call('alerts_ack', { ids: [id] })).toEqual({ acked: 1 });
+test.for(['state', 'grove'])(
+  'a locked %s database is one alert, which is pushed, and resolves @slow',
+  async (which) => {
+    const daemon = await startTestDaemon();
+    await daemon.send(claudeSession('s1').prompt('Before', 't1'));
+    const stream = await fetch(`${daemon.origin}/stream`, { headers: { authorization: `Bearer ${daemon.token}` } });
+    const unlock = await lockDatabase(FILES[which]());
+    await runHook(claudeSession('s2').prompt('During', 't2'));
+    await daemon.eventually(daemon.alerts).toMatchObject([{ kind: 'database_locked', file_path: FILES[which]() }]);
+    let pushed = '';
+    for await (const text of stream.body.pipeThrough(new TextDecoderStream())) {
+      pushed += text;
+      if (pushed.includes('"type":"alert"')) break;
+    }
+    expect(pushed).toContain('database_locked');
+    await daemon.clock.advance(4 * MINUTE);
+    expect((await daemon.call('status', {})).attention).toEqual({ count: 1, severity: 'error' });
+    const [{ id }] = await daemon.alerts();
+    expect(await daemon.call('alerts_ack', { ids: [id] })).toEqual({ acked: 1 });
 
-  await unlock();
-  const history = async (from) => (await from.call('alerts', { include_acked: true })).alerts;
-  const over = [{ id, kind: 'database_locked', acked_at: expect.any(String), resolved_at: expect.any(String) }];
-  await daemon.eventually(() => history(daemon), MINUTE).toMatchObject(over);
-  await daemon.eventually(spooled, MINUTE).toEqual([]);
-  expect(storedPrompts()).toEqual(['Before', 'During']);
-  await daemon.close();
-  expect(await history(await startTestDaemon())).toMatchObject(over);
-});
+    await unlock();
+    const history = async (from) => (await from.call('alerts', { include_acked: true })).alerts;
+    const over = [{ id, kind: 'database_locked', acked_at: expect.any(String), resolved_at: expect.any(String) }];
+    await daemon.eventually(() => history(daemon), MINUTE).toMatchObject(over);
+    await daemon.eventually(spooled, MINUTE).toEqual([]);
+    expect(storedPrompts()).toEqual(['Before', 'During']);
+    await daemon.close();
+    expect(await history(await startTestDaemon())).toMatchObject(over);
+  },
+);
 
 test('the daemon starts while state.db is locked', async () => {
   await homeWithHistory();
@@ -138,7 +141,7 @@ test('damage that a query finds stops all writing to the file, also after a rest
   expect(checksum(FILES.grove())).toBe(before);
 });
 
-test('state.db that is damaged while the watcher and the harness run is one alert too', async () => {
+test('state.db that is damaged while the watcher and the harness run is one alert too @slow', async () => {
   const { daemon, call, root } = await projectWithModel({ 'cart.ts': 'export const total = 1;\n' });
   const embeddings = await serveEmbeddings();
   await call('providers_save', { name: 'vectors', type: 'openai-compatible', base_url: embeddings.url });

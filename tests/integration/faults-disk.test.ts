@@ -27,7 +27,7 @@ async function serveOnSmallDisk() {
 test.for([
   { kind: 'disk_full', begin: 'fill', end: 'free', words: /is full.*Free some space/s },
   { kind: 'home_read_only', begin: 'makeReadOnly', end: 'makeWritable', words: /is read-only.*Mount its disk/s },
-])('$kind is one alert, which resolves, and the spool loses nothing', async ({ kind, begin, end, words }) => {
+])('$kind is one alert, which resolves, and the spool loses nothing @slow', async ({ kind, begin, end, words }) => {
   const { disk, served, call, hook } = await serveOnSmallDisk();
   const open = async () => (await call('alerts', {})).alerts;
   const prompts = async () => (await call('search', { query: 'quince' })).hits.length;

@@ -48,7 +48,7 @@ async function startShop() {
   };
 }
 
-test('a cure in the code lies dormant, is told when its error comes back, and stays forgotten', async () => {
+test('a cure in the code lies dormant, is told when its error comes back, and stays forgotten @slow', async () => {
   const { daemon, session, work, told } = await startShop();
   const s = session('one');
   const events = [s.prompt('Fix it', 't1'), s.edit('c0'), s.fail('c1', 'npm test'), s.edit('c2')];

@@ -69,7 +69,7 @@ test('a successor that dies while loading leaves the daemon running, and the res
   expect(shell.exit).not.toHaveBeenCalled();
 });
 
-test('each crash in a row doubles the wait, and a stop meanwhile keeps the alerts for the next start', async () => {
+test('each crash in a row doubles the wait, and a stop meanwhile keeps the alerts for the next start @slow', async () => {
   const { paths, host, backOff } = await hosted();
   writeFileSync(join(paths.home, 'fault.every-start'), '');
   await inject(paths.home, 'crash');

@@ -114,7 +114,7 @@ describe('leaving projects out', () => {
   });
 });
 
-test('`hypha import` brings back no deleted session or project, nor their copies in forks', async () => {
+test('`hypha import` brings back no deleted session or project, nor their copies in forks @slow', async () => {
   const secret = pastSession('secret', ['Zanzibar']).write();
   const diary = inHome('diary');
   makeRepository(diary);

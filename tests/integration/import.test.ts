@@ -128,7 +128,7 @@ describe('import', () => {
     expect([storedPrompts(), column('SELECT DISTINCT status FROM sessions')]).toEqual([['a', 'b'], ['completed']]);
   });
 
-  test('goes on after a cancel, and by itself after a restart', async () => {
+  test('goes on after a cancel, and by itself after a restart @slow', async () => {
     writeMany(300);
     const first = await startTestDaemon();
     const progress = () =>
@@ -147,7 +147,7 @@ describe('import', () => {
   });
 });
 
-test('hypha import shows a table, imports, fails for a useless path, and is cancelled by Ctrl-C', async () => {
+test('hypha import shows a table, imports, fails for a useless path, and is cancelled by Ctrl-C @slow', async () => {
   await serveHypha();
   const { file } = pastSession('first', ['One']).write();
   expect((await runHypha(['import', '--dry-run'])).stdout).toMatch(/shop +1 +1 .*Claude Code/);

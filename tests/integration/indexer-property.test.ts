@@ -46,7 +46,7 @@ function attempt(repo: ScratchRepository, args: string[]) {
   }
 }
 
-test('after any edits, renames, commits, stashes, checkouts and restarts, the canopy equals a fresh scan', async () => {
+test('after any edits, renames, commits, stashes, checkouts and restarts, the canopy equals a fresh scan @slow', async () => {
   const indexer = openIndexer();
   let run = 0;
   let resolvedImports = 0;

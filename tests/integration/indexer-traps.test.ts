@@ -196,7 +196,7 @@ test('traps 14 and 17: a file that is deleted but not staged leaves, with its sy
   expect(await index.tick({ detect: 'sweep' })).toMatchObject({ detected: 0 });
 });
 
-test('trap 15: a file that cannot be read is retried alone, then alerts', async () => {
+test('trap 15: a file that cannot be read is retried alone, then alerts @slow', async () => {
   const { repo, index } = await start();
   // Permissions do not stop root. This path is within the system's limit for git, and past it from the disk's root.
   const path = `${'deep/'.repeat(process.platform === 'linux' ? 816 : 202)}c.ts`;

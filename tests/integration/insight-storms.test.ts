@@ -24,7 +24,7 @@ test('trap 11: alerts of one millisecond have their own ids, are capped, and com
   expect(hints.filter((alert) => !alert.file_path)).toMatchObject([{ message: expect.stringContaining('15 more') }]);
 });
 
-test('trap 12: a branch switch of 1,000 files is one summary, which updates in place and resolves', async () => {
+test('trap 12: a branch switch of 1,000 files is one summary, which updates in place and resolves @slow', async () => {
   const { daemon, shop, edit } = await watchedShop();
   shop.commit(pairs(500));
   shop.git('checkout', '-qb', 'other');

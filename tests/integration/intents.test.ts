@@ -25,7 +25,7 @@ const openAlerts = async () => (await call('alerts')).alerts.filter((alert) => !
 const gone = (file) => expect.poll(() => existsSync(file)).toBe(false);
 
 describe('intent files', () => {
-  test('two processes write different intents at once, and both survive', async () => {
+  test('two processes write different intents at once, and both survive @slow', async () => {
     const module = (name) => JSON.stringify(pathToFileURL(join(import.meta.dirname, '../../src-main/base', name)));
     const write = (kind) => {
       const script = `const { raiseIntent } = await import(${module('intents/format.ts')});
@@ -89,7 +89,7 @@ describe('intent files', () => {
 });
 
 describe('restart', () => {
-  test.each(POWER_STATES)('works in %s, by API and by file', async (state) => {
+  test.each(POWER_STATES)('works in %s, by API and by file @slow', async (state) => {
     const thresholds = ['idle', 'sleep', 'deep_sleep'].map(
       (name, step) => `${name}_after_minutes = ${step < POWER_STATES.indexOf(state) ? 0.002 : 60}`,
     );
@@ -114,7 +114,7 @@ describe('restart', () => {
     expect(existsSync(home().intents.restart)).toBe(false);
   });
 
-  test('the CLI falls back to the file when the daemon hangs, and says so', async () => {
+  test('the CLI falls back to the file when the daemon hangs, and says so @slow', async () => {
     const first = await serveHypha({ command: FAULTY_HYPHA, args: ['--supervised'] });
     // Asleep, so that the watchdog does not get there first.
     await inject(home().home, 'hang-asleep');
@@ -133,7 +133,7 @@ describe('restart', () => {
     expect((await call('status')).pid).toBe(pid);
   });
 
-  test('an intent written while its predecessor is carried out gets its own restart', async () => {
+  test('an intent written while its predecessor is carried out gets its own restart @slow', async () => {
     const first = await serveHypha();
     const restarts = () => readLog(home().daemonLog).filter(({ kind }) => kind === 'host.restart');
     writeFile(home().intents.restart, request('reason = "one"'));
@@ -155,7 +155,7 @@ describe('restart', () => {
 });
 
 describe('the reconciler', () => {
-  test('sets a malformed intent aside, and waits for one that is half written', async () => {
+  test('sets a malformed intent aside, and waits for one that is half written @slow', async () => {
     const { paths } = await serveHypha();
     rmSync(paths.launchers, { recursive: true });
     writeFile(paths.intents.update, 'update please');
@@ -171,7 +171,7 @@ describe('the reconciler', () => {
     expect(readdirSync(paths.malformedIntents)).toHaveLength(1);
   });
 
-  test('a failed action keeps its intent and raises an alert', async () => {
+  test('a failed action keeps its intent and raises an alert @slow', async () => {
     const { paths } = await serveHypha();
     rmSync(paths.launchers, { recursive: true });
     writeFile(paths.launchers, 'a file in the way');
@@ -182,7 +182,7 @@ describe('the reconciler', () => {
     await expect.poll(openAlerts).toEqual([]);
   });
 
-  test('a finished attempt does not count against the same file put in place again', async () => {
+  test('a finished attempt does not count against the same file put in place again @slow', async () => {
     const { paths } = await serveHypha();
     const template = writeFile(join(paths.home, 'template.toml'), request());
     for (let round = 0; round < 4; round++) {
@@ -192,7 +192,7 @@ describe('the reconciler', () => {
     expect(await openAlerts()).toEqual([]);
   });
 
-  test('an intent that keeps coming back raises an alert and halts', async () => {
+  test('an intent that keeps coming back raises an alert and halts @slow', async () => {
     const { paths } = await serveHypha();
     const file = paths.intents['refresh-launchers'];
     for (let round = 0; round < 8; round++) {
@@ -205,7 +205,7 @@ describe('the reconciler', () => {
     expect((await call('intents')).intents).toMatchObject([{ state: 'halted' }]);
   });
 
-  test('an update that a checkout cannot do halts until dismissed, even if a kill left it half cleared', async () => {
+  test('an update that a checkout cannot do halts until dismissed, even if a kill left it half cleared @slow', async () => {
     const file = writeFile(home().intents.update, request('target_version = "99.0.0"'));
     renameSync(file, `${file}.taken`);
     await serveHypha();

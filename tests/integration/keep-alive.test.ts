@@ -3,7 +3,7 @@ import { Agent, get } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { startTestDaemon } from '../support/daemon.ts';
 
-test('a request on a kept connection is answered after the daemon has stalled', async () => {
+test('a request on a kept connection is answered after the daemon has stalled @slow', async () => {
   const { origin } = await startTestDaemon();
   const agent = new Agent({ keepAlive: true });
   onTestFinished(() => agent.destroy());

@@ -23,22 +23,25 @@ function processesUnder(leaders: number[]) {
     .map(([pid]) => pid);
 }
 
-test.each(NEGOTIATIONS)('a client (%s) is told that the daemon is down, and served once it is up', async (mode) => {
-  const env = { CLAUDE_CODE_SESSION_ID: 'monday' };
-  const { client, use, refusal } = await mcpOverStdio(shop(), { mode, env, args: ['--agent', 'claude-code'] });
-  expect((await client.listTools()).tools.map(({ name }) => name)).toContain('search');
-  expect(await refusal('search', { query: 'zanzibar' })).toContain('Hypha is not running');
+test.each(NEGOTIATIONS)(
+  'a client (%s) is told that the daemon is down, and served once it is up @slow',
+  async (mode) => {
+    const env = { CLAUDE_CODE_SESSION_ID: 'monday' };
+    const { client, use, refusal } = await mcpOverStdio(shop(), { mode, env, args: ['--agent', 'claude-code'] });
+    expect((await client.listTools()).tools.map(({ name }) => name)).toContain('search');
+    expect(await refusal('search', { query: 'zanzibar' })).toContain('Hypha is not running');
 
-  const daemon = await startTestDaemon();
-  await use('remember', { text: 'Refunds need a ticket' }, { 'claudecode/toolUseId': 'tu_1' });
-  expect(column('SELECT content FROM spores')).toEqual(['Refunds need a ticket']);
-  const who = { agent: 'claude-code', session_id: 'monday' };
-  await expect.poll(() => daemon.log('mcp.call')).toMatchObject([{ ...who, tool: 'remember', call_id: 'tu_1' }]);
-  expect(readLog(daemon.paths.bridgeLog)).toMatchObject([{ ...who, kind: 'bridge.failed', code: 'unavailable' }]);
-  expect(filesHolding('zanzibar')).toEqual([]);
-});
+    const daemon = await startTestDaemon();
+    await use('remember', { text: 'Refunds need a ticket' }, { 'claudecode/toolUseId': 'tu_1' });
+    expect(column('SELECT content FROM spores')).toEqual(['Refunds need a ticket']);
+    const who = { agent: 'claude-code', session_id: 'monday' };
+    await expect.poll(() => daemon.log('mcp.call')).toMatchObject([{ ...who, tool: 'remember', call_id: 'tu_1' }]);
+    expect(readLog(daemon.paths.bridgeLog)).toMatchObject([{ ...who, kind: 'bridge.failed', code: 'unavailable' }]);
+    expect(filesHolding('zanzibar')).toEqual([]);
+  },
+);
 
-test('calls go on through one restart after another, and no process is left over', async () => {
+test('calls go on through one restart after another, and no process is left over @slow', async () => {
   const { pid } = await serveHypha();
   const bridge = await mcpOverStdio(shop());
   await bridge.use('remember', { text: 'Refunds need a ticket' });
@@ -62,7 +65,7 @@ test('calls go on through one restart after another, and no process is left over
   await expect.poll(() => processesUnder([...daemons, bridge.pid])).toEqual([daemons.at(-1)]);
 });
 
-test('a frozen daemon gives an error instead of a hang', async () => {
+test('a frozen daemon gives an error instead of a hang @slow', async () => {
   const { child } = await serveHypha();
   const { use, refusal } = await mcpOverStdio(shop());
   child.kill('SIGSTOP');

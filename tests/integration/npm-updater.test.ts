@@ -45,7 +45,7 @@ test.for([
   expect(requests).toEqual([]);
 });
 
-test('the version on offer is learned from every kind of source, with no PATH and nothing installed', async () => {
+test('the version on offer is learned from every kind of source, with no PATH and nothing installed @slow', async () => {
   const registry = await startRegistry();
   const [current, stable, next] = ['1.0.0', '1.1.0', '1.2.0'].map((version) => packHypha(version));
   const url = registry.publish(stable);
@@ -109,34 +109,42 @@ test('an install that is not writable says so', async () => {
   }
 });
 
-test.for(['global', 'local'])('hypha update brings a %s install to each new version, with its data', async (where) => {
-  const { registry, root, options } = await installHypha(where);
-  writeFile(inHome('.hypha/config.toml'), '[update]\npackage = "hypha"\n');
-  const served = await serveHypha(options);
-  await runHook({ hook_event_name: 'UserPromptSubmit', session_id: 's1', prompt: 'Fix the cart total', cwd: inHome() });
-  await expect.poll(storedPrompts).toEqual(['Fix the cart total']);
-  const pin = readFileSync(served.paths.runtimePin, 'utf8');
+test.for(['global', 'local'])(
+  'hypha update brings a %s install to each new version, with its data @slow',
+  async (where) => {
+    const { registry, root, options } = await installHypha(where);
+    writeFile(inHome('.hypha/config.toml'), '[update]\npackage = "hypha"\n');
+    const served = await serveHypha(options);
+    await runHook({
+      hook_event_name: 'UserPromptSubmit',
+      session_id: 's1',
+      prompt: 'Fix the cart total',
+      cwd: inHome(),
+    });
+    await expect.poll(storedPrompts).toEqual(['Fix the cart total']);
+    const pin = readFileSync(served.paths.runtimePin, 'utf8');
 
-  // The third update is the first with an old release to clear.
-  for (const version of where === 'global' ? ['1.1.0', '1.2.0', '1.3.0'] : ['1.1.0']) {
-    registry.publish(packHypha(version));
-    const { code, stderr } = await runHypha(['update'], options);
-    expect(code, stderr).toBe(0);
-    expect(await hyphaJson(['status'], options)).toMatchObject({ version });
-    expect(await versionAt(root)).toBe(version);
-    expect(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))).toMatchObject({ version });
-    expect(releasesIn(root).length).toBeLessThanOrEqual(2);
-    await expect.poll(() => existsSync(inHome('.hypha/intent.update.toml'))).toBe(false);
-  }
+    // The third update is the first with an old release to clear.
+    for (const version of where === 'global' ? ['1.1.0', '1.2.0', '1.3.0'] : ['1.1.0']) {
+      registry.publish(packHypha(version));
+      const { code, stderr } = await runHypha(['update'], options);
+      expect(code, stderr).toBe(0);
+      expect(await hyphaJson(['status'], options)).toMatchObject({ version });
+      expect(await versionAt(root)).toBe(version);
+      expect(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))).toMatchObject({ version });
+      expect(releasesIn(root).length).toBeLessThanOrEqual(2);
+      await expect.poll(() => existsSync(inHome('.hypha/intent.update.toml'))).toBe(false);
+    }
 
-  expect(await served.finished).toMatchObject({ code: 0 });
-  expect(storedPrompts()).toEqual(['Fix the cart total']);
-  expect(readdirSync(served.paths.backups)).not.toEqual([]);
-  expect(readFileSync(served.paths.runtimePin, 'utf8')).toBe(pin);
-  await hyphaJson(['stop'], options);
-});
+    expect(await served.finished).toMatchObject({ code: 0 });
+    expect(storedPrompts()).toEqual(['Fix the cart total']);
+    expect(readdirSync(served.paths.backups)).not.toEqual([]);
+    expect(readFileSync(served.paths.runtimePin, 'utf8')).toBe(pin);
+    await hyphaJson(['stop'], options);
+  },
+);
 
-test('a broken package leaves the old version working, and the reason in update-error.json', async () => {
+test('a broken package leaves the old version working, and the reason in update-error.json @slow', async () => {
   const { registry, root, options } = await installHypha('global');
   registry.publish(packHypha('2.0.0', { files: { 'dist/main/cli.js': 'throw new Error("A bad build")' } }));
   writeFile(inHome('.hypha/config.toml'), '[update]\npackage = "hypha"\n');
@@ -156,7 +164,7 @@ test('a broken package leaves the old version working, and the reason in update-
   expect(releasesIn(root)).toEqual([]);
 });
 
-test('a kill during the check leaves the old version working, and the next start finishes the update', async () => {
+test('a kill during the check leaves the old version working, and the next start finishes the update @slow', async () => {
   const { registry, root, options } = await installHypha('global');
   const marker = inHome('trial.pid');
   const stall = `import fs from 'node:fs'; fs.writeFileSync(${JSON.stringify(marker)}, String(process.pid)); setInterval(() => {}, 1000);`;

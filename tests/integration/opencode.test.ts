@@ -142,7 +142,7 @@ describe('the plugin', () => {
   }
   const prompt = [{ sessionID: 'ses_1' }, { message: { id: 'msg_1' }, parts: [{ type: 'text', text: 'Hello' }] }];
 
-  test('files the recording, and its subagent, under one session', async () => {
+  test('files the recording, and its subagent, under one session @slow', async () => {
     await serveHypha();
     const plugin = await loadPlugin(undefined);
     for (const { event, payload } of handlerCalls) {

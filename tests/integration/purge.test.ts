@@ -121,7 +121,7 @@ async function leak(daemon: Pick<TestDaemon, 'send'>, id = 'one', cwd = '/w/shop
 }
 
 describe('purging a home that has used every feature', () => {
-  test('a string leaves every byte, the rest stays, and nothing brings it back', async () => {
+  test('a string leaves every byte, the rest stays, and nothing brings it back @slow', async () => {
     const { daemon, call, root, transcript, backup, leaky, use } = await leakyHome();
     const before = holding();
     const preview = await call('purge', { string: SECRET, dry_run: true });
@@ -159,7 +159,7 @@ describe('purging a home that has used every feature', () => {
     expect(holding()).toEqual([]);
   });
 
-  test('a session takes with it all that was made of it, and leaves the other', async () => {
+  test('a session takes with it all that was made of it, and leaves the other @slow', async () => {
     const { daemon, call, transcript, backup, leaky } = await leakyHome();
     const result = await call('purge', { session: ['leaky'] });
     expect(result).toMatchObject({ rows: { sessions: 1, spores: 2 }, transcripts: [transcript], unreached: [] });
@@ -177,7 +177,7 @@ describe('purging a home that has used every feature', () => {
     expect(holding()).toEqual([]);
   });
 
-  test('a project leaves not even its folder, and can be captured afresh', async () => {
+  test('a project leaves not even its folder, and can be captured afresh @slow', async () => {
     const { daemon, call, root } = await leakyHome();
     await call('remember', { text: `My own note on ${SECRET}` });
     await call('backup', {});

@@ -9,7 +9,7 @@ import { serveHypha } from '../support/process.ts';
 
 const s = claudeSession('s1');
 
-test('1,000 events sent while the daemon is killed, down and frozen are each stored once', {
+test('1,000 events sent while the daemon is killed, down and frozen are each stored once @slow', {
   timeout: 360_000,
 }, async ({ signal }) => {
   let sent = 0;

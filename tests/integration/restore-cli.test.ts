@@ -30,7 +30,7 @@ test('with no Hypha running it asks, restores, and says what did not come back a
   expect(column('SELECT content FROM spores')).toEqual([]);
 });
 
-test('a daemon with a damaged state.db restarts to restore, and answers when the command returns', async () => {
+test('a daemon with a damaged state.db restarts to restore, and answers when the command returns @slow', async () => {
   const { path, paths } = await stoppedHome();
   writeFileSync(paths.stateDb, 'garbage'.repeat(1000));
   const served = await serveHypha();

@@ -216,7 +216,7 @@ test('a backup of the first format, with no manifest, is migrated and left as it
   expect(sql(join(old, 'state.db'), 'PRAGMA user_version')).toEqual([1]);
 });
 
-test('what cannot be restored is refused with its cause, and nothing changes', async () => {
+test('what cannot be restored is refused with its cause, and nothing changes @slow', async () => {
   const { daemon, paths, path } = await liveAroundBackup();
   const grove = 'groves/default/hypha.db';
   const spoiled = {

@@ -7,7 +7,7 @@ const TIMES = 200;
 // Few words, because indexing them would take most of the test's time.
 const PROMPT = `${'a pasted log'.padEnd(998)}.\n`.repeat(1000);
 
-test('a 1 MB prompt sent 200 times ends up stored once each time, and takes no room once deleted', async () => {
+test('a 1 MB prompt sent 200 times ends up stored once each time, and takes no room once deleted @slow', async () => {
   const daemon = await startTestDaemon();
   const session = claudeSession('s1');
   const liveBytes = async () => {

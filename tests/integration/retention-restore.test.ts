@@ -4,7 +4,7 @@ import { runHook, storedPrompts } from '../support/home.ts';
 import { claudeSession } from '../support/payloads.ts';
 import { hyphaJson, serveHypha } from '../support/process.ts';
 
-test('a backup from before a buffer was pruned gets all that came after, and says what it lacks', async () => {
+test('a backup from before a buffer was pruned gets all that came after, and says what it lacks @slow', async () => {
   const { paths } = await serveHypha();
   const session = claudeSession('s1');
   async function say(...prompts: string[]) {

@@ -81,7 +81,7 @@ test('a clock that is set back does not lengthen a Retry-After', async () => {
   expect((await run('tick')).status).toBe('completed');
 });
 
-test('after a kill in a map phase, on the Anthropic wire, only the unfinished item is asked again', async () => {
+test('after a kill in a map phase, on the Anthropic wire, only the unfinished item is asked again @slow', async () => {
   const model = await useModel(
     () => {
       if (model.requests.length !== 2) return finish();

@@ -185,7 +185,7 @@ describe('phrases, starts, slips, commits and days', () => {
     expect(await found('3ab41df')).toEqual([]);
   });
 
-  test('dates with no words list what was asked then, the latest first', async () => {
+  test('dates with no words list what was asked then, the latest first @slow', async () => {
     const cwd = inHome('shop');
     makeRepository(cwd);
     pastSession('a', ['first', 'second'], { cwd, day: '2025-03-01T12:00' }).write();

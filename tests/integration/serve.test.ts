@@ -50,7 +50,7 @@ describe('starting', () => {
     expect(losers.map(({ code }) => code)).toEqual([1, 1, 1]);
   });
 
-  test('with daemon.json deleted there is still one daemon, and nothing is lost', async () => {
+  test('with daemon.json deleted there is still one daemon, and nothing is lost @slow', async () => {
     const first = await serveHypha();
     rmSync(first.paths.daemonFile);
     const [second] = await Promise.all([runHypha(['serve']), fireTenPrompts()]);
@@ -59,7 +59,7 @@ describe('starting', () => {
     await expect.poll(promptCounts).toEqual(Array(10).fill(1));
   });
 
-  test('a killed instance holds nothing back, even when its pid is in use again', async () => {
+  test('a killed instance holds nothing back, even when its pid is in use again @slow', async () => {
     const first = await serveHypha();
     first.child.kill('SIGKILL');
     await first.finished;
@@ -103,7 +103,7 @@ describe('stopping', () => {
 });
 
 describe('restarting', () => {
-  test('gives a new pid on the same port, and loses no event sent meanwhile', async () => {
+  test('gives a new pid on the same port, and loses no event sent meanwhile @slow', async () => {
     const first = await serveHypha();
     const [result] = await Promise.all([hyphaJson(['restart']), fireTenPrompts()]);
     expect(result.previous_pid).toBe(first.pid);
@@ -113,7 +113,7 @@ describe('restarting', () => {
     await expect.poll(promptCounts).toEqual(Array(10).fill(1));
   });
 
-  test("outlives the first process's pipes, and keeps its successors' output", async () => {
+  test("outlives the first process's pipes, and keeps its successors' output @slow", async () => {
     const first = await serveHypha();
     first.child.stdout?.destroy();
     first.child.stderr?.destroy();

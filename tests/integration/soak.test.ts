@@ -5,7 +5,7 @@ import { CLI_ENTRY } from '../support/process.ts';
 const PLAN = { program: CLI_ENTRY, seed: 1, events: 1200, realHookEvery: 40, kills: 2, killsUntil: 600, rounds: 3 };
 
 test.runIf(process.platform === 'linux')(
-  'kills amid eight sessions, an import, edits and runs lose nothing, double nothing and leave no process',
+  'kills amid eight sessions, an import, edits and runs lose nothing, double nothing and leave no process @slow',
   async () => {
     const { sent, wrongRows, leftBehind, problems } = await runSoak(PLAN);
     expect({ wrongRows, leftBehind, problems }).toEqual({ wrongRows: [], leftBehind: [], problems: [] });

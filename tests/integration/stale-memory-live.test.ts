@@ -6,7 +6,7 @@ import { scratchRepository } from '../support/repository.ts';
 
 const convert = (unit: number) => `def convert(amount, rate):\n    return round(amount * rate / ${unit})\n`;
 
-test('a first memory gets its folder watched, and goes stale by file events alone', async () => {
+test('a first memory gets its folder watched, and goes stale by file events alone @slow', async () => {
   const { root: cwd, write, remove } = scratchRepository({ 'price.py': convert(100), 'README.md': 'A shop' });
   await serveHypha();
   await hyphaJson(['remember', 'convert rounds to whole cents', '--file', 'price.py'], { cwd });

@@ -51,7 +51,7 @@ async function shopWith(files: Record<string, string> = {}) {
 }
 
 describe('a spore about a symbol', () => {
-  test('stays fresh through edits elsewhere, a reformat, renames and a move, and still notices a change', async () => {
+  test('stays fresh through edits elsewhere, a reformat, renames and a move, and still notices a change @slow', async () => {
     const shop = await shopWith();
     const spore = await shop.remember();
     const isFreshAs = async (symbol: string, path: string) =>
@@ -75,7 +75,7 @@ describe('a spore about a symbol', () => {
     });
   });
 
-  test('needs a check when it is renamed and changed at once, and is gone though a twin remains', async () => {
+  test('needs a check when it is renamed and changed at once, and is gone though a twin remains @slow', async () => {
     const twin = ROUND.replace('roundPrice', 'roundTax');
     const shop = await shopWith({ 'src/tax.ts': twin + twin.replace('roundTax', 'roundFee'), 'src/old.ts': twin });
     const [price, tax] = [await shop.remember(), await shop.remember('roundTax is per line', { file: ['src/tax.ts'] })];

@@ -29,7 +29,7 @@ async function connected(agent: 'claude-code' | 'codex' = 'claude-code') {
 
 const HEALTHY = { count: 0, severity: null };
 
-test('a rollout that grows while its hooks are untrusted names the hook layer, from deep sleep', async () => {
+test('a rollout that grows while its hooks are untrusted names the hook layer, from deep sleep @slow', async () => {
   const daemon = await connected('codex');
   await daemon.clock.advance(3 * HOUR);
   expect([await daemon.powerState(), daemon.clock.pendingTimers]).toEqual(['deep_sleep', 0]);

@@ -35,20 +35,20 @@ test('a thread that exits unasked has crashed', async () => {
   expect((await alertOf('daemon_crashed'))?.message).toContain('code 3');
 });
 
-test('a hung daemon is started again in the same process', async () => {
+test('a hung daemon is started again in the same process @slow', async () => {
   const { pid, paths } = await serveFaulty();
   await inject(paths.home, 'hang');
   await alertOf('daemon_hung');
   expect((await waitForDaemon()).pid).toBe(pid);
 });
 
-test('a daemon that hangs in deep sleep is started again', async () => {
+test('a daemon that hangs in deep sleep is started again @slow', async () => {
   const { paths } = await serveFaulty();
   await inject(paths.home, 'hang-asleep');
   expect(await alertOf('daemon_hung')).toMatchObject({ severity: 'error' });
 });
 
-test('a daemon stuck in native code gives way to a new process, which raises the alert', async () => {
+test('a daemon stuck in native code gives way to a new process, which raises the alert @slow', async () => {
   const { pid, port, paths } = await serveFaulty();
   await inject(paths.home, 'stick');
   await alertOf('daemon_hung');
@@ -56,7 +56,7 @@ test('a daemon stuck in native code gives way to a new process, which raises the
   expect((await waitForDaemon({ not: pid })).port).toBe(port);
 });
 
-test('under a service manager a stuck daemon ends in the restart code, and the alert waits', async () => {
+test('under a service manager a stuck daemon ends in the restart code, and the alert waits @slow', async () => {
   const { finished, paths } = await serveFaulty(['--supervised']);
   await inject(paths.home, 'stick');
   expect((await finished).code).toBe(75);

@@ -79,7 +79,7 @@ test('launchers that cannot be written are a failure of their own, and the updat
   await expect.poll(messages).toContain('The refresh-launchers intent could not be carried out');
 });
 
-test('every database is backed up before the install, even while the daemon hangs', async () => {
+test('every database is backed up before the install, even while the daemon hangs @slow', async () => {
   const updater = offering('2.0.0');
   const old = await boot('1.0.0', updater);
   await runHook({ hook_event_name: 'UserPromptSubmit', session_id: 's1', cwd: '/w/shop', prompt: 'Keep me' });
@@ -163,7 +163,7 @@ test('a download shows its progress, and a cancelled one is not installed', asyn
   expect(updater.install).not.toHaveBeenCalled();
 });
 
-test('the recurring check needs a source, installs nothing, and does not repeat after a restart', async () => {
+test('the recurring check needs a source, installs nothing, and does not repeat after a restart @slow', async () => {
   const updater = offering('2.0.0');
   // Each change of state is a tick of the scheduler.
   const power = '[power]\nidle_after_minutes = 0.002\nsleep_after_minutes = 0.004\ndeep_sleep_after_minutes = 0.02\n';

@@ -232,7 +232,7 @@ describe('a kill', () => {
     await serveHypha();
   }
 
-  test('in a move loses and doubles nothing', async () => {
+  test('in a move loses and doubles nothing @slow', async () => {
     await killDuring('projects_move', { project: 'shop', grove: 'work' });
     await expect.poll(() => count('projects')).toBe(0);
     expect([count('prompt_batches'), count('prompt_batches', 'work')]).toEqual([0, SESSIONS]);
@@ -242,7 +242,7 @@ describe('a kill', () => {
     expect((await runHypha(['sessions', 'delete', 's1', '--yes'])).stdout).toContain('Deleted 1 session.');
   });
 
-  test('in a deletion leaves no text after the next start', async () => {
+  test('in a deletion leaves no text after the next start @slow', async () => {
     await killDuring('projects_delete', { project: 'shop' });
     await expect.poll(() => filesHolding('zebra')).toEqual([]);
   });

@@ -18,7 +18,7 @@ async function shopWithSpore(more = {}) {
   };
 }
 
-test('only a spore whose code has changed is asked about, and confirming makes it fresh', async () => {
+test('only a spore whose code has changed is asked about, and confirming makes it fresh @slow', async () => {
   const shop = await shopWithSpore();
   expect((await shop.verify('retire')).requests).toEqual([]);
   shop.write({ 'price.ts': rounding('fround') });

@@ -4,7 +4,7 @@ import { startTestDaemon } from '../support/daemon.ts';
 import { scratchRepository } from '../support/repository.ts';
 import { caughtUp, watchOf } from '../support/watch.ts';
 
-test('a large tree gets events only from the folders in use', async () => {
+test('a large tree gets events only from the folders in use @slow', async () => {
   const daemon = await startTestDaemon();
   const shop = scratchRepository(
     Object.fromEntries(Array.from({ length: 6001 }, (_, n) => [`d${n % 9}/${n}.txt`, ''])),

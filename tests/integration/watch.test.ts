@@ -21,7 +21,7 @@ async function listening(daemon: TestDaemon, project: string, options = {}) {
   await status(daemon).toMatchObject({ backend: expect.stringMatching(/chokidar|partial/), tick_in_flight: false });
 }
 
-test('20 files with a slice of 6 are one detection, 6 done and 14 waiting, then all 20, across a kill', async () => {
+test('20 files with a slice of 6 are one detection, 6 done and 14 waiting, then all 20, across a kill @slow', async () => {
   const first = await serveHypha();
   const client = createLocalClient(first.paths);
   const shop = await watchedProject(client, { 'README.md': '# Shop' });
@@ -107,7 +107,7 @@ test('chosen folders and single files are all that is watched, in a folder witho
   expect((await watchOf(daemon)).paths).toEqual(['a', 'b/two.txt']);
 });
 
-test('idle polls back off to 8 times the interval, and a change ends that', async () => {
+test('idle polls back off to 8 times the interval, and a change ends that @slow', async () => {
   const daemon = await startTestDaemon();
   const shop = scratchRepository({ 'a.txt': 'a' });
   await listening(daemon, shop.root, { poll_interval_ms: SECOND });

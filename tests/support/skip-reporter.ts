@@ -17,8 +17,9 @@ function reportSkips(skips: Skip[]): 'passed' | 'failed' {
 export const vitestSkipReporter: VitestReporter = {
   onTestRunEnd(modules) {
     const skips = modules
-      .filter((module) => !module.project.config.testNamePattern)
       .flatMap((module) => [...module.children.allTests('skipped')])
+      // Vitest also counts as skipped the tests that were not asked for.
+      .filter((test) => test.project.config.testNamePattern?.test(test.fullName) ?? true)
       .map((test) => {
         const result = test.result();
         return { name: test.fullName, reason: result.state === 'skipped' ? result.note : undefined };

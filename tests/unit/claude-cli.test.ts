@@ -115,7 +115,7 @@ test('what the client leaves running ends with the turn', async () => {
   await expect.poll(() => client.alive()).toEqual([]);
 });
 
-test('20 threads that are terminated during a turn leave no process', async () => {
+test('20 threads that are terminated during a turn leave no process @slow', async () => {
   const client = mockClaude(HANG);
   const module = import.meta.resolve('../../src-main/daemon/harness/models/claude-cli-process.ts');
   const launch = JSON.stringify({ command: client.command, args: [], cwd: inHome(), env: process.env, input: '' });
