@@ -47,6 +47,6 @@ async function repair(
     return { ...(await check()), applied, recovered };
   }
 
-  const { repairFromFiles } = await import('../daemon/diagnose/file-repair.ts');
+  const { repairFromFiles } = await import('../daemon/diagnose/remedies.ts');
   return repairFromFiles(context, symptom);
 }

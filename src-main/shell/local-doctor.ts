@@ -22,7 +22,7 @@ export const LOCAL_ANSWERS: Partial<Record<OperationName, Answer>> = {
     return { path: await saveReport(surroundings, await symptomOf(surroundings, input)) };
   },
   async doctor_fix(surroundings, input): Promise<Output<'doctor_fix'>> {
-    const { repairFromFiles } = await import('../daemon/diagnose/file-repair.ts');
+    const { repairFromFiles } = await import('../daemon/diagnose/remedies.ts');
     const repair = await repairFromFiles(surroundings, await symptomOf(surroundings, input));
     const remedy = repair.layers.find((layer) => layer.remedy)?.remedy;
     if (!remedy || repair.applied.length > 0) return repair;

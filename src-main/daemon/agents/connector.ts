@@ -7,14 +7,13 @@ import type { Install } from '../../base/install.ts';
 import type { Environment, Paths } from '../../base/paths.ts';
 import { AGENTS, liveHalf } from './agents.ts';
 import { pendingApproval } from './approval.ts';
-import { locateAgent, type Whereabouts } from './discovery.ts';
+import { type AgentLocation, locateAgent } from './discovery.ts';
 import { writeLaunchers } from './launchers.ts';
-import { backUpIfChanging, carryOut, changesFile, type Draft, draft } from './settings/apply.ts';
-import { assertWritable, removeEmptyFolders } from './settings/file.ts';
-import { readRecords, saveRecord } from './settings/manifest.ts';
+import { assertWritable, readSettings, removeEmptyFolders, writeSettings } from './settings/file.ts';
+import { backUp, readRecords, saveRecord } from './settings/manifest.ts';
 import type { Plan } from './settings/plan.ts';
 import type { Registration } from './settings/server.ts';
-import { type ManagedFolder, managedFolder } from './settings/targets.ts';
+import { type ManagedFolder, managedFolder, type Planner } from './settings/targets.ts';
 
 export interface ConnectorOptions {
   paths: Paths;
@@ -33,6 +32,14 @@ export interface Connector {
   connect(input: ParsedInput<'connect'>): Output<'connect'>;
   disconnect(input: ParsedInput<'disconnect'>): Output<'disconnect'>;
   writeLaunchers(): void;
+}
+
+// An agent may save its settings between our reading and our writing them, but hardly this often in a row.
+const MOST_ATTEMPTS = 5;
+
+/** A plan that can be made again, should its file change before it is carried out. */
+interface Draft extends Plan {
+  planner: Planner;
 }
 
 export function createConnector(options: ConnectorOptions): Connector {
@@ -166,7 +173,7 @@ function planEach(
   return { work, failures };
 }
 
-function locate({ paths, env }: ConnectorOptions, agent: AgentName): Whereabouts {
+function locate({ paths, env }: ConnectorOptions, agent: AgentName): AgentLocation {
   const remembered = (readRecords(paths) ?? []).filter((record) => record.agent === agent);
   return locateAgent(
     liveHalf(agent).installer,
@@ -184,4 +191,31 @@ function describe(agent: AgentName, plans: Plan[], notes: string[]): Connection 
     return { path: target.path, action: before === null ? 'create' : after === null ? 'delete' : 'update', diff };
   });
   return { agent, changes, notes: [...plans.flatMap((plan) => plan.notes), ...notes] };
+}
+
+function draft(planner: Planner): Draft {
+  return { ...planner(), planner };
+}
+
+function changesFile(plan: Plan): boolean {
+  return plan.after !== plan.before;
+}
+
+function backUpIfChanging({ paths, clock }: { paths: Paths; clock: Clock }, plan: Plan): string | null {
+  const { agent, path } = plan.target;
+  return changesFile(plan) && plan.before !== null ? backUp(paths, clock, { agent, path, text: plan.before }) : null;
+}
+
+function carryOut(first: Draft, prepare: (plan: Plan) => void): void {
+  const { path } = first.target;
+  for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+    const plan = attempt === 0 ? first : first.planner();
+    prepare(plan);
+    if (!changesFile(plan)) return;
+    const current = readSettings(path);
+    if (current === plan.before) writeSettings(path, plan.after);
+    // Two folders may link to one file, which the first of them has then changed already.
+    if (current === plan.before || current === plan.after) return;
+  }
+  throw new HyphaError('conflict', `${path} keeps changing while Hypha edits it. Try again.`);
 }

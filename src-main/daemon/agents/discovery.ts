@@ -4,7 +4,7 @@ import { HyphaError } from '../../../src-shared/errors.ts';
 import { type Environment, userHome } from '../../base/paths.ts';
 import type { Installer } from './installer.ts';
 
-export interface Whereabouts {
+export interface AgentLocation {
   found: boolean;
   /** The settings folders that connect adds to. */
   inUse: string[];
@@ -13,7 +13,7 @@ export interface Whereabouts {
 }
 
 /** `remembered` are the folders that were connected before. */
-export function locateAgent(installer: Installer, env: Environment, remembered: string[]): Whereabouts {
+export function locateAgent(installer: Installer, env: Environment, remembered: string[]): AgentLocation {
   const usual = usualFolder(installer, env);
   const given = givenFolder(installer, env);
   const moved = given && asAgentSpells(installer, given);

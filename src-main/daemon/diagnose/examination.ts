@@ -27,15 +27,22 @@ export interface Examination extends Surroundings {
   subject: Subject;
 }
 
-interface Shown {
+interface Explanation {
   summary: string;
   evidence: string[];
   command?: string;
 }
 
 export type Finding =
-  | (Shown & { status: Extract<Layer['status'], 'pass' | 'not_applicable'> })
-  | (Shown & { status: 'fail'; cause: string; fix: string; remedy?: Remedy });
+  | (Explanation & { status: Extract<Layer['status'], 'pass' | 'not_applicable'> })
+  | (Explanation & { status: 'fail'; cause: string; fix: string; remedy?: Remedy });
 
 /** Examines one layer, and changes nothing. What it throws becomes the failure `could_not_check`. */
 export type Check = (examination: Examination) => Finding | Promise<Finding>;
+
+export type FileRemedy = Extract<Remedy, 'reconnect' | 'rewrite_launchers'>;
+
+/** Whether a remedy changes only files, and so needs no daemon. */
+export function isFileRemedy(remedy: unknown): remedy is FileRemedy {
+  return remedy === 'reconnect' || remedy === 'rewrite_launchers';
+}

@@ -1,19 +1,28 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { AGENT_LABELS, type AgentName } from '../../../src-shared/agents.ts';
 import type { LayerId } from '../../../src-shared/operations/doctor.ts';
 import { SECOND, toIso } from '../../base/clock.ts';
 import { HOOK_FALLBACK, readLogLines } from '../../base/log-reader.ts';
-import { liveHalf } from '../agents/agents.ts';
+import type { Paths } from '../../base/paths.ts';
+import { AGENTS, liveHalf } from '../agents/agents.ts';
 import type { Connector } from '../agents/connector.ts';
 import type { Capture } from '../capture/capture.ts';
-import type { BufferedEvent } from '../capture/hooks/buffer.ts';
+import type { CleanFact } from '../capture/clean-facts.ts';
+import { appendToBuffer, type BufferedEvent, readBuffer } from '../capture/hooks/buffer.ts';
 import type { Delivery } from '../capture/hooks/delivery.ts';
 import type { CleanEvent } from '../capture/hooks/parse-event.ts';
+import type { CaptureJobs } from '../capture/jobs.ts';
+import { recordEvent } from '../capture/record/event.ts';
+import { recordFact } from '../capture/record/facts.ts';
 import { UNPLACED } from '../projects/projects.ts';
 import type { Runtime } from '../runtime/context.ts';
+import { firstPrompt, insertSession, type SessionRow, sessionRow } from '../store/capture/sessions.ts';
+import { rehearse } from '../store/diagnose/queries.ts';
+import { copyProjectToGrove } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
-import { bareEnvironment, runCommand } from './probe-hook.ts';
-import { callThroughServer } from './probe-mcp.ts';
-import { passThroughBuffer, readSample, storeEvent, storeSample, TEST_PROMPT } from './probe-storage.ts';
+import { bareEnvironment, callThroughServer, runCommand } from './probe-commands.ts';
 
 export interface ProbeParts extends Runtime {
   capture: Capture;
@@ -28,7 +37,7 @@ interface Arrival {
 }
 
 /** One test event. */
-export interface Trial {
+export interface TestEvent {
   agent: AgentName;
   folder: string;
   /** Its session id. */
@@ -42,11 +51,13 @@ export interface Trial {
 /** Says what it saw, and when if that was earlier than now. It fails by throwing. */
 export type Step = (signal: AbortSignal) => Promise<{ summary: string; at?: number }>;
 
-export function probeSteps(parts: ProbeParts, trial: Trial): Record<LayerId, Step> {
+const TEST_PROMPT = 'A test event from Hypha';
+
+export function probeSteps(parts: ProbeParts, testEvent: TestEvent): Record<LayerId, Step> {
   const { paths, env, store, jobs, capture, connector } = parts;
-  const { agent, folder, marker, command, startedAt, arrivals } = trial;
+  const { agent, folder, marker, command, startedAt, arrivals } = testEvent;
   const label = AGENT_LABELS[agent];
-  const launching = { cwd: folder, env: bareEnvironment(env) };
+  const spawning = { cwd: folder, env: bareEnvironment(env) };
   const grove = (): Grove => store.grove((capture.projects.find(folder) ?? UNPLACED).grove);
 
   /** The hook's own account of why it could not post. Its times are in whole seconds. */
@@ -70,7 +81,7 @@ export function probeSteps(parts: ProbeParts, trial: Trial): Record<LayerId, Ste
       if (capture.withholding.pausedSince()) throw new Error('Capture is paused, so events are dropped.');
       if (capture.projects.isExcluded(folder)) throw new Error(`${folder} is excluded, so its events are dropped.`);
       const payload = liveHalf(agent).sample.payload({ id: marker, cwd: folder, text: TEST_PROMPT });
-      await runCommand(command, payload, { ...launching, signal });
+      await runCommand(command, payload, { ...spawning, signal });
       if (arrivals.length === 0) await capture.inbox.sweep();
       const [first] = arrivals;
       if (first?.delivery.flags.includes('d'))
@@ -104,8 +115,64 @@ export function probeSteps(parts: ProbeParts, trial: Trial): Record<LayerId, Ste
       const registrations = connector.registrations(agent);
       const server = registrations.find(({ problem }) => !problem)?.command;
       if (!server) throw new Error(registrations[0]?.problem ?? `${label} has no MCP server of Hypha's.`);
-      await callThroughServer(server, { ...launching, signal });
+      await callThroughServer(server, { ...spawning, signal });
       return { summary: 'The registered server started, and the daemon answered a call through it.' };
     },
   };
+}
+
+/** Writes the marker beside the buffers and reads it back, under a name that no replay takes up. */
+function passThroughBuffer(paths: Paths, event: BufferedEvent): void {
+  const file = join(paths.buffers, 'test-event.tmp');
+  const { start } = appendToBuffer(file, [event]);
+  try {
+    if (!readBuffer(file, start)?.events.length) throw new Error(`What was written to ${file} could not be read back.`);
+  } finally {
+    rmSync(file);
+  }
+}
+
+/** Stores a session for the marker in the real database, looks for its prompt, and undoes it all. */
+function expectRows(grove: Grove, { sessionId, agent, at }: BufferedEvent, record: (row: SessionRow) => void): void {
+  const stored = rehearse(grove, () => {
+    copyProjectToGrove(grove, UNPLACED);
+    insertSession(grove, {
+      id: sessionId,
+      project_id: UNPLACED.id,
+      agent,
+      at,
+      cwd: null,
+      worktree: null,
+      branch: null,
+    });
+    record(sessionRow(grove, sessionId) as SessionRow);
+    return firstPrompt(grove, sessionId);
+  });
+  if (stored !== TEST_PROMPT) throw new Error(`The marker's prompt did not become a row in ${grove.file}.`);
+}
+
+function storeEvent(grove: Grove, event: BufferedEvent): void {
+  expectRows(grove, event, (session) => recordEvent(grove, session, event));
+}
+
+/** Has the job thread read a one-turn transcript in the agent's format. */
+async function readSample(jobs: CaptureJobs, { agent, sessionId }: BufferedEvent): Promise<CleanFact[]> {
+  const folder = mkdtempSync(join(tmpdir(), 'hypha-'));
+  try {
+    const path = join(folder, `${sessionId}.jsonl`);
+    const rows = liveHalf(agent).sample.rows({ id: sessionId, text: TEST_PROMPT });
+    writeFileSync(path, rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
+    const request = { agent, sessionId, path, offset: 0, state: null, promptsOnly: false };
+    return (await jobs.run('readCleanPage', request)).facts;
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function storeSample(grove: Grove, event: BufferedEvent, facts: CleanFact[]): void {
+  const { sessionId, agent, at } = event;
+  const recording = { grove, sessionId, agent: AGENTS[agent], source: 'transcript', deliveryId: '', at } as const;
+  expectRows(grove, event, () => {
+    for (const fact of facts) recordFact(recording, fact);
+  });
 }

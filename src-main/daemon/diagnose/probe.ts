@@ -5,8 +5,8 @@ import { LAYER_IDS, type Probe } from '../../../src-shared/operations/doctor.ts'
 import { SECOND } from '../../base/clock.ts';
 import { withDeadline } from '../../base/deadline.ts';
 import { type CaptureObserver, MARKER_PREFIX } from '../capture/observer.ts';
-import { configuredCommand } from './probe-hook.ts';
-import { type ProbeParts, probeSteps, type Trial } from './probe-steps.ts';
+import { configuredCommand } from './probe-commands.ts';
+import { type ProbeParts, probeSteps, type TestEvent } from './probe-steps.ts';
 
 /** Sends a test event through the six layers, one at a time. */
 export interface Prober extends Pick<CaptureObserver, 'onMarker'> {
@@ -20,11 +20,11 @@ const STEP_DEADLINE_MS = 15 * SECOND;
 
 export function createProber(parts: () => ProbeParts): Prober {
   let probe: Probe = { agent: null, running: false, command: null, first_failure: null, layers: [] };
-  let current: Trial | null = null;
+  let current: TestEvent | null = null;
 
-  async function walk(trial: Trial): Promise<void> {
+  async function walk(testEvent: TestEvent): Promise<void> {
     const { clock, events } = parts();
-    const steps = probeSteps(parts(), trial);
+    const steps = probeSteps(parts(), testEvent);
     let ms = 0;
     for (const layer of probe.layers) {
       if (probe.first_failure) {
@@ -35,10 +35,10 @@ export function createProber(parts: () => ProbeParts): Prober {
       try {
         const { summary, at } = await withDeadline(clock, STEP_DEADLINE_MS, steps[layer.id], `The ${layer.id} layer`);
         // A file's time comes from a coarser clock, and may seem to precede the step before.
-        ms = Math.max(ms, Math.round((at ?? clock.now()) - trial.startedAt));
+        ms = Math.max(ms, Math.round((at ?? clock.now()) - testEvent.startedAt));
         Object.assign(layer, { status: 'pass', summary, ms });
       } catch (error) {
-        Object.assign(layer, { status: 'fail', summary: errorMessage(error), ms: clock.now() - trial.startedAt });
+        Object.assign(layer, { status: 'fail', summary: errorMessage(error), ms: clock.now() - testEvent.startedAt });
         probe.first_failure = layer.id;
       }
     }

@@ -1,10 +1,10 @@
 import { AGENT_NAMES, type AgentName } from '../../../src-shared/agents.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
 import { toIso } from '../../base/clock.ts';
+import { inspectIfSound } from '../store/capture/inspect.ts';
 import { isDeleted } from '../store/privacy/withheld.ts';
 import type { Surroundings } from './examination.ts';
-import { locateFolder, projectFolder } from './place.ts';
-import { peekState } from './read-state.ts';
+import { locateFolder, projectFolder } from './project-folder.ts';
 import { setAsideSessions } from './set-aside.ts';
 import {
   bufferedSession,
@@ -42,7 +42,7 @@ export function findSessions(surroundings: Surroundings, { agents, folder, limit
     !place || (ranIn && locateFolder(surroundings, ranIn).root === place.root) ? group : [],
   );
   const found = mergeSightings([...stored, ...here]);
-  return peekState(paths, (state) => found.filter(({ id }) => !isDeleted(state, id))) ?? found;
+  return inspectIfSound(paths.stateDb, (state) => found.filter(({ id }) => !isDeleted(state, id))) ?? found;
 }
 
 /** Those that were never captured come first. */

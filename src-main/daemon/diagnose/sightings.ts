@@ -12,10 +12,9 @@ import { understand } from '../capture/hooks/parse-event.ts';
 import { openSpool, parseSpoolName, type SpoolFile } from '../capture/hooks/spool.ts';
 import { guessOrigin } from '../capture/payload-origin.ts';
 import { markOf } from '../capture/transcripts/signature.ts';
-import { findSession, latestSessions } from '../store/capture/inspect.ts';
+import { findSession, inspectIfSound, latestSessions } from '../store/capture/inspect.ts';
 import type { SessionSource } from '../store/capture/sessions.ts';
 import type { Surroundings } from './examination.ts';
-import { peekState } from './read-state.ts';
 
 /** A session, as one place knows it. */
 export interface Sighting {
@@ -104,7 +103,7 @@ export function sessionsOnDisk(surroundings: Surroundings, agent: AgentName, id?
 }
 
 function historyFolders({ paths, env }: Surroundings, agent: AgentName): string[] {
-  const known = peekState(paths, (state) => knownFolders({ env, paths, store: { state } }, agent));
+  const known = inspectIfSound(paths.stateDb, (state) => knownFolders({ env, paths, store: { state } }, agent));
   return [...new Set([...(known ?? AGENTS[agent].transcript.folders(env)), ...siblingFolders({ env }, agent)])];
 }
 

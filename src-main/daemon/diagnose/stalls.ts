@@ -9,7 +9,7 @@ import type { Capture } from '../capture/capture.ts';
 import { askTheDoctor, stalledAt } from '../capture/hooks/stall-error.ts';
 import type { CaptureObserver, LiveTranscript } from '../capture/observer.ts';
 import type { Runtime } from '../runtime/context.ts';
-import { unhookedTurnAt } from '../store/diagnose/probe.ts';
+import { unhookedTurnAt } from '../store/diagnose/queries.ts';
 
 /** Raises the stalls that throw no error: hooks that never come, and a miner that never returns. */
 export interface StallWatch extends Pick<CaptureObserver, 'onHook' | 'onReading'> {

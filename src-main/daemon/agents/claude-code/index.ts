@@ -1,9 +1,8 @@
 import type { Agent } from '../agent.ts';
 import { hookSpecificOutput } from '../injection-format.ts';
 import { installer } from './installer.ts';
-import { outcomeOf } from './outcomes.ts';
 import { readHook } from './payloads.ts';
-import { describeCall, diffOf } from './tools.ts';
+import { describeCall, diffOf, outcomeOf } from './tools.ts';
 import { transcript } from './transcript.ts';
 
 export const claudeCode: Agent = {

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { RowAt } from '../agent.ts';
 import type { TitleFact } from '../facts.ts';
 import { type Fields, fieldsOf, textOf } from '../values.ts';
-import type { Tree } from './tree.ts';
+import type { Tree } from './rewinds.ts';
 
 /** The kinds of row that name a session, and the field that holds the name. The first kind that is found wins. */
 const TITLE_FIELDS = { 'custom-title': 'customTitle', 'ai-title': 'aiTitle', summary: 'summary' };

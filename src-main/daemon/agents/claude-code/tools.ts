@@ -1,7 +1,8 @@
 import type { Action } from '../../../../src-shared/operations/sessions.ts';
-import type { CallDescription } from '../agent.ts';
+import type { CallDescription, CallOutcome, StoredCall } from '../agent.ts';
 import { diffTexts } from '../diff.ts';
-import { type Fields, fieldsOf, textOf } from '../values.ts';
+import { decisionOf, questionsIn, quotedAnswer, refusalIn } from '../outcomes.ts';
+import { type Fields, fieldsOf, parseOrKeep, textOf } from '../values.ts';
 
 const ACTIONS = new Map<string, Action>([
   ['Read', 'read'],
@@ -24,6 +25,31 @@ const ACTIONS = new Map<string, Action>([
 
 /** The inputs that tell calls of one tool apart, the most telling first. */
 const SUMMARY_KEYS = ['command', 'pattern', 'url', 'query', 'skill', 'subject', 'description', 'path'];
+
+const STOPPED = [
+  "The user doesn't want to (?:proceed with this tool use|take this action)",
+  'Permission for this (?:tool use|action) (?:was|has been) denied',
+  'Permission to (?:use|read|edit|write) .*? has been denied',
+  'Claude requested permissions to ',
+  'This (?:Bash )?command (?:requires approval|contains multiple operations)',
+  '(?:File|Path) is in a directory that is denied by your permission settings',
+  'User rejected tool use',
+  String.raw`\[Request interrupted by user`,
+  String.raw`PreToolUse:\S+ hook `,
+  String.raw`Hook PreToolUse:\S+ denied`,
+  '(?:[^\\n]* )?operation blocked by hook',
+  'Exit code .*<sandbox_violations>',
+];
+const REFUSAL = new RegExp(
+  `^(?:<tool_use_error>|Error: )?(?:${STOPPED.join('|')})(?:.*?[Tt]he user said:\\n(?<said>.*))?`,
+  's',
+);
+/** What the client tells the model after a result. */
+const ADVICE = /\n+(?:Note: The user's next message may contain|<system-reminder>).*$/s;
+/** The client's words for "Chat about this", given as if the user had typed them. */
+const WISH_TO_TALK = /^The user (?:wants to clarify these questions|has indicated they have provided enough answers)/;
+const APPROVED_PLAN = /^## Approved Plan[^\n]*:\n(.+)/ms;
+const ANSWER_AND_NOTES = /^(.*?)"(?: selected (?:preview|markdown):.*?)?(?: user notes: (.*)|\.?)$/s;
 
 export function describeCall(name: string, input: unknown): CallDescription {
   const fields = fieldsOf(input);
@@ -53,4 +79,38 @@ function editsOf(name: string, input: Fields): Fields[] {
     default:
       return [];
   }
+}
+
+export function outcomeOf(stored: StoredCall): CallOutcome {
+  const isDialog = stored.name === 'AskUserQuestion' || stored.name === 'ExitPlanMode';
+  if (stored.success && !isDialog) return {};
+  const call = { ...stored, output: stored.output.replace(ADVICE, '') };
+  const refusal = refusalIn(call, REFUSAL);
+  if (call.name === 'AskUserQuestion') return answered(call, refusal);
+  const isBroken = call.success === false && !refusal.refused;
+  return isDialog && !isBroken ? { ...refusal, plan: planOf(call) } : refusal;
+}
+
+/** The result has the plan as the user edited it: in fields for a hook, and under a heading in the transcript. */
+function planOf({ input, output }: StoredCall): string | undefined {
+  const approved = fieldsOf(parseOrKeep(output)).plan ?? APPROVED_PLAN.exec(output)?.[1];
+  return textOf(approved) ?? textOf(fieldsOf(input).plan);
+}
+
+function answered({ input, output }: StoredCall, refusal: CallOutcome): CallOutcome {
+  const questions = questionsIn(input);
+  if (WISH_TO_TALK.test(refusal.correction ?? '')) {
+    const answerSoFar = ({ question }: Fields): unknown[] => [
+      output.split(`- "${textOf(question)}"\n  Answer: `)[1]?.split('\n- "')[0],
+    ];
+    return { refused: true, decision: decisionOf(questions, answerSoFar) };
+  }
+  // A hook gives fields, and the transcript a sentence.
+  const { answers, annotations } = fieldsOf(parseOrKeep(output));
+  const answersTo = (asked: Fields): unknown[] => {
+    const question = textOf(asked.question) ?? '';
+    if (answers) return [fieldsOf(answers)[question], fieldsOf(fieldsOf(annotations)[question]).notes];
+    return ANSWER_AND_NOTES.exec(quotedAnswer(output, questions, asked))?.slice(1) ?? [];
+  };
+  return { ...refusal, decision: decisionOf(questions, answersTo) };
 }

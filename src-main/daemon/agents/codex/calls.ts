@@ -1,7 +1,7 @@
 import { quoted } from '../../../base/shell-quote.ts';
+import { markLines } from '../diff.ts';
 import type { CallFact, CallResult } from '../facts.ts';
 import { type Fields, fieldsOf, listOf, parseOrKeep, textOf } from '../values.ts';
-import { patchOfChanges } from './patch.ts';
 import { outputText } from './results.ts';
 
 /** Named and shaped as a hook reports it, whichever version wrote the rollout. */
@@ -61,4 +61,18 @@ function shellCall(command: unknown): Call {
 
 function asTyped(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : quoted(word);
+}
+
+/** A script's patch is recorded only by its effect, under absolute paths. This words it as the patch again. */
+function patchOfChanges(changes: unknown, cwd: string | undefined): string {
+  const near = (path: string): string =>
+    cwd && path.startsWith(cwd) && /^[/\\]/.test(path.slice(cwd.length)) ? path.slice(cwd.length + 1) : path;
+  const files = Object.entries(fieldsOf(changes)).flatMap(([path, change]) => {
+    const { type, content, unified_diff: diff, move_path: movedTo } = fieldsOf(change);
+    if (type === 'add') return [`*** Add File: ${near(path)}`, ...markLines('+', textOf(content) ?? '')];
+    if (type === 'delete') return [`*** Delete File: ${near(path)}`];
+    const move = typeof movedTo === 'string' ? [`*** Move to: ${near(movedTo)}`] : [];
+    return [`*** Update File: ${near(path)}`, ...move, (textOf(diff) ?? '').replace(/\n$/, '')];
+  });
+  return ['*** Begin Patch', ...files, '*** End Patch', ''].join('\n');
 }

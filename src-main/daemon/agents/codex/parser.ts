@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { RowAt, TranscriptParser } from '../agent.ts';
-import { endingState, followEndings } from '../endings.ts';
 import type { Fact, InlineAttachment, PromptFact } from '../facts.ts';
+import { endingState, followEndings } from '../turn-endings.ts';
 import { type Fields, fieldsOf, textOf, timeOf } from '../values.ts';
 import { type CallContext, openCalls, trackCalls } from './call-tracker.ts';
 import { cwdIn, imagesIn, isInjected, requestIn, shellEscapeIn, textIn } from './prompts.ts';

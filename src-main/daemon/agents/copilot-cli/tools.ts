@@ -1,8 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Action } from '../../../../src-shared/operations/sessions.ts';
-import type { CallDescription } from '../agent.ts';
+import type { CallDescription, CallOutcome, StoredCall } from '../agent.ts';
 import { diffTexts } from '../diff.ts';
 import type { CallResult } from '../facts.ts';
+import { decisionOf, refusalIn } from '../outcomes.ts';
 import { describePatch, diffOfPatch } from '../patch.ts';
 import { fieldsOf, isFields, textOf } from '../values.ts';
 
@@ -26,6 +27,11 @@ const SUMMARY_KEYS = 'command pattern url query skill intent description summary
 const EXIT_CODE = /<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>$/;
 // Room for that line, so that a long output is not searched.
 const CLOSING_LINE_LENGTH = 200;
+
+const REFUSAL =
+  /^(?:The user rejected this tool call\.(?: User feedback: (?<said>.*))?|Permission denied and could not request permission|Permission to run this tool was denied|Denied by preToolUse hook)/s;
+const ANSWER = /^User (?:selected|responded): (.*)/s;
+const REJECTED_PLAN = /^Plan (?:was )?(?:not approved|rejected)(?:.*?[Ff]eedback:\s(?<said>.*?)(?:\n\nPlease .*)?$)?/s;
 
 export function describeCall(name: string, input: unknown): CallDescription {
   if (name === 'apply_patch') return describePatch(patchOf(input));
@@ -65,4 +71,16 @@ export function resultOf(text: unknown, succeeded: boolean, exitCode?: unknown):
   const output = stripVTControlCharacters(textOf(text) ?? '');
   const code = exitCode ?? EXIT_CODE.exec(output.slice(-CLOSING_LINE_LENGTH).trimEnd())?.[1] ?? 0;
   return { success: succeeded && (code === 0 || code === '0'), output };
+}
+
+export function outcomeOf(call: StoredCall): CallOutcome {
+  const { question, message, summary } = fieldsOf(call.input);
+  const refusal = refusalIn(call, REFUSAL);
+  if (call.name === 'ask_user') {
+    const answer = ANSWER.exec(call.output)?.[1];
+    return { ...refusal, decision: decisionOf([{ question: question ?? message }], () => [answer]) };
+  }
+  if (call.name !== 'exit_plan_mode') return refusal;
+  // The client calls a rejected plan a success.
+  return { ...refusal, ...refusalIn({ ...call, success: false }, REJECTED_PLAN), plan: textOf(summary) };
 }

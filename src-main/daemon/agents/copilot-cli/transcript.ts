@@ -1,7 +1,11 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
-import type { RowAt, TranscriptParser } from '../agent.ts';
+import type { FoundSession, RowAt, TranscriptFormat, TranscriptParser } from '../agent.ts';
+import { historyFolders } from '../discovery.ts';
 import type { Fact, InlineAttachment } from '../facts.ts';
 import { type Fields, fieldsOf, textOf, timeOf } from '../values.ts';
+import { installer } from './installer.ts';
 import { promptOf } from './prompts.ts';
 import { inputOf, resultOf } from './tools.ts';
 
@@ -36,6 +40,28 @@ interface SessionEvent {
   subagentId?: string;
   data: Fields;
 }
+
+// <home>/.copilot/session-state/<session id>/events.jsonl, or in older versions session-state/<session id>.jsonl.
+const HISTORY = 'session-state';
+const EVENTS_FILE = 'events.jsonl';
+const OWN_EVENT = /^(session\.(start|resume)|user\.message|assistant\.message)$/;
+/** What else the client keeps in a session's folder. */
+const SIDE_FILE =
+  /[/\\]session-state[/\\][^/\\]+[/\\](workspace\.yaml$|plan\.md$|session\.db|vscode\.|inuse\.|(checkpoints|files|research|rewind-[\w-]+)[/\\])/;
+
+export const transcript: TranscriptFormat = {
+  version: 2,
+  folders: (env) => historyFolders(installer, env, HISTORY),
+  folderOf: (path) => [dirname(path), dirname(dirname(path))].find((folder) => basename(folder) === HISTORY) ?? null,
+  identify,
+  find(sessionId, env) {
+    const files = historyFolders(installer, env, HISTORY).map((folder) => join(folder, sessionId, EVENTS_FILE));
+    return files.find((file) => existsSync(file)) ?? null;
+  },
+  // Subagents write to their parent's file.
+  companions: () => [],
+  parser: createParser,
+};
 
 export function createParser(_path: string, saved: unknown, rowAt: RowAt): TranscriptParser {
   const state = parserState.safeParse(saved).data ?? parserState.parse({});
@@ -150,4 +176,19 @@ function readResult({ at, data }: SessionEvent): Fact[] | null {
   const text = fieldsOf(data.error).message ?? fieldsOf(data.result).content;
   const result = resultOf(text, data.success !== false, fieldsOf(data.shellExecution).exitCode);
   return [{ kind: 'result', key, at, result }];
+}
+
+function identify(path: string, head: unknown[]): FoundSession[] | null {
+  const events = head.map(fieldsOf).filter(({ type, data }) => data && OWN_EVENT.test(textOf(type) ?? ''));
+  if (events.length === 0) return SIDE_FILE.test(path) ? [] : null;
+  // VS Code writes rows of the same kinds.
+  if (fieldsOf(events[0]?.data).vscodeVersion) return null;
+  const parser = createParser(path, null, () => null);
+  for (const event of events) parser.read(event, 0);
+  const { id = idInName(path), cwd, branch, remote } = parser.session();
+  return [{ id, cwd, branch, remote, startedAt: timeOf(events[0]?.timestamp) }];
+}
+
+function idInName(path: string): string {
+  return basename(path) === EVENTS_FILE ? basename(dirname(path)) : basename(path, '.jsonl');
 }

@@ -1,13 +1,13 @@
-import { basename, dirname, join } from 'node:path';
+import { readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join, parse } from 'node:path';
 import * as z from 'zod';
-import { listFolder } from '../../../base/files.ts';
+import { errorCode, listFolder } from '../../../base/files.ts';
 import { userHome } from '../../../base/paths.ts';
 import type { RowAt, TranscriptFormat, TranscriptParser } from '../agent.ts';
 import { blocksOf, textsOf } from '../claude-code/prompts.ts';
-import { endingState, followEndings } from '../endings.ts';
 import type { Fact } from '../facts.ts';
+import { endingState, followEndings } from '../turn-endings.ts';
 import { type Fields, fieldsOf, textOf, timeOf } from '../values.ts';
-import { workspaceNamed } from './workspace.ts';
 
 /** `<history>/<project>/agent-transcripts/`, then `<id>.jsonl` or `<id>/<id>.jsonl`. */
 const LAYOUT = /^(?<history>.*)[/\\](?<project>[^/\\]+)[/\\]agent-transcripts[/\\]/;
@@ -22,6 +22,8 @@ const parserState = z.object({
   ending: endingState,
   conversed: z.boolean().optional(),
 });
+
+const slugOf = (text: string): string => text.replace(/[^A-Za-z0-9]+/g, '-').replace(/^-|-$/g, '');
 
 export const transcript: TranscriptFormat = {
   version: 2,
@@ -119,4 +121,36 @@ function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptPar
     session: () => ({ id: sessionOf(path), cwd: cwdOf(path), conversed: state.conversed }),
     state: () => structuredClone({ ...state, ending: endings.state() }),
   };
+}
+
+/**
+ * Cursor names a project's folder after its path, with a dash for every other character, so "a-b" may be "a/b" or
+ * "a.b". The name is believed only when exactly one folder on this machine has it.
+ */
+function workspaceNamed(name: string): string | undefined {
+  const [, drive, rest = name] = (process.platform === 'win32' && /^([a-z])-(.+)/i.exec(name)) || [];
+  const matches = foldersMatching(drive ? `${drive}:\\` : parse(process.cwd()).root, slugOf(rest));
+  return matches.length === 1 ? matches[0] : undefined;
+}
+
+function foldersMatching(parent: string, slug: string): string[] {
+  return namesIn(parent).flatMap((name) => {
+    const part = slugOf(name);
+    const path = join(parent, name);
+    if (part !== '' && part === slug) return isFolder(path) ? [path] : [];
+    return part !== '' && slug.startsWith(`${part}-`) ? foldersMatching(path, slug.slice(part.length + 1)) : [];
+  });
+}
+
+const namesIn = (folder: string): string[] => unlessClosed(() => readdirSync(folder)) ?? [];
+const isFolder = (path: string): boolean => unlessClosed(() => statSync(path).isDirectory()) ?? false;
+
+/** A path that is gone, is a file, or is closed to this user is simply not the project. */
+function unlessClosed<Value>(read: () => Value): Value | null {
+  try {
+    return read();
+  } catch (error) {
+    if (errorCode(error)) return null;
+    throw error;
+  }
 }

@@ -1,11 +1,12 @@
-import { basename, dirname, join } from 'node:path';
-import { fileBytes, listFolder } from '../../../base/files.ts';
+import { readFileSync } from 'node:fs';
+import { basename, dirname, extname, join } from 'node:path';
+import { HyphaError } from '../../../../src-shared/errors.ts';
+import { fileBytes, listFolder, readBytes, stripBom, unlessMissing } from '../../../base/files.ts';
 import type { FoundSession, TranscriptFormat } from '../agent.ts';
 import { historyFolders } from '../discovery.ts';
-import { fieldsOf, timeOf } from '../values.ts';
+import { type Fields, fieldsOf, timeOf } from '../values.ts';
 import { installer } from './installer.ts';
 import { projectFolderOf } from './layout.ts';
-import { legacyHeader, legacyRows } from './legacy.ts';
 import { createParser, isHeader } from './transcript.ts';
 
 /** A session's file ends with the start of its id. */
@@ -13,6 +14,13 @@ const SESSION_FILE = /^session-.*-(\w{8})\.jsonl?$/;
 /** What else the client keeps beside its chats. */
 const SIDE_FILE =
   /[/\\]\.gemini[/\\]tmp[/\\](bin[/\\]|[^/\\]+[/\\](\.project_root$|logs\.json$|shell_history$|checkpoint|tool-outputs[/\\]|logs[/\\]|memory[/\\]))/;
+
+// Older versions keep a session as one JSON object: the header's fields, and then `messages`.
+
+// The header's fields take a few hundred bytes.
+const OPENING_BYTES = 4096;
+const MESSAGES_KEY = /"messages"\s*:\s*\[/;
+const TEXT_FIELD = /"(\w+)"\s*:\s*"([^"\\]*)"/g;
 
 export const transcript: TranscriptFormat = {
   version: 2,
@@ -53,4 +61,30 @@ function filesIn(folder: string): string[] {
   return listFolder(folder)
     .sort()
     .map((name) => join(folder, name));
+}
+
+/** The fields in front of `messages`, told without parsing the file. Null when it is not such an object. */
+function legacyHeader(path: string): Fields | null {
+  if (extname(path) === '.jsonl') return null;
+  const opening = unlessMissing(() => readBytes(path, OPENING_BYTES).toString()) ?? '';
+  const end = opening.search(MESSAGES_KEY);
+  const fields = opening.slice(0, end);
+  if (end === -1 || fields.includes('"$set"')) return null;
+  return Object.fromEntries([...fields.matchAll(TEXT_FIELD)].map(([, key, value]) => [key, value]));
+}
+
+/** The rows that a change log of the same session would have. */
+function legacyRows(path: string): unknown[] | null {
+  if (!legacyHeader(path)) return null;
+  const { messages, ...header } = parseObject(readFileSync(path, 'utf8'));
+  return [header, ...(Array.isArray(messages) ? messages : [])];
+}
+
+function parseObject(text: string): Fields {
+  try {
+    return fieldsOf(JSON.parse(stripBom(text)));
+  } catch {
+    // The parser's own message quotes the file, which may hold a secret.
+    throw new HyphaError('invalid_input', 'This Gemini CLI session is not valid JSON; it may have been cut short.');
+  }
 }

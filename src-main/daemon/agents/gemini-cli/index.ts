@@ -2,9 +2,8 @@ import type { Agent } from '../agent.ts';
 import { hookSpecificOutput } from '../injection-format.ts';
 import { transcript } from './history.ts';
 import { installer } from './installer.ts';
-import { outcomeOf } from './outcomes.ts';
 import { claims, readHook } from './payloads.ts';
-import { describeCall, diffOf } from './tools.ts';
+import { describeCall, diffOf, outcomeOf } from './tools.ts';
 
 export const geminiCli: Agent = {
   name: 'gemini-cli',

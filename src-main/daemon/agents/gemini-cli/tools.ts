@@ -1,8 +1,9 @@
 import type { Action } from '../../../../src-shared/operations/sessions.ts';
-import type { CallDescription } from '../agent.ts';
+import type { CallDescription, CallOutcome, StoredCall } from '../agent.ts';
 import { diffTexts } from '../diff.ts';
+import { decisionOf, questionsIn, refusalIn } from '../outcomes.ts';
 import { touching } from '../patch.ts';
-import { type Fields, fieldsOf, listOf, textOf } from '../values.ts';
+import { type Fields, fieldsOf, listOf, parseOrKeep, textOf } from '../values.ts';
 
 const ACTIONS = new Map<string, Action>([
   ['read_file', 'read'],
@@ -23,6 +24,12 @@ const ACTIONS = new Map<string, Action>([
 
 /** The inputs that tell calls of one tool apart, the most telling first. */
 const SUMMARY_KEYS = 'command pattern url query prompt objective include paths dir_path path name fact'.split(' ');
+
+const REFUSAL =
+  /^(?:\[Operation Cancelled\]|User (?:denied|cancelled)|Tool execution (?:for "[^"\n]*" )?(?:denied by policy|blocked|requires user confirmation)|Command was cancelled by user)/;
+// The client calls these a success.
+const DISMISSED = /^User (?:dismissed|cancelled)/;
+const REJECTED_PLAN = /^Plan rejected\.(?: User feedback: (?<said>.*)\n\nThe plan is stored at: )?/s;
 
 export function describeCall(name: string, input: unknown): CallDescription {
   const fields = fieldsOf(input);
@@ -47,4 +54,15 @@ export function diffOf(name: string, input: unknown): string | null {
   if (name === 'write_file' && typeof content === 'string') return diffTexts('', content) || null;
   if (name !== 'replace' || typeof before !== 'string' || typeof after !== 'string') return null;
   return diffTexts(before, after) || null;
+}
+
+export function outcomeOf(call: StoredCall): CallOutcome {
+  const { name, input, output } = call;
+  const isDialog = name === 'ask_user' || name === 'exit_plan_mode';
+  if (isDialog && DISMISSED.test(output)) return { refused: true };
+  // The plan itself is in a file, which the call only names.
+  if (isDialog && REJECTED_PLAN.test(output)) return refusalIn({ ...call, success: false }, REJECTED_PLAN);
+  if (name !== 'ask_user' || call.success === false) return refusalIn(call, REFUSAL);
+  const answers = fieldsOf(fieldsOf(parseOrKeep(output)).answers);
+  return { decision: decisionOf(questionsIn(input), (_, index) => [textOf(answers[index])]) };
 }

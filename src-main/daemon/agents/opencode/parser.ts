@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import * as z from 'zod';
 import type { RowAt, TranscriptParser } from '../agent.ts';
-import { endingState, followEndings } from '../endings.ts';
 import type { Fact } from '../facts.ts';
+import { endingState, followEndings } from '../turn-endings.ts';
 import { type Fields, fieldsOf, isFields, textOf } from '../values.ts';
 import { callOf, isoTime, ownText, partsOf, promptOf } from './parts.ts';
 

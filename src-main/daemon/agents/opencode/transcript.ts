@@ -4,10 +4,11 @@ import { readBytes, unlessMissing } from '../../../base/files.ts';
 import { type Environment, userHome } from '../../../base/paths.ts';
 import type { FoundSession, TranscriptFormat } from '../agent.ts';
 import { fieldsOf, textOf } from '../values.ts';
-import { databaseRows, databaseSessions } from './database.ts';
-import { documentRows, documentSession, subagentDocuments } from './documents.ts';
+import { documentRows, documentSession, parseFields, subagentDocuments } from './documents.ts';
 import { createParser, idFromName } from './parser.ts';
 import { isoTime } from './parts.ts';
+import { opencodeRecords, opencodeSessions } from './queries.ts';
+import { messageRows, type Row, type Turn, turnsBegunBy } from './rows.ts';
 
 // Enough for the keys that tell a layout, which come first.
 const OPENING_BYTES = 2048;
@@ -58,4 +59,37 @@ function layoutOf(path: string): 'database' | 'document' | null {
 
 function isStorage(folder: string): boolean {
   return ['session', 'message'].every((kind) => existsSync(join(folder, kind)));
+}
+
+function databaseSessions(path: string): FoundSession[] | null {
+  const sessions = opencodeSessions(path)?.map(({ id, directory, time_created, revision }) => {
+    return { id, cwd: directory, startedAt: isoTime(time_created), revision };
+  });
+  return sessions ?? null;
+}
+
+function* databaseRows(path: string, sessionId: string): Generator<Row> {
+  const turns: Turn[] = [];
+  let subagentId: string | undefined;
+  for (const record of opencodeRecords(path, sessionId)) {
+    if ('session' in record) {
+      const { id, directory, tokens_output = 0, title, revert } = record.session;
+      subagentId = id === sessionId ? undefined : id;
+      // Spent tokens show a conversation even if its messages have moved to another table.
+      yield {
+        session: {
+          id: sessionId,
+          subagentId,
+          cwd: directory,
+          conversed: tokens_output > 0,
+          title,
+          revert: parseFields(revert ?? '{}'),
+        },
+      };
+    } else {
+      const [message, parts] = [{ ...parseFields(record.data), id: record.id }, record.parts.map(parseFields)];
+      if (!subagentId) turns.push(...turnsBegunBy(message, parts));
+      yield* messageRows(message, parts, subagentId ? turns : []);
+    }
+  }
 }

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { userHome } from '../../../base/paths.ts';
-import { projectFolder } from '../../diagnose/place.ts';
+import { projectFolder } from '../../diagnose/project-folder.ts';
 import { saveReport } from '../../diagnose/report.ts';
 import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';

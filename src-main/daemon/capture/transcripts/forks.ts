@@ -8,16 +8,16 @@ import type { CaptureContext } from '../jobs.ts';
 import { isCurrent, readPages, startingCursor, type Transcript } from './reader.ts';
 import { markOf } from './signature.ts';
 
-type Whereabouts = Pick<Transcript, 'agent' | 'sessionId' | 'path'>;
+type AgentLocation = Pick<Transcript, 'agent' | 'sessionId' | 'path'>;
 
 /** A fork copies its parent's turns under a new session id, and with new times. This keeps withheld ones out. */
 export interface ForkGuard {
   /** The facts that may be stored. A prompt that may not leaves its id as a marker. */
   admit(sessionId: string, facts: CleanFact[]): CleanFact[];
   /** Reads a transcript for its markers alone. Never rejects. */
-  mark(transcript: Whereabouts): Promise<void>;
+  mark(transcript: AgentLocation): Promise<void>;
   /** A hook of this session was withheld, so nothing else will read its transcript in time. */
-  expect(transcript: Whereabouts): void;
+  expect(transcript: AgentLocation): void;
   /** Marks the transcripts that are expected. Call it before reading what may be a fork. */
   catchUp(): Promise<void>;
 }
@@ -28,7 +28,7 @@ const REMEMBERED_CURSORS = 1000;
 
 export function createForkGuard({ store, jobs, log }: CaptureContext, withholding: Withholding): ForkGuard {
   const cursors = new RecentMap<string, TranscriptCursor>(REMEMBERED_CURSORS);
-  let expected: Whereabouts[] = [];
+  let expected: AgentLocation[] = [];
 
   function isCopyOfWithheld(sessionId: string, key: string, at: string): boolean {
     const marker = withheldTurn(store.state, key);
@@ -48,7 +48,7 @@ export function createForkGuard({ store, jobs, log }: CaptureContext, withholdin
   // Calls and answers need no marker: they are stored only where their prompt is.
   const admit: ForkGuard['admit'] = (sessionId, facts) => facts.filter((fact) => admits(sessionId, fact));
 
-  async function mark(where: Whereabouts): Promise<void> {
+  async function mark(where: AgentLocation): Promise<void> {
     const { sessionId, path } = where;
     const id = `${sessionId}/${path}`;
     try {

@@ -1,53 +1,72 @@
 import { existsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { count } from '../../../../src-shared/count.ts';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { DEFAULT_GROVE } from '../../../../src-shared/operations/groves.ts';
 import { SECOND } from '../../../base/clock.ts';
+import { errorCode } from '../../../base/files.ts';
+import { quoted } from '../../../base/shell-quote.ts';
 import { bufferFile } from '../../capture/hooks/buffer.ts';
 import { deliveryIdOf } from '../../capture/record/event.ts';
 import { keyOfPrompt } from '../../capture/record/prompts.ts';
 import { ancestorsOf, realPath } from '../../projects/checkout.ts';
 import { createLocate } from '../../projects/locate.ts';
 import { UNPLACED } from '../../projects/projects.ts';
-import { callKeys, countRows, groveFile, inspect, outlineBatches } from '../../store/capture/inspect.ts';
+import {
+  callKeys,
+  countRows,
+  firstDamage,
+  formatVersion,
+  groveFile,
+  inspect,
+  outlineBatches,
+  tryWriteLock,
+} from '../../store/capture/inspect.ts';
 import { isDamage } from '../../store/db/damage.ts';
 import { listEntries } from '../../store/db/journal.ts';
 import { GROVE_MIGRATIONS, STATE_MIGRATIONS } from '../../store/migrations/index.ts';
 import { projectById } from '../../store/projects/projects.ts';
 import type { Check, Examination, Finding } from '../examination.ts';
-import { damaged, databaseTrouble } from './database-health.ts';
+import { describeMode, permits, showLine, sqlCommand, sqlText } from './evidence.ts';
 import {
   bufferBytes,
   bufferedEvents,
-  type Dossier,
   NO_SESSION,
-  openDossier,
-  standingFailure,
+  readSessionRecord,
+  type SessionRecord,
+  unresolvedFailure,
   WITHHELD,
-} from './dossier.ts';
-import { showLine, sqlCommand, sqlText } from './evidence.ts';
+} from './session-record.ts';
 
 // An event is committed within milliseconds of being buffered, even on a busy machine.
 const COMMIT_GRACE_MS = 2 * SECOND;
 
+// Checking every page of a larger file would hold up hooks. Its damage shows when the session's own rows are read.
+const LARGEST_CHECKED_BYTES = 32_000_000;
+// One wait can fall on a long commit of the daemon's own.
+const LOCK_ATTEMPTS = 3;
+
 export const checkDatabase: Check = async (examination) => {
   const { paths, subject } = examination;
-  const dossier = subject.sessionId ? openDossier(paths, subject.sessionId) : null;
-  const file = dossier?.file ?? groveFile(paths, DEFAULT_GROVE);
+  const record = subject.sessionId ? readSessionRecord(paths, subject.sessionId) : null;
+  const file = record?.file ?? groveFile(paths, DEFAULT_GROVE);
   const trouble =
     databaseTrouble(paths.stateDb, STATE_MIGRATIONS.length) ?? databaseTrouble(file, GROVE_MIGRATIONS.length);
   if (trouble) return trouble;
-  if (!dossier) return NO_SESSION;
-  if (dossier.withheld) return WITHHELD;
+  if (!record) return NO_SESSION;
+  if (record.withheld) return WITHHELD;
   try {
-    return misplaced(examination, dossier) ?? (await compareRows(examination, dossier));
+    return misplaced(examination, record) ?? (await compareRows(examination, record));
   } catch (error) {
     if (isDamage(error)) return damaged(file, errorMessage(error));
     throw error;
   }
 };
 
-function misplaced({ paths, env, subject }: Examination, { id, row, route, project, file }: Dossier): Finding | null {
+function misplaced(
+  { paths, env, subject }: Examination,
+  { id, row, route, project, file }: SessionRecord,
+): Finding | null {
   if (!row) return null;
   const { folder } = subject;
   const listed = inspect(paths.stateDb, (state) => ({
@@ -98,7 +117,7 @@ interface Tally {
 }
 
 /** Looks for each buffered prompt and call by the key that it was stored under. */
-async function tallyBuffer({ paths }: Examination, { id, file }: Dossier): Promise<Tally> {
+async function tallyBuffer({ paths }: Examination, { id, file }: SessionRecord): Promise<Tally> {
   const prompts = new Set(inspect(file, (db) => outlineBatches(db, id))?.map((batch) => batch.hook_key));
   const calls = new Set(inspect(file, (db) => callKeys(db, id)));
   const lost = { prompt: new Set<string>(), call: new Set<string>() };
@@ -114,13 +133,13 @@ async function tallyBuffer({ paths }: Examination, { id, file }: Dossier): Promi
   return { events, lostPrompts: lost.prompt.difference(prompts).size, lostCalls: lost.call.difference(calls).size };
 }
 
-async function compareRows(examination: Examination, dossier: Dossier): Promise<Finding> {
+async function compareRows(examination: Examination, record: SessionRecord): Promise<Finding> {
   const { paths, clock } = examination;
-  const { id, row, file } = dossier;
+  const { id, row, file } = record;
   const counts = inspect(file, (db) => countRows(db, id)) ?? { prompts: 0, answers: 0, tool_calls: 0 };
-  const { events, lostPrompts, lostCalls } = await tallyBuffer(examination, dossier);
+  const { events, lostPrompts, lostCalls } = await tallyBuffer(examination, record);
   const buffer = bufferFile(paths, id);
-  const refusal = standingFailure(paths, id);
+  const refusal = unresolvedFailure(paths, id);
   const stored = `${count(counts.prompts, 'prompt')}, ${count(counts.answers, 'answer')} and ${count(counts.tool_calls, 'tool call')}`;
   const evidence = [`${file} holds ${stored}`, ...(events ? [`${buffer} holds ${count(events, 'event')}`] : [])];
   if (refusal) evidence.push(showLine(refusal));
@@ -161,4 +180,73 @@ async function compareRows(examination: Examination, dossier: Dossier): Promise<
     );
   if (behind && refusal) return failure('rows_missing', "The buffer's latest events were never stored.");
   return { status: 'pass', summary: `The session is stored, with ${stored}.`, evidence, command };
+}
+
+function damaged(file: string, complaint: string): Finding {
+  return {
+    status: 'fail',
+    cause: 'database_damaged',
+    summary: 'A database is damaged.',
+    evidence: [file, complaint],
+    command: sqlCommand(file, 'PRAGMA quick_check'),
+    fix: 'Restore a backup, in Settings or with `hypha restore PATH`. Buffers and `hypha import` bring back the sessions since.',
+  };
+}
+
+function readOnly(paths: string[]): Finding {
+  const words = paths.map(quoted).join(' ');
+  return {
+    status: 'fail',
+    cause: 'database_read_only',
+    summary: 'A database cannot be written.',
+    evidence: paths.map(describeMode),
+    command: `ls -ld ${words}`,
+    fix: `Run \`chmod u+rw ${words}\`, then \`hypha restart\`. Events wait on disk until then.`,
+  };
+}
+
+function locked(file: string, complaint: string): Finding {
+  return {
+    status: 'fail',
+    cause: 'database_locked',
+    summary: 'Another program holds the write lock of a database.',
+    evidence: [file, complaint],
+    command: `sqlite3 ${quoted(file)} 'BEGIN IMMEDIATE; ROLLBACK'`,
+    fix: `Close that program; \`lsof ${quoted(file)}\` names it. Events wait on disk, and are then stored.`,
+  };
+}
+
+function contentTrouble(file: string, knownVersion: number): Finding | null {
+  const version = inspect(file, formatVersion) ?? 0;
+  if (version > knownVersion) {
+    return {
+      status: 'fail',
+      cause: 'database_too_new',
+      summary: 'A database was written by a newer Hypha.',
+      evidence: [`${file} has format ${version}; this Hypha reads up to ${knownVersion}`],
+      command: sqlCommand(file, 'PRAGMA user_version'),
+      fix: 'Update Hypha.',
+    };
+  }
+  const complaint = statSync(file).size <= LARGEST_CHECKED_BYTES && inspect(file, firstDamage);
+  return complaint ? damaged(file, complaint) : null;
+}
+
+/** Why a database cannot take rows. Null when it can, or is yet to be made. */
+export function databaseTrouble(file: string, knownVersion: number): Finding | null {
+  if (!existsSync(file)) return null;
+  const closed = [dirname(file), file, `${file}-wal`].filter(
+    (path) => existsSync(path) && !permits(path, 'read', 'write'),
+  );
+  if (closed.length > 0) return readOnly(closed);
+  for (let attempt = 1; ; attempt++) {
+    try {
+      tryWriteLock(file);
+      return contentTrouble(file, knownVersion);
+    } catch (error) {
+      if (isDamage(error)) return damaged(file, errorMessage(error));
+      if (!errorCode(error)?.startsWith('SQLITE_BUSY')) throw error;
+      if (attempt === LOCK_ATTEMPTS) return locked(file, errorMessage(error));
+    }
+  }
 }

@@ -6,7 +6,7 @@ import type { Paths } from '../../../base/paths.ts';
 import { isProcessAlive } from '../../../base/process-alive.ts';
 import { fieldsOf } from '../../agents/values.ts';
 import type { Finding } from '../examination.ts';
-import { describeMode, permits, shellLine } from './hook-files.ts';
+import { describeMode, permits, shellLine } from './evidence.ts';
 
 // Three times what a hook waits, and short enough that the doctor is quick with a frozen daemon.
 const ANSWER_MS = 2 * SECOND;

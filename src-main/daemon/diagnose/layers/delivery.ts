@@ -8,8 +8,7 @@ import { bufferFile, readBuffer } from '../../capture/hooks/buffer.ts';
 import type { Check, Examination, Finding } from '../examination.ts';
 import { type SpooledEvent, spooledEvents } from '../sightings.ts';
 import { examineDaemon } from './delivery-daemon.ts';
-import { SHOWN_LINES } from './evidence.ts';
-import { describeMode, permits, shellLine } from './hook-files.ts';
+import { describeMode, permits, SHOWN_LINES, shellLine } from './evidence.ts';
 import { describeFallback, EVENT_LOST, type HookTrace, traceHooks } from './hook-trace.ts';
 
 // A daemon that is well takes a file from the spool in a fifth of this.

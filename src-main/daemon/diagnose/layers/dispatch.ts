@@ -9,8 +9,15 @@ import { inspectIfSound, latestSessions, listedGroves } from '../../store/captur
 import { transcriptCursor } from '../../store/capture/transcripts.ts';
 import type { Check, Examination, Finding } from '../examination.ts';
 import { setAsideEvents } from '../set-aside.ts';
-import { bufferBytes, type Dossier, NO_SESSION, openDossier, standingFailure, WITHHELD } from './dossier.ts';
 import { grepCommand, SHOWN_LINES, showLine } from './evidence.ts';
+import {
+  bufferBytes,
+  NO_SESSION,
+  readSessionRecord,
+  type SessionRecord,
+  unresolvedFailure,
+  WITHHELD,
+} from './session-record.ts';
 import { compareTranscript, isReadableFile } from './unmined.ts';
 
 /** What the database layer tells apart. */
@@ -19,29 +26,29 @@ const DATABASE_TROUBLE = /locked|readonly|malformed|not a database|newer Hypha|d
 export const checkDispatch: Check = async (examination) => {
   const { paths, subject } = examination;
   if (!subject.sessionId) return notUnderstood(examination, null) ?? NO_SESSION;
-  const dossier = openDossier(paths, subject.sessionId);
-  if (dossier.withheld) return WITHHELD;
+  const record = readSessionRecord(paths, subject.sessionId);
+  if (record.withheld) return WITHHELD;
   return (
-    notUnderstood(examination, dossier) ??
-    notCommitted(examination, dossier) ??
-    notPlaced(examination, dossier) ??
-    suppressed(examination, dossier) ??
-    (await logged(examination, dossier))
+    notUnderstood(examination, record) ??
+    notCommitted(examination, record) ??
+    notPlaced(examination, record) ??
+    suppressed(examination, record) ??
+    (await logged(examination, record))
   );
 };
 
 /** Whether an event of this agent that names no session may have been this one's. */
-function couldBeOurs({ paths, subject }: Examination, dossier: Dossier | null, at: string): boolean {
-  const row = dossier?.row;
+function couldBeOurs({ paths, subject }: Examination, record: SessionRecord | null, at: string): boolean {
+  const row = record?.row;
   if (!row) return true;
   if (at < row.started_at) return false;
   return at <= row.last_event_at || latestSessions(paths, { agent: subject.agent, limit: 1 })[0]?.id === row.id;
 }
 
-function notUnderstood(examination: Examination, dossier: Dossier | null): Finding | null {
+function notUnderstood(examination: Examination, record: SessionRecord | null): Finding | null {
   const { paths, subject } = examination;
   const ours = setAsideEvents(paths).filter(({ sessionId, agent, at }) =>
-    sessionId && dossier ? sessionId === dossier.id : agent === subject.agent && couldBeOurs(examination, dossier, at),
+    sessionId && record ? sessionId === record.id : agent === subject.agent && couldBeOurs(examination, record, at),
   );
   if (!ours[0]) return null;
   return {
@@ -54,8 +61,8 @@ function notUnderstood(examination: Examination, dossier: Dossier | null): Findi
   };
 }
 
-function notCommitted({ paths }: Examination, { id, route }: Dossier): Finding | null {
-  const failure = standingFailure(paths, id);
+function notCommitted({ paths }: Examination, { id, route }: SessionRecord): Finding | null {
+  const failure = unresolvedFailure(paths, id);
   const message = failure?.message ?? '';
   if (!failure || DATABASE_TROUBLE.test(message)) return null;
   const shown = {
@@ -90,7 +97,7 @@ function notCommitted({ paths }: Examination, { id, route }: Dossier): Finding |
 }
 
 /** With a folder to go by, the database layer offers the move. */
-function notPlaced({ paths, subject }: Examination, { id, row }: Dossier): Finding | null {
+function notPlaced({ paths, subject }: Examination, { id, row }: SessionRecord): Finding | null {
   if (row?.project_id !== UNPLACED.id || subject.folder || !row.title) return null;
   return {
     status: 'fail',
@@ -107,7 +114,7 @@ function sidesOf({ id, time, kept_id, kept_at, bytes }: LogLine): string[] {
 }
 
 /** A repeat that is known by its id loses nothing. One that only looked the same may have been a second event. */
-function suppressed({ paths, subject }: Examination, { id, file }: Dossier): Finding | null {
+function suppressed({ paths, subject }: Examination, { id, file }: SessionRecord): Finding | null {
   const lines = readLogLines(paths, { kind: 'capture.duplicate', session: id }).filter((line) => line.kept_id);
   const path = subject.transcriptPath;
   // Once the transcript is being read it settles the matter, and the transcript layer checks that.
@@ -126,9 +133,9 @@ function suppressed({ paths, subject }: Examination, { id, file }: Dossier): Fin
   };
 }
 
-async function logged(examination: Examination, dossier: Dossier): Promise<Finding> {
+async function logged(examination: Examination, record: SessionRecord): Promise<Finding> {
   const { paths, subject } = examination;
-  const { id, row, route } = dossier;
+  const { id, row, route } = record;
   const command = grepCommand(paths.daemonLog, id, '"hooks.');
   const lines = readLogLines(paths, { kind: 'hooks.', session: id, limit: SHOWN_LINES });
   if (lines.length > 0)
@@ -157,7 +164,7 @@ async function logged(examination: Examination, dossier: Dossier): Promise<Findi
     !route &&
     !row &&
     !stateUnreadable &&
-    (!readable || (await compareTranscript(examination, dossier, path)).prompts > 0);
+    (!readable || (await compareTranscript(examination, record, path)).prompts > 0);
   if (!lost) {
     const summary = row
       ? `This session was ${row.source} from its transcript, not sent by hooks.`

@@ -9,7 +9,7 @@ import { hookLauncher } from '../../agents/launchers.ts';
 import { type Fields, fieldsOf } from '../../agents/values.ts';
 import { findCheckout, realPath } from '../../projects/checkout.ts';
 import type { Examination, Finding } from '../examination.ts';
-import { shellLine } from './hook-files.ts';
+import { shellLine } from './evidence.ts';
 
 /** The agent's hook files, for their names and obstacles alone. */
 export function declaredFiles({ subject }: Examination): (SettingsFile | OwnFile)[] {

@@ -10,7 +10,7 @@ import { locateAgent, usualFolder } from '../../agents/discovery.ts';
 import { readRecords } from '../../agents/settings/manifest.ts';
 import { managedFolder } from '../../agents/settings/targets.ts';
 import type { Examination, Finding } from '../examination.ts';
-import { describeMode, permits, shellLine } from './hook-files.ts';
+import { describeMode, permits, shellLine } from './evidence.ts';
 import { declaredFiles, folderFault, projectHooks, unseenHooksFault } from './hook-folder.ts';
 
 interface Verdict {

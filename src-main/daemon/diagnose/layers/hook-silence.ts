@@ -2,15 +2,15 @@ import { statSync } from 'node:fs';
 import { AGENT_LABELS, type AgentName } from '../../../../src-shared/agents.ts';
 import type { Symptom } from '../../../../src-shared/operations/doctor.ts';
 import { MINUTE, toIso } from '../../../base/clock.ts';
+import { readLogLines } from '../../../base/log-reader.ts';
 import { findSession, groveFile, inspectIfSound } from '../../store/capture/inspect.ts';
-import { followedSince, unhookedPromptsAfter } from '../../store/diagnose/hook-history.ts';
+import { followedSince, unhookedPromptsAfter } from '../../store/diagnose/queries.ts';
 import type { Examination, Finding, Surroundings } from '../examination.ts';
-import { peekState } from '../read-state.ts';
+import { isFileRemedy } from '../examination.ts';
 import { findSessions } from '../sessions.ts';
-import { shellLine } from './hook-files.ts';
+import { shellLine } from './evidence.ts';
 import { describeFallback, type HookTrace, traceHooks } from './hook-trace.ts';
 import { markedFault } from './hook-withholding.ts';
-import { wasMendedSince } from './mend-time.ts';
 
 /** The reasons in hook.log that are about the way to the daemon, and so belong to the next layer. */
 const DELIVERY_REASON =
@@ -18,7 +18,7 @@ const DELIVERY_REASON =
 
 function connectionTime({ paths }: Surroundings, agent: AgentName): number | undefined {
   return (
-    peekState(paths, (state) => followedSince(state, agent)) ??
+    inspectIfSound(paths.stateDb, (state) => followedSince(state, agent)) ??
     statSync(paths.connections, { throwIfNoEntry: false })?.mtimeMs
   );
 }
@@ -34,7 +34,7 @@ export function predatesConnection(examination: Examination): boolean {
 export function silenceFault(examination: Examination, trace: HookTrace): Finding | null {
   const { paths, subject } = examination;
   const { agent, sessionId, transcriptPath } = subject;
-  if (!sessionId || wasMendedSince(examination, sessionId)) return null;
+  if (!sessionId || wasFixedSince(examination, sessionId)) return null;
   if (trace.fired) return stoppedFault(examination, sessionId, trace.lastAt);
   const label = AGENT_LABELS[agent];
   const errors = trace.fallbacks.filter(
@@ -123,5 +123,15 @@ export function explainNoSubject(surroundings: Surroundings, { session, agent }:
       command: shellLine`grep -rlF -- ${session} ${[paths.buffers, paths.spool, paths.logs]} || echo 'Not found'`,
       fix: 'Check the id, and that the agent runs on this machine as this user. If it has its own settings folder, set that variable and check again.',
     }
+  );
+}
+
+/** Whether the agent's hook was mended after the session's last stored turn, which accounts for its silence. */
+function wasFixedSince({ paths, subject }: Examination, sessionId: string): boolean {
+  const lastAt = findSession(paths, sessionId)?.last_event_at;
+  if (!lastAt) return false;
+  return readLogLines(paths, { kind: 'doctor.fixed' }).some(
+    ({ agent, layer, remedy, time }) =>
+      agent === subject.agent && layer === 'hook' && isFileRemedy(remedy) && time >= lastAt,
   );
 }

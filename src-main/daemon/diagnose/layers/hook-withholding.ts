@@ -3,12 +3,11 @@ import { userHome } from '../../../base/paths.ts';
 import { ONLY_EXCLUDED, WHOLE_SESSION } from '../../privacy/withholding.ts';
 import { namesOf } from '../../projects/projects.ts';
 import { compileRules } from '../../projects/rules.ts';
+import { inspectIfSound } from '../../store/capture/inspect.ts';
 import { DELETED, listMarkers, listPauses } from '../../store/privacy/withheld.ts';
 import type { Examination, Finding, Surroundings } from '../examination.ts';
-import { locateFolder } from '../place.ts';
-import { peekState } from '../read-state.ts';
-import { sqlCommand, sqlText } from './evidence.ts';
-import { shellLine } from './hook-files.ts';
+import { locateFolder } from '../project-folder.ts';
+import { shellLine, sqlCommand, sqlText } from './evidence.ts';
 import type { HookTrace } from './hook-trace.ts';
 
 /** What the user kept out on purpose. Only they may undo it, so none of these has a remedy. */
@@ -23,7 +22,7 @@ export function withholdingFault(examination: Examination, trace: HookTrace): Fi
 }
 
 export function markedFault({ paths }: Surroundings, sessionId: string): Finding | null {
-  const markers = peekState(paths, (state) => listMarkers(state, sessionId)) ?? [];
+  const markers = inspectIfSound(paths.stateDb, (state) => listMarkers(state, sessionId)) ?? [];
   const sql = `SELECT marker FROM withheld WHERE session_id = ${sqlText(sessionId)}`;
   const fail = (cause: string, summary: string, fix: string): Finding => ({
     status: 'fail',
@@ -79,7 +78,7 @@ function exclusionFault(examination: Examination): Finding | null {
 }
 
 function pauseFault(paths: Examination['paths'], { logged, buffered }: HookTrace): Finding | null {
-  const pauses = peekState(paths, listPauses) ?? [];
+  const pauses = inspectIfSound(paths.stateDb, listPauses) ?? [];
   const withheldAt = !buffered && logged.findLast(({ kind }) => kind === 'hooks.withheld')?.time;
   const pause = pauses.findLast(({ started_at, ended_at }) => !ended_at || (withheldAt && started_at <= withheldAt));
   if (!pause) return null;

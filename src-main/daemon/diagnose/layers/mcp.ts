@@ -10,9 +10,8 @@ import { SERVER_NAME } from '../../agents/installer.ts';
 import { cliLauncher } from '../../agents/launchers.ts';
 import { inspect, type McpCall, mcpCalls } from '../../store/capture/inspect.ts';
 import type { Check, Examination, Finding } from '../examination.ts';
-import { type Dossier, openDossier } from './dossier.ts';
-import { grepCommand, SHOWN_LINES, showLine } from './evidence.ts';
-import { describeMode, permits } from './hook-files.ts';
+import { describeMode, grepCommand, permits, SHOWN_LINES, showLine } from './evidence.ts';
+import { readSessionRecord, type SessionRecord } from './session-record.ts';
 
 // The bridge gives up on a frozen daemon after about 8 s.
 const HUNG_AFTER_MS = 10 * SECOND;
@@ -26,10 +25,10 @@ const DECLINED = /reject|denied|declin|cancel|interrupt|permission|approv/i;
 
 export const checkMcp: Check = (examination) => {
   const { paths, subject } = examination;
-  const dossier = subject.sessionId ? openDossier(paths, subject.sessionId) : null;
+  const record = subject.sessionId ? readSessionRecord(paths, subject.sessionId) : null;
   return (
     badlyRegistered(examination) ??
-    (dossier && traceCalls(examination, dossier)) ?? {
+    (record && traceCalls(examination, record)) ?? {
       status: 'not_applicable',
       summary: "No call to Hypha's tools was made, as far back as the log goes.",
       evidence: createConnector(examination)
@@ -69,7 +68,7 @@ function badlyRegistered(examination: Examination): Finding | null {
   };
 }
 
-interface Trail {
+interface CallLog {
   /** The daemon's and the bridge's lines about this session's calls. */
   lines: LogLine[];
   /** The session's finished calls of which the daemon has no line. */
@@ -77,7 +76,7 @@ interface Trail {
   isDuring(line: LogLine): boolean;
 }
 
-function readTrail({ paths, subject }: Examination, { id, row, file }: Dossier): Trail {
+function readCallLog({ paths, subject }: Examination, { id, row, file }: SessionRecord): CallLog {
   const beginning = logBeginning(paths.daemonLog);
   const calls = (inspect(file, (db) => mcpCalls(db, id, SERVER_NAME)) ?? []).filter((call) =>
     OUR_TOOL.test(call.tool_name),
@@ -108,15 +107,15 @@ function readTrail({ paths, subject }: Examination, { id, row, file }: Dossier):
   return { lines, lost, isDuring };
 }
 
-function traceCalls(examination: Examination, dossier: Dossier): Finding | null {
+function traceCalls(examination: Examination, record: SessionRecord): Finding | null {
   const { paths, clock, subject } = examination;
-  const { lines, lost, isDuring } = readTrail(examination, dossier);
+  const { lines, lost, isDuring } = readCallLog(examination, record);
   const answered = lines.filter(({ kind }) => kind === 'mcp.call');
   const ended = new Set(answered.map((line) => line.id));
   const command = grepCommand(
     paths.daemonLog,
     '"mcp.',
-    lines.some((line) => line.session_id) ? dossier.id : subject.agent,
+    lines.some((line) => line.session_id) ? record.id : subject.agent,
   );
   const failure = (
     cause: string,
@@ -133,7 +132,7 @@ function traceCalls(examination: Examination, dossier: Dossier): Finding | null 
     fix,
   });
   // What a later answer has followed is mended.
-  const stands = (time: string): boolean => time >= (answered.at(-1)?.time ?? '');
+  const isUnresolved = (time: string): boolean => time >= (answered.at(-1)?.time ?? '');
 
   const wasRetried = ({ tool, time }: LogLine): boolean =>
     answered.some((line) => line.tool === tool && Date.parse(line.time) - Date.parse(time) >= HUNG_AFTER_MS);
@@ -148,8 +147,8 @@ function traceCalls(examination: Examination, dossier: Dossier): Finding | null 
       'Ask the agent to try again. If it hangs again, run `hypha restart` and save a report.',
     );
 
-  const failed = lines.filter(({ kind, time }) => kind === 'bridge.failed' && stands(time));
-  const unanswered = lost.filter((call) => stands(call.started_at));
+  const failed = lines.filter(({ kind, time }) => kind === 'bridge.failed' && isUnresolved(time));
+  const unanswered = lost.filter((call) => isUnresolved(call.started_at));
   const last = failed.at(-1);
   if (!last && unanswered.length === 0) {
     if (answered.length === 0) return null;
@@ -164,7 +163,7 @@ function traceCalls(examination: Examination, dossier: Dossier): Finding | null 
   ];
   const bridgeCommand = grepCommand(paths.bridgeLog, 'bridge.failed', subject.agent);
   const refused = readLogLines(paths, { kind: 'http.refused' }).filter(
-    (line) => line.route === '/mcp' && isDuring(line) && stands(line.time),
+    (line) => line.route === '/mcp' && isDuring(line) && isUnresolved(line.time),
   );
   if (last ? last.code === 'unauthorized' : refused.length > 0) {
     const fix = `Run \`hypha restart\`. A client that calls over HTTP needs the token in ${paths.hookToken}.`;

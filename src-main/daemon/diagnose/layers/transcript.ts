@@ -9,9 +9,8 @@ import { markOf } from '../../capture/transcripts/signature.ts';
 import { countRows, inspect } from '../../store/capture/inspect.ts';
 import { type TranscriptCursor, transcriptCursor } from '../../store/capture/transcripts.ts';
 import type { Check, Examination, Finding } from '../examination.ts';
-import { bufferedEvents, type Dossier, NO_SESSION, openDossier, WITHHELD } from './dossier.ts';
-import { grepCommand, sqlCommand, sqlText } from './evidence.ts';
-import { describeMode } from './hook-files.ts';
+import { describeMode, grepCommand, sqlCommand, sqlText } from './evidence.ts';
+import { bufferedEvents, NO_SESSION, readSessionRecord, type SessionRecord, WITHHELD } from './session-record.ts';
 import { compareTranscript, isReadableFile } from './unmined.ts';
 
 // Twice the time that following waits before it reads a changed file.
@@ -26,17 +25,17 @@ interface Progress {
 export const checkTranscript: Check = async (examination) => {
   const { paths, env, subject } = examination;
   if (!subject.sessionId) return NO_SESSION;
-  const dossier = openDossier(paths, subject.sessionId);
-  if (dossier.withheld) return WITHHELD;
-  const { id, row, file } = dossier;
+  const record = readSessionRecord(paths, subject.sessionId);
+  if (record.withheld) return WITHHELD;
+  const { id, row, file } = record;
   const path = row?.transcript_path ?? subject.transcriptPath ?? AGENTS[subject.agent].transcript.find?.(id, env);
   const progress: Progress = {
     prompts: inspect(file, (db) => countRows(db, id).prompts) ?? 0,
     cursor: path ? inspect(file, (db) => transcriptCursor(db, id, path)) : undefined,
     awaitsStop: await awaitsStop(paths, id),
   };
-  if (!path || !existsSync(path)) return absent(examination, dossier, path ?? null, progress);
-  return isReadableFile(path) ? compare(examination, dossier, path, progress) : unreadable(path);
+  if (!path || !existsSync(path)) return absent(examination, record, path ?? null, progress);
+  return isReadableFile(path) ? compare(examination, record, path, progress) : unreadable(path);
 };
 
 async function awaitsStop(paths: Paths, id: string): Promise<boolean> {
@@ -48,7 +47,7 @@ async function awaitsStop(paths: Paths, id: string): Promise<boolean> {
 
 function absent(
   { clock, subject }: Examination,
-  { id, row, file }: Dossier,
+  { id, row, file }: SessionRecord,
   path: string | null,
   progress: Progress,
 ): Finding {
@@ -91,10 +90,15 @@ function unreadable(path: string): Finding {
   };
 }
 
-async function compare(examination: Examination, dossier: Dossier, path: string, progress: Progress): Promise<Finding> {
+async function compare(
+  examination: Examination,
+  record: SessionRecord,
+  path: string,
+  progress: Progress,
+): Promise<Finding> {
   const { paths, clock, subject } = examination;
   const { cursor, awaitsStop } = progress;
-  const { prompts, answers, calls, attachments, seen } = await compareTranscript(examination, dossier, path);
+  const { prompts, answers, calls, attachments, seen } = await compareTranscript(examination, record, path);
   const mark = markOf(path);
   const justWritten =
     mark !== null && cursor?.signature !== mark.signature && clock.now() - mark.modifiedMs < MINING_GRACE_MS;
@@ -104,7 +108,7 @@ async function compare(examination: Examination, dossier: Dossier, path: string,
     ...(cursor?.offset ? [`Mined up to byte ${cursor.offset}`] : []),
     ...(awaitsStop ? ['No Stop event has followed the last prompt'] : []),
   ];
-  const command = `wc -c ${quoted(path)}; ${grepCommand(paths.daemonLog, dossier.id, 'processor.transcript')}`;
+  const command = `wc -c ${quoted(path)}; ${grepCommand(paths.daemonLog, record.id, 'processor.transcript')}`;
   const shown = { evidence, command };
 
   const garbled = seen.unreadRows > 0 && progress.prompts > 0 && !(awaitsStop && justWritten);

@@ -14,8 +14,8 @@ import { type BatchOutline, callKeys, inspectIfSound, outlineBatches } from '../
 import { isHeldByAnother, type TranscriptCursor, transcriptCursor } from '../../store/capture/transcripts.ts';
 import { listMarkers, listPauses, listRuleHistory, withheldTurn } from '../../store/privacy/withheld.ts';
 import type { Examination } from '../examination.ts';
-import type { Dossier } from './dossier.ts';
-import { permits } from './hook-files.ts';
+import { permits } from './evidence.ts';
+import type { SessionRecord } from './session-record.ts';
 
 /** What a transcript has and the database lacks, leaving out what is withheld or a fork's copy. */
 export interface Unmined {
@@ -35,7 +35,7 @@ export const isReadableFile = (path: string): boolean => permits(path, 'read') &
 /** Tells whether a fact that is not stored was left out on purpose. */
 function leftOutOnPurpose(
   { paths, env, subject }: Examination,
-  { id, file, project }: Dossier,
+  { id, file, project }: SessionRecord,
 ): (fact: Fact) => boolean {
   const { markers, pauses, eras } = inspectIfSound(paths.stateDb, (state) => ({
     markers: new Set(listMarkers(state, id)),
@@ -70,7 +70,7 @@ function leftOutOnPurpose(
 /** A large file is read from its saved cursor, unless prompts from before that are missing. */
 function startOf(
   { subject }: Examination,
-  { id, file }: Dossier,
+  { id, file }: SessionRecord,
   path: string,
   mined: number,
 ): TranscriptCursor | null {
@@ -83,15 +83,19 @@ function startOf(
 }
 
 /** Reads a page at a time and keeps only counts, so that a huge file neither fills memory nor holds up hooks. */
-export async function compareTranscript(examination: Examination, dossier: Dossier, path: string): Promise<Unmined> {
-  const { id, file } = dossier;
+export async function compareTranscript(
+  examination: Examination,
+  record: SessionRecord,
+  path: string,
+): Promise<Unmined> {
+  const { id, file } = record;
   const outlines = inspectIfSound(file, (db) => outlineBatches(db, id)) ?? [];
   const batches = new Map<string | undefined, BatchOutline>(
     outlines.flatMap((batch) => (batch.transcript_key ? [[batch.transcript_key, batch]] : [])),
   );
   const calls = new Set<string | undefined>(inspectIfSound(file, (db) => callKeys(db, id)));
-  const isLeftOut = leftOutOnPurpose(examination, dossier);
-  const from = startOf(examination, dossier, path, batches.size);
+  const isLeftOut = leftOutOnPurpose(examination, record);
+  const from = startOf(examination, record, path, batches.size);
   const seen = { prompts: from?.prompts ?? 0, unreadRows: 0, conversed: false };
   const missing = { prompts: new Set<string | undefined>(), answers: new Set<string>(), calls: 0, attachments: 0 };
 

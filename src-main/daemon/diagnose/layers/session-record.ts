@@ -12,7 +12,7 @@ import { type ProjectRow, projectById, type Route, routeOf } from '../../store/p
 import type { Finding } from '../examination.ts';
 
 /** What the databases say about a session. One that cannot be read says nothing. */
-export interface Dossier {
+export interface SessionRecord {
   id: string;
   row?: StoredSession;
   route?: Route;
@@ -35,7 +35,7 @@ export const WITHHELD: Finding = {
   evidence: [],
 };
 
-export function openDossier(paths: Paths, id: string): Dossier {
+export function readSessionRecord(paths: Paths, id: string): SessionRecord {
   const row = findSession(paths, id);
   const listed = inspectIfSound(paths.stateDb, (state) => {
     const route = routeOf(state, id);
@@ -61,7 +61,7 @@ export async function* bufferedEvents(paths: Paths, id: string): AsyncGenerator<
 }
 
 /** The session's last failure to commit, unless a commit has succeeded since. */
-export function standingFailure(paths: Paths, session: string): LogLine | undefined {
+export function unresolvedFailure(paths: Paths, session: string): LogLine | undefined {
   const last = readLogLines(paths, { kind: 'capture.', session }).findLast(
     ({ kind }) => kind === 'capture.failed' || kind === 'capture.stored',
   );

@@ -4,14 +4,14 @@ import { HyphaError } from '../../../src-shared/errors.ts';
 import { expandHome, userHome } from '../../base/paths.ts';
 import { findCheckout, realPath } from '../projects/checkout.ts';
 import { createLocate, type Location } from '../projects/locate.ts';
+import { inspectIfSound } from '../store/capture/inspect.ts';
 import { projectById } from '../store/projects/projects.ts';
 import type { Surroundings } from './examination.ts';
-import { peekState } from './read-state.ts';
 
 /** Where capture puts a folder. With no list of projects to read, git alone decides. */
 export function locateFolder({ paths, env }: Surroundings, path: string): Location {
   const folder = realPath(path);
-  const listed = peekState(paths, (state) => createLocate(state, env)(folder, null));
+  const listed = inspectIfSound(paths.stateDb, (state) => createLocate(state, env)(folder, null));
   return (
     listed ?? { root: folder, worktree: folder, remote: null, branch: null, identity: null, ...findCheckout(folder) }
   );
@@ -21,7 +21,7 @@ export function locateFolder({ paths, env }: Surroundings, path: string): Locati
 export function projectFolder(surroundings: Surroundings, named: string | undefined, cwd?: string): string | undefined {
   const { paths, env } = surroundings;
   if (!named) return cwd && (findCheckout(cwd) || locateFolder(surroundings, cwd).known) ? cwd : undefined;
-  const root = peekState(paths, (state) => projectById(state, named)?.root);
+  const root = inspectIfSound(paths.stateDb, (state) => projectById(state, named)?.root);
   const folder = root || resolve(cwd ?? '', expandHome(named, userHome(env)));
   if (root || existsSync(folder) || locateFolder(surroundings, folder).known) return folder;
   throw new HyphaError(
