@@ -9,13 +9,3 @@ export function isProcessAlive(pid: number): boolean {
     return errorCode(error) !== 'ESRCH';
   }
 }
-
-/** Kills a detached child and whatever it started. On Windows, only the child. */
-export function killGroup(leader: number | undefined): void {
-  try {
-    if (leader) process.kill(process.platform === 'win32' ? leader : -leader, 'SIGKILL');
-  } catch (error) {
-    // macOS answers EPERM for a group of zombies.
-    if (errorCode(error) !== 'ESRCH' && errorCode(error) !== 'EPERM') throw error;
-  }
-}

@@ -1,7 +1,7 @@
 import { CAPTURE_JOBS } from './capture/jobs.ts';
 import { findNearest } from './memory/semantic/nearest.ts';
 import { BACKUP_JOBS } from './upkeep/backups/thread.ts';
-import { surveyFiles } from './watcher/anchors/survey.ts';
+import { surveyFiles } from './watcher/anchors/sightings.ts';
 import { INDEX_JOBS } from './watcher/index/jobs.ts';
 
 /** Everything that runs on the job thread. */

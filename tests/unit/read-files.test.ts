@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { readFiles } from '../../src-main/daemon/watcher/index/files.ts';
+import { readFiles } from '../../src-main/daemon/watcher/index/read-files.ts';
 import { scratchFolder } from '../support/repository.ts';
 
 test('a file whose parse is given up is listed as slow', async () => {

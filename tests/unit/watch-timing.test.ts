@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
 import { tellListeners } from '../../src-main/daemon/watcher/service/after-tick.ts';
 import { createBursts } from '../../src-main/daemon/watcher/service/burst.ts';
-import { demand } from '../../src-main/daemon/watcher/service/demand.ts';
-import { createTicker } from '../../src-main/daemon/watcher/service/ticker.ts';
+import { createTicker, demand } from '../../src-main/daemon/watcher/service/ticker.ts';
 import { FakeClock } from '../support/clock.ts';
 
 function gather() {

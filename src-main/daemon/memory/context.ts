@@ -2,7 +2,7 @@ import type { JobRunner } from '../../base/job-runner.ts';
 import type { Projects } from '../projects/projects.ts';
 import type { Registry } from '../projects/routing.ts';
 import type { Runtime } from '../runtime/context.ts';
-import type { surveyFiles } from '../watcher/anchors/survey.ts';
+import type { surveyFiles } from '../watcher/anchors/sightings.ts';
 import type { findNearest } from './semantic/nearest.ts';
 
 /** What memory takes from the layers below it, and from capture. */

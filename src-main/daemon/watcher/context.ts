@@ -2,7 +2,7 @@ import type { JobRunner } from '../../base/job-runner.ts';
 import type { Projects } from '../projects/projects.ts';
 import type { Registry } from '../projects/routing.ts';
 import type { Runtime } from '../runtime/context.ts';
-import type { surveyFiles } from './anchors/survey.ts';
+import type { surveyFiles } from './anchors/sightings.ts';
 import type { INDEX_JOBS } from './index/jobs.ts';
 
 /** What the watcher takes from the layers below it, and from capture. */

@@ -1,7 +1,6 @@
-import { spawn } from 'node:child_process';
+import { runChild } from '../../base/child.ts';
 import { MINUTE, SECOND } from '../../base/clock.ts';
 import type { Environment } from '../../base/paths.ts';
-import { killGroup } from '../../base/process-alive.ts';
 
 export interface GitOptions {
   cwd: string;
@@ -23,6 +22,8 @@ export class GitError extends Error {
   }
 }
 
+// Without the ending, Windows would also run a repository's own git.cmd.
+const GIT = process.platform === 'win32' ? 'git.exe' : 'git';
 // Many times what a status of 50,000 files takes with a cold index.
 const TIMEOUT_MS = MINUTE;
 // The paths of about a million files.
@@ -44,49 +45,17 @@ function gitEnvironment(env: Environment): Environment {
 }
 
 /** Resolves to git's output, or rejects with a `GitError`. Either way git, and whatever it started, has ended. */
-export function runGit(args: string[], options: GitOptions): Promise<string> {
-  const { cwd, env, signal, input, timeoutMs = TIMEOUT_MS } = options;
-  return new Promise((resolve, reject) => {
-    if (signal?.aborted) throw new GitError('git was stopped', null);
-    const child = spawn('git', [...READ_ONLY, ...args], {
-      cwd,
-      env: gitEnvironment(env),
-      detached: process.platform !== 'win32',
-      windowsHide: true,
-    });
-    const output: Buffer[] = [];
-    let bytes = 0;
-    let complaint = '';
-    let failure: string | undefined;
-
-    function stop(reason: string): void {
-      failure ??= reason;
-      killGroup(child.pid);
-    }
-    const abort = (): void => stop('git was stopped');
-    // Real time, not the daemon's clock: what is limited is another process.
-    const timer = setTimeout(() => stop(`git did not finish within ${timeoutMs / SECOND} s`), timeoutMs);
-    signal?.addEventListener('abort', abort);
-
-    child.on('error', (error) => stop(`git could not be started: ${error.message}`));
-    child.on('close', (code) => {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', abort);
-      if (failure) reject(new GitError(failure, null));
-      else if (code === 0) resolve(Buffer.concat(output).toString());
-      else reject(new GitError(`git failed: ${complaint.trim().split('\n')[0] || `exit code ${code}`}`, code));
-    });
-    child.stdout?.on('data', (chunk: Buffer) => {
-      bytes += chunk.length;
-      if (bytes > MOST_OUTPUT_BYTES) stop('git printed too much');
-      else output.push(chunk);
-    });
-    child.stderr?.on('data', (chunk: Buffer) => {
-      complaint ||= chunk.toString();
-    });
-    // If git leaves before it has read everything, its exit code says why.
-    child.stdin?.on('error', () => {}).end(input);
+export async function runGit(args: string[], options: GitOptions): Promise<string> {
+  const { env, signal, timeoutMs = TIMEOUT_MS } = options;
+  const limits = { env: gitEnvironment(env), timeoutMs, mostBytes: MOST_OUTPUT_BYTES };
+  const git = await runChild(GIT, [...READ_ONLY, ...args], { ...options, ...limits }).catch((error: unknown) => {
+    throw signal?.aborted ? new GitError('git was stopped', null) : error;
   });
+  if (git.startError) throw new GitError(`git could not be started: ${git.startError.message}`, null);
+  if (git.timedOut) throw new GitError(`git did not finish within ${timeoutMs / SECOND} s`, null);
+  if (git.truncated) throw new GitError('git printed too much', null);
+  if (git.exitCode === 0) return git.stdout;
+  throw new GitError(`git failed: ${git.stderr.trim().split('\n')[0] || `exit code ${git.exitCode}`}`, git.exitCode);
 }
 
 /** For a question to which git answers "no" with exit code 1, which gives null. */

@@ -1,9 +1,6 @@
-/** One working folder of a project: its main checkout, a linked worktree, or a plain folder. */
-export interface Tree {
-  projectId: string;
-  /** Its absolute root, as in `sessions.worktree`. */
-  worktree: string;
-}
+import type { Tree } from '../store/watcher/canopy.ts';
+
+export type { Tree };
 
 export interface TickRequest {
   tree: Tree;

@@ -8,7 +8,7 @@ import type { View } from '../../harness/vault/view.ts';
 import { shorten } from '../../memory/injection/notes.ts';
 import { redact } from '../../privacy/redaction/redact.ts';
 import { groveOf } from '../../projects/project-grove.ts';
-import { saveDescription } from '../../store/watcher/descriptions.ts';
+import { saveDescription } from '../../store/watcher/canopy.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';

@@ -4,7 +4,7 @@ import type { ProjectRow } from '../../store/projects/projects.ts';
 import { indexedAmong } from '../../store/watcher/insights.ts';
 import { changeOf } from '../../store/watcher/recent-changes.ts';
 import { companionsOf } from '../../watcher/insights/companions.ts';
-import { eventsOf, hotSpots, partnersOf, recordOf } from '../../watcher/insights/record.ts';
+import { eventsOf, hotSpots, partnersOf, recordOf } from '../../watcher/insights/file-record.ts';
 import { risksOf } from '../../watcher/insights/risks.ts';
 import { type View, viewOf } from '../../watcher/insights/view.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';

@@ -1,8 +1,7 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { RunDetail, runOperations } from '../../../../src-shared/operations/runs.ts';
 import type { Db } from '../../store/db/database.ts';
-import { checkpointOf, failedItemsOf, phaseRunsOf } from '../../store/harness/run-phases.ts';
-import { writesOf } from '../../store/harness/run-writes.ts';
+import { checkpointOf, failedItemsOf, phaseRunsOf, writesOf } from '../../store/harness/run-phases.ts';
 import { listRuns, runById } from '../../store/harness/runs.ts';
 import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';

@@ -4,11 +4,9 @@ import type { Output, ParsedInput } from '../../../../src-shared/operations/inde
 import { HIT_KINDS, type Hit } from '../../../../src-shared/operations/search.ts';
 import type { vaultToolOperations } from '../../../../src-shared/operations/vault-tools.ts';
 import { toIso } from '../../../base/clock.ts';
-import { tokensToDistil } from '../../harness/vault/backlog.ts';
-import { relatedSpores } from '../../harness/vault/related.ts';
-import { createSpore, type Desk, mergeSpores, supersedeByLater } from '../../harness/vault/spores.ts';
+import { createSpore, type Desk, mergeSpores, relatedSpores, supersedeByLater } from '../../harness/vault/spores.ts';
 import { LONGEST_TEXT, turnInDetail } from '../../harness/vault/turns.ts';
-import { unprocessed } from '../../harness/vault/unprocessed.ts';
+import { tokensToDistil, unprocessed } from '../../harness/vault/unprocessed.ts';
 import * as seen from '../../harness/vault/view.ts';
 import { excerpt, opening } from '../../memory/digest/excerpt.ts';
 import { sporeText } from '../../memory/spores/spores.ts';

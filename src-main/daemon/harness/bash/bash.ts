@@ -1,7 +1,9 @@
-import { existsSync } from 'node:fs';
-import { delimiter, dirname, isAbsolute, join, sep } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, sep } from 'node:path';
+import which from 'which';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
+import { type ChildOptions, type ChildResult, runChild } from '../../../base/child.ts';
+import { type Clock, SECOND } from '../../../base/clock.ts';
 import type { Environment } from '../../../base/paths.ts';
 import { redact } from '../../privacy/redaction/redact.ts';
 import { realPath } from '../../projects/checkout.ts';
@@ -9,13 +11,15 @@ import { LONGEST_RESULT } from '../code/read-file.ts';
 import type { Workspace } from '../code/workspace.ts';
 import type { HarnessContext } from '../context.ts';
 import { guardGit } from './git.ts';
-import { type Launch, runProgram } from './process.ts';
 import { DEFAULT_PROGRAMS, guardOf } from './programs.ts';
 
 // More than is returned, so that a secret which straddles the cut is still known for one.
 const MOST_READ_BYTES = 4 * LONGEST_RESULT;
 // The paths of about 50,000 files.
 const LONGEST_LISTING_BYTES = 4 * 1024 * 1024;
+
+// Many times what a search of a large repository takes.
+const DEADLINE_MS = 30 * SECOND;
 
 const isWithin = (root: string, path: string): boolean => (realPath(path) + sep).startsWith(root + sep);
 
@@ -25,11 +29,26 @@ function programFolders(env: Environment, root: string): string[] {
 }
 
 function findProgram(name: string, folders: string[], root: string): string {
-  const file = folders
-    .map((folder) => join(folder, process.platform === 'win32' ? `${name}.exe` : name))
-    .find((path) => existsSync(path) && !isWithin(root, path));
+  const command = process.platform === 'win32' ? `${name}.exe` : name;
+  const found = which.sync(command, { path: folders.join(delimiter), all: true, nothrow: true }) ?? [];
+  // On Windows, and with an empty PATH, `which` also looks in the daemon's own folder.
+  const file = found.find(
+    (path) => !isWithin(root, path) && folders.some((folder) => join(folder, basename(path)) === path),
+  );
   if (!file) throw new HyphaError('not_found', `${name} is not installed outside the project.`);
   return file;
+}
+
+async function runProgram(clock: Clock, file: string, args: string[], options: ChildOptions): Promise<ChildResult> {
+  const name = basename(file);
+  const deadline = new AbortController();
+  const cancelDeadline = clock.after(DEADLINE_MS, () =>
+    deadline.abort(new HyphaError('unavailable', `${name} did not finish in ${DEADLINE_MS / SECOND} s.`)),
+  );
+  const signal = AbortSignal.any([deadline.signal, options.signal ?? []].flat());
+  const result = await runChild(file, args, { ...options, signal }).finally(cancelDeadline);
+  if (!result.startError) return result;
+  throw new HyphaError('unavailable', `${name} could not be started: ${result.startError.message}`);
 }
 
 export async function runBash(
@@ -47,8 +66,7 @@ export async function runBash(
   const { root } = workspace;
   const folders = programFolders(env, root);
   const file = findProgram(program, folders, root);
-  const launch: Launch = {
-    clock,
+  const launch: ChildOptions = {
     signal,
     cwd: root,
     mostBytes: MOST_READ_BYTES,
@@ -65,7 +83,7 @@ export async function runBash(
   };
 
   async function list(words: string[]): Promise<string> {
-    const { exitCode, stdout, stderr, truncated } = await runProgram(file, words, {
+    const { exitCode, stdout, stderr, truncated } = await runProgram(clock, file, words, {
       ...launch,
       mostBytes: LONGEST_LISTING_BYTES,
     });
@@ -78,7 +96,7 @@ export async function runBash(
   const guarded = await (program === 'git'
     ? guardGit(args, workspace, list)
     : guardOf(program)(program, args, workspace));
-  const { exitCode, stdout, stderr, truncated } = await runProgram(file, guarded, launch);
+  const { exitCode, stdout, stderr, truncated } = await runProgram(clock, file, guarded, launch);
   const output = redact(stdout + stderr);
   return {
     exit_code: exitCode,

@@ -9,7 +9,7 @@ export interface Grammar {
   counts?: true;
 }
 
-export interface Arguments {
+interface Arguments {
   /** One to an item and joined to their values, so that the program cannot read them in another way than we did. */
   options: string[];
   operands: string[];

@@ -11,7 +11,7 @@ import { errorCode } from '../../../base/files.ts';
 import { confirmSpore, sporesThatAre } from '../../memory/spores/review.ts';
 import { refuseHistory, sporeText, storedSpore, supersedeSpore } from '../../memory/spores/spores.ts';
 import { recordedWorktrees } from '../../projects/checkout.ts';
-import { hasVerdict, saveVerdict } from '../../store/harness/spore-verdicts.ts';
+import { hasVerdict, saveVerdict } from '../../store/harness/watermarks.ts';
 import { markSuperseded, sourcesOf } from '../../store/memory/spores.ts';
 import { isSettled } from '../../store/watcher/anchor-changes.ts';
 import { indexedFile } from '../../store/watcher/anchors.ts';

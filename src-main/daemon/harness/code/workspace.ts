@@ -3,11 +3,28 @@ import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { isMissing } from '../../../base/files.ts';
 import { withProject } from '../../projects/project-grove.ts';
-import { textFilesAt } from '../../store/harness/task-files.ts';
+import type { Db } from '../../store/db/database.ts';
 import { listProjects, type ProjectRow } from '../../store/projects/projects.ts';
+import type { Tree } from '../../store/watcher/canopy.ts';
 import { treeRow } from '../../store/watcher/canopy.ts';
+import { type EntryFilter, listEntries, type Page, textFilesAt } from '../../store/watcher/canopy-reads.ts';
 import type { HarnessContext } from '../context.ts';
-import { isSecretFile } from './secret-files.ts';
+
+// Redaction knows a secret by its shape or its name, and these files hold some that have neither.
+const SECRET_FILES = [
+  /(^|\/)\.env(rc|\.[^/]+)?$|\.env$/i,
+  /\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate(\.backup)?)$/i,
+  /(^|\/)id_(rsa|dsa|ecdsa|ed25519)$/i,
+  /(^|\/)\.(netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)$/i,
+  /(^|\/)\.?(secrets?|credentials)\.(json|ya?ml|toml|ini|txt)$/i,
+  /(^|\/)\.(ssh|aws|gnupg|kube)(\/|$)/i,
+];
+const TEMPLATE = /\.(example|sample|template)$/i;
+
+/** By its path from the project's root, whether git tracks it or not. */
+function isSecretFile(path: string): boolean {
+  return !TEMPLATE.test(path) && SECRET_FILES.some((pattern) => pattern.test(path));
+}
 
 /** The part of the disk that a task may read: its project's main worktree, less what is hidden. */
 export interface Workspace {
@@ -99,4 +116,23 @@ export function openWorkspace(
   }
 
   return { root, isHidden, locate, existing, files };
+}
+
+/** A page of the canopy without the files that tasks may not see. Others take their places, so none is starved. */
+export function visibleEntries(
+  db: Db,
+  tree: Tree,
+  { isHidden }: Workspace,
+  filter: EntryFilter,
+  { limit, offset }: Page,
+): ReturnType<typeof listEntries> {
+  const omit: string[] = [];
+  for (;;) {
+    // Each round looks twice as far, so that a large hidden folder takes only a few.
+    const reach = { limit: offset + limit + omit.length, offset: 0 };
+    const { entries, total } = listEntries(db, tree, { ...filter, omit }, reach);
+    const hidden = entries.map(({ path }) => path).filter(isHidden);
+    if (hidden.length === 0) return { entries: entries.slice(offset, offset + limit), total };
+    omit.push(...hidden);
+  }
 }

@@ -7,7 +7,7 @@ import { type KeyPath, valueAt } from '../../../base/config/keys.ts';
 import { type Mistake, requirement } from '../../../base/config/parse.ts';
 import { suggestKey } from '../../../base/config/suggest.ts';
 import { decodeText } from '../../../base/text.ts';
-import { mistakesOf, warningsOf } from './rules.ts';
+import { mistakesOf, warningsOf } from './task-checks.ts';
 
 export interface ParsedTask {
   /** The name that the text gives, even if it has mistakes. */

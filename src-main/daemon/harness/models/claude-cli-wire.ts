@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import type { Exit } from './claude-cli-process.ts';
+import type { ChildResult } from '../../../base/child.ts';
 import { type FailureKind, kindOfStatus, ModelError, type Reply, type Request, type ToolSpec } from './model.ts';
 
 const PROTOCOL = `The user's message is JSON: the "tools" that you may use, and the "conversation" so far. \
@@ -74,12 +74,12 @@ function kindOf({ api_error, api_error_status: status }: Result, complaint: stri
 }
 
 /** Throws a `ModelError` unless the model answered. */
-export function decodeReply({ code, stdout, stderr }: Exit): Reply {
+export function decodeReply({ exitCode, stdout, stderr }: ChildResult): Reply {
   const result = findResult(stdout);
   if (!result) {
     const complaint = stderr.trim() || stdout.trim() || 'it printed nothing';
     if (/unknown option/.test(complaint)) throw new ModelError('invalid_input', `Update Claude Code: ${complaint}`);
-    throw new ModelError('temporary_failure', `Claude Code gave no result (exit code ${code}): ${complaint}`);
+    throw new ModelError('temporary_failure', `Claude Code gave no result (exit code ${exitCode}): ${complaint}`);
   }
   // The turn limit means that the model answered in plain text. That is a turn with no calls, and it was paid for.
   if (result.is_error && result.subtype !== 'error_max_turns') {

@@ -1,16 +1,68 @@
+import { isDeepStrictEqual } from 'node:util';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output } from '../../../../src-shared/operations/index.ts';
 import { findProvider, isLocal, splitModel } from '../../../../src-shared/providers.ts';
+import type { Provider } from '../../../../src-shared/settings.ts';
 import type { PhaseDefinition } from '../../../../src-shared/task-definition.ts';
 import { type RecurringJob, runJob } from '../../runtime/power/scheduler.ts';
 import { groveAllows } from '../../store/projects/grove-limits.ts';
 import { projectById } from '../../store/projects/projects.ts';
 import type { HarnessContext } from '../context.ts';
 import { type Budget, createBudget } from './budget.ts';
-import { keyProblem } from './client.ts';
+import { type Client, createClient, keyProblem } from './client.ts';
 import { type FailureKind, ModelError, type Reply, type Request } from './model.ts';
-import { createProviders, type Providers } from './providers.ts';
-import { withRetries } from './retry.ts';
+import { type Breaker, createBreaker, withRetries } from './retries.ts';
+
+interface Connection {
+  provider: Provider;
+  client: Client;
+  breaker: Breaker;
+}
+
+/** One connection for each provider, which lasts until its settings change. */
+interface Providers {
+  /** Throws if the settings have no such provider. */
+  connection(name: string): Connection;
+  /** Why it cannot be asked just now, or null. */
+  problem(name: string): ModelError | null;
+  /** Starts afresh, for a change that the settings do not show: a new key in the same file. */
+  forget(name: string): void;
+}
+
+const unknown = (name: string): ModelError =>
+  new ModelError('invalid_input', `There is no provider named "${name}". \`hypha providers\` lists them.`);
+
+function createProviders(context: HarnessContext): Providers {
+  const { config, env, alerts } = context;
+  const connections = new Map<string, Connection>();
+
+  function connection(name: string): Connection {
+    const provider = findProvider(config.current(), name);
+    if (!provider) throw unknown(name);
+    const known = connections.get(name);
+    if (known && isDeepStrictEqual(known.provider, provider)) return known;
+    const fresh = { provider, client: createClient(context, name, provider), breaker: createBreaker(context, name) };
+    connections.set(name, fresh);
+    return fresh;
+  }
+
+  function resolveAlertsOfRemoved(): void {
+    for (const { kind, key } of alerts.unresolved(['provider_unavailable'])) {
+      if (!findProvider(config.current(), key)) alerts.resolve(kind, key);
+    }
+  }
+  resolveAlertsOfRemoved();
+  config.onChange(resolveAlertsOfRemoved);
+
+  return {
+    connection,
+    forget: (name) => void connections.delete(name),
+    problem(name) {
+      const provider = findProvider(config.current(), name);
+      return provider ? (keyProblem(name, provider, env) ?? connection(name).breaker.refusal()) : unknown(name);
+    },
+  };
+}
 
 interface ModelUse {
   /** `provider/model`. The one in the settings if there is none. */

@@ -4,9 +4,9 @@ import { opening } from '../../memory/digest/excerpt.ts';
 import { redact } from '../../privacy/redaction/redact.ts';
 import { type Message, ModelError, type Reply, type ToolCall } from '../models/model.ts';
 import type { Advisor, Execution } from './execution.ts';
-import { openJournal } from './journal.ts';
 import { Stop } from './stop.ts';
 import { bindTools, FINISH, isWrite, resultFrom, toolSpecs } from './tools.ts';
+import { openJournal } from './write-journal.ts';
 
 /** What a conversation is about. It is the first message, as JSON, so that no captured text can pose as ours. */
 export interface Material {

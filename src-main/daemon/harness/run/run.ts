@@ -1,5 +1,7 @@
+import { createHash } from 'node:crypto';
 import type { TaskDefinition } from '../../../../src-shared/task-definition.ts';
 import { MINUTE, toIso } from '../../../base/clock.ts';
+import { redact } from '../../privacy/redaction/redact.ts';
 import { statusOfRun } from '../../store/harness/runs.ts';
 import { projectById } from '../../store/projects/projects.ts';
 import type { Grove, Store, Synchronous } from '../../store/store.ts';
@@ -77,4 +79,19 @@ export function createRun(context: HarnessContext, { groveName, ...setup }: RunS
       events.changed('runs');
     },
   };
+}
+
+/** Like `Promise.all`, but it waits even after a rejection, so that no work outlives its run. */
+export async function allOver<Value>(work: Promise<Value>[]): Promise<Value[]> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}
+
+/** What a model wrote is redacted like all else that is stored. Names are left alone: a result may have a `key`. */
+export function redactedJson(value: unknown): string {
+  return JSON.stringify(value ?? null, (_name, inner) => (typeof inner === 'string' ? redact(inner) : inner));
+}
+
+export function hashOf(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 16);
 }

@@ -11,11 +11,9 @@ import type { Grove } from '../../store/store.ts';
 import type { HarnessContext } from '../context.ts';
 import type { TaskRegistry } from '../definitions/registry.ts';
 import type { Models } from '../models/models.ts';
-import { alertFailure, announce, conclude, endForStop } from './conclude.ts';
-import { reportSetAside } from './give-up.ts';
-import { hashOf } from './json.ts';
 import { runPhases } from './phases.ts';
-import { createRun, type Run } from './run.ts';
+import { createRun, hashOf, type Run } from './run.ts';
+import { alertFailure, announce, conclude, endForStop, reportSetAside } from './run-end.ts';
 import { cancelled, interrupted, type Stop, stopFor } from './stop.ts';
 
 export interface RunRequest {

@@ -5,7 +5,7 @@ import { TASK_TOOLS, type TaskTool } from '../../../../src-shared/task-tools.ts'
 import { isTable } from '../../../base/config/keys.ts';
 import type { ToolSpec } from '../models/model.ts';
 import type { Execution } from './execution.ts';
-import type { Journal } from './journal.ts';
+import type { Journal } from './write-journal.ts';
 
 export const FINISH = 'finish';
 

@@ -16,7 +16,7 @@ export interface WantedCopy {
   text: string;
 }
 
-export interface CopyReport {
+interface CopyReport {
   /** No longer wanted, but the user has edited them. From now on they are the user's. */
   kept: string[];
   /** Why a path could not be written or removed. */

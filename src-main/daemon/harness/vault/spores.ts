@@ -1,16 +1,17 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
-import type { ParsedInput } from '../../../../src-shared/operations/index.ts';
+import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
 import type { Written } from '../../../../src-shared/operations/vault-tools.ts';
 import { opening } from '../../memory/digest/excerpt.ts';
 import { keepSpore, refuseHistory, sporeText } from '../../memory/spores/spores.ts';
 import type { Alerts } from '../../runtime/alerts/alerts.ts';
-import { givenBatches } from '../../store/harness/watermarks.ts';
+import { givenBatches, sporesOfRun } from '../../store/harness/watermarks.ts';
 import { turnPlace } from '../../store/memory/digests.ts';
 import { isTextForgotten, isTurnForgotten } from '../../store/memory/forgotten.ts';
 import type { StoredSpore } from '../../store/memory/spores.ts';
 import * as rows from '../../store/memory/spores.ts';
+import { listSpores, sporeById } from '../../store/memory/spores.ts';
 import type { Anchoring, Subject } from '../../watcher/anchors/anchoring.ts';
-import { mayWriteAbout, notReadable, type View, visibleSpore } from './view.ts';
+import { maySee, mayWriteAbout, notReadable, sporeForTask, type View, visibleSpore, whileRoom } from './view.ts';
 
 export interface Desk {
   /** Taken anew after each await. */
@@ -150,4 +151,38 @@ export async function mergeSpores(
     }
     return { outcome: 'written', spore_id: id };
   });
+}
+
+// Twice what a run is asked to write at most, since agents and Hypha also save spores during those turns.
+const MOST_NEW = 16;
+const MOST_ALIKE = 3;
+// A contradiction may share no telling word with what it contradicts, but it tends to share a file.
+const MOST_IN_SAME_FILES = 2;
+
+function active(view: View, id: number): StoredSpore[] {
+  const spore = sporeById(view.grove, id);
+  return spore?.status === 'active' && maySee(view, spore) ? [spore] : [];
+}
+
+async function neighboursOf(desk: Desk, { id, project_id, content, files }: StoredSpore): Promise<number[]> {
+  const alike = await desk.sporesLike(content, MOST_ALIKE + 1);
+  const inSameFiles = listSpores(desk.view().grove, { project_id, status: 'active', files }, MOST_IN_SAME_FILES + 1);
+  return [...alike, ...inSameFiles.map((spore) => spore.id)].filter((other) => other !== id);
+}
+
+/** The spores of a run's turns, each followed by those that may repeat or contradict it. One with none is left out. */
+export async function relatedSpores(desk: Desk, worktree: string): Promise<Output<'vault_related_spores'>> {
+  const first = desk.view();
+  const fresh = sporesOfRun(first.grove, first.run.runId, MOST_NEW).flatMap((id) => active(first, id));
+  const ids: number[] = [];
+  for (const spore of fresh) {
+    const neighbours = await neighboursOf(desk, spore);
+    if (neighbours.length > 0) ids.push(spore.id, ...neighbours);
+  }
+  const view = desk.view();
+  const spores = new Set(ids)
+    .values()
+    .flatMap((id) => active(view, id))
+    .map((spore) => ({ ...sporeForTask(view, worktree, spore), is_new: fresh.some(({ id }) => id === spore.id) }));
+  return { spores: [...whileRoom(spores)] };
 }

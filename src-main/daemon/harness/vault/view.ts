@@ -61,3 +61,16 @@ export function sporeForTask(view: View, worktree: string, spore: StoredSpore): 
   const shown = excerpt(content, LONGEST_TEXT);
   return { id, type, content: shown, author, pinned, files, freshness, turn_ids, learned_at: updated_at };
 }
+
+// In characters: about 16,000 tokens, which leaves a local model room to answer.
+const ROOM = 64_000;
+
+/** The first items, until they fill what one fetch may give. There is always room for one. */
+export function* whileRoom<Item>(items: Iterable<Item>): Generator<Item> {
+  let room = ROOM;
+  for (const item of items) {
+    yield item;
+    room -= JSON.stringify(item).length;
+    if (room <= 0) return;
+  }
+}

@@ -1,4 +1,4 @@
-import type { Ending, PhaseRun, RunStatus, Turn } from '../../../../src-shared/operations/runs.ts';
+import type { Ending, PhaseRun, RunStatus, RunWrite, Turn } from '../../../../src-shared/operations/runs.ts';
 import type { Db } from '../db/database.ts';
 import type { Grove } from '../store.ts';
 
@@ -18,7 +18,7 @@ export interface PhaseEnd {
 }
 
 /** `result` is JSON. */
-export type ItemEnd = { item: string } & ({ result: string; error: null } | { result: null; error: string });
+type ItemEnd = { item: string } & ({ result: string; error: null } | { result: null; error: string });
 
 const OF_PHASE = 'run_id = @runId AND phase = @phase';
 
@@ -99,4 +99,29 @@ export function clearFailedItems(db: Db, key: PhaseKey): void {
 
 export function failedItemsOf(db: Db, runId: number): { phase: string; item: string; error: string }[] {
   return db.all('SELECT phase, item, error FROM run_items WHERE run_id = ? AND error IS NOT NULL ORDER BY 1, 2', runId);
+}
+
+/** `input` and `output` are JSON. */
+type WriteRow = Omit<RunWrite, 'input'> & { id: number; input: string; output: string | null };
+
+export function writesOf(db: Db, runId: number): WriteRow[] {
+  return db.all(
+    'SELECT id, phase, item, tool, input, status, output FROM run_writes WHERE run_id = ? ORDER BY id',
+    runId,
+  );
+}
+
+export function enterWrite(grove: Grove, runId: number, write: Omit<WriteRow, 'id' | 'output'>): number {
+  const id = grove.nextId();
+  const sql = 'INSERT INTO run_writes VALUES (@id, @runId, @phase, @item, @tool, @input, @status, NULL)';
+  grove.run(sql, { ...write, id, runId });
+  return id;
+}
+
+export function confirmWrite(db: Db, id: number, output: string): void {
+  db.run("UPDATE run_writes SET status = 'written', output = ? WHERE id = ?", output, id);
+}
+
+export function withdrawWrite(db: Db, id: number): void {
+  db.run('DELETE FROM run_writes WHERE id = ?', id);
 }

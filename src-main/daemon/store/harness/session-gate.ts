@@ -13,7 +13,7 @@ const RECENT = "strftime('%Y-%m-%dT%H:%M:%fZ', @settledBefore, '-7 days')";
 export const IS_SETTLED = 's.project_id = @projectId AND s.last_event_at <= @settledBefore';
 export const IS_OPEN = `(s.open_to_tasks OR (s.source != 'imported' AND s.last_event_at >= ${RECENT}))`;
 
-export interface GatedSession {
+interface GatedSession {
   session_id: string;
   agent: string;
   title: string | null;

@@ -8,7 +8,7 @@ export interface WaitingBatch {
   session_id: string;
 }
 
-export interface Undistilled {
+interface Undistilled {
   sessions: number;
   /** Imported or old sessions that wait for the user's word. They are not among `sessions`. */
   awaitingConsent: number;
@@ -113,4 +113,13 @@ export function advanceWatermark(grove: Grove, runId: number): void {
   const sql = 'SELECT project_id AS projectId, task FROM task_runs WHERE id = ?';
   const run = advanced > 0 && grove.get<{ projectId: string; task: string }>(sql, runId);
   if (run) noteDistilledSessions(grove, run);
+}
+
+export function hasVerdict(db: Db, sporeId: number, fingerprint: string): boolean {
+  const sql = 'SELECT 1 FROM spore_verdicts WHERE spore_id = ? AND fingerprint = ?';
+  return db.get(sql, sporeId, fingerprint) !== undefined;
+}
+
+export function saveVerdict(db: Db, sporeId: number, fingerprint: string): void {
+  db.run('INSERT OR REPLACE INTO spore_verdicts SELECT id, ? FROM spores WHERE id = ?', fingerprint, sporeId);
 }

@@ -1,5 +1,5 @@
 import type { Db } from '../db/database.ts';
-import { IN_TREE, type Tree } from './anchors.ts';
+import { IN_TREE, type Tree } from './canopy.ts';
 
 // The changed files that anchors have yet to follow. A tree is settled once they have followed them all.
 

@@ -1,10 +1,6 @@
 import type { Db } from '../db/database.ts';
 import type { Grove } from '../store.ts';
-
-export interface Tree {
-  projectId: string;
-  worktree: string;
-}
+import { IN_TREE, type Tree } from './canopy.ts';
 
 /** A symbol, or with no name a whole file. */
 export interface Address {
@@ -51,7 +47,7 @@ export interface Anchor extends NewAnchor {
 const SELECT = `SELECT id, named, shapes, parts, (SELECT json_group_array(
     json_object('path', path, 'name', name, 'parent', parent, 'likeness', json(likeness)) ORDER BY position DESC)
   FROM anchor_places WHERE anchor_id = spore_anchors.id) AS places FROM spore_anchors`;
-export const IN_TREE = 'project_id = @projectId AND worktree = @worktree';
+
 const SYMBOLS = 'SELECT path, name, parent, symbol.shape_hash AS shape';
 
 function anchorsWhere(db: Db, condition: string, values: object): Anchor[] {
@@ -74,7 +70,7 @@ export const anchorsOf = (db: Db, sporeId: number): Anchor[] =>
 
 export const anchorById = (db: Db, id: number): Anchor | undefined => anchorsWhere(db, 'id = @id', { id })[0];
 
-export interface DueAnchor {
+interface DueAnchor {
   id: number;
   /** Whether one of its files has changed since the last pass. */
   changedAgain: 0 | 1;

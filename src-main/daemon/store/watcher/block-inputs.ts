@@ -1,5 +1,5 @@
 import type { Db } from '../db/database.ts';
-import { IN_TREE, type TreeKey } from './canopy.ts';
+import { IN_TREE, type Tree } from './canopy.ts';
 
 export interface IndexedFile {
   path: string;
@@ -20,7 +20,7 @@ export interface ShellRun {
   started_at: string;
 }
 
-export function filesAfter(db: Db, tree: TreeKey, after: string, limit: number): IndexedFile[] {
+export function filesAfter(db: Db, tree: Tree, after: string, limit: number): IndexedFile[] {
   return db.all(
     `SELECT path, content_hash, language, size, stamp FROM canopy_entries
      WHERE ${IN_TREE} AND path > @after ORDER BY path LIMIT @limit`,
@@ -29,7 +29,7 @@ export function filesAfter(db: Db, tree: TreeKey, after: string, limit: number):
 }
 
 /** Each pair of files once, for the importers from `first` to `last`. */
-export function importsBetween(db: Db, tree: TreeKey, first: string, last: string): { path: string; target: string }[] {
+export function importsBetween(db: Db, tree: Tree, first: string, last: string): { path: string; target: string }[] {
   return db.all(
     `SELECT DISTINCT path, target FROM canopy_entries CROSS JOIN canopy_imports ON entry_id = id
      WHERE ${IN_TREE} AND path BETWEEN @first AND @last AND target IS NOT NULL`,

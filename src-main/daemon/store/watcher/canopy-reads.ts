@@ -1,7 +1,6 @@
 import type { CanopyEntry, CanopyImport, CanopySymbol } from '../../../../src-shared/operations/canopy.ts';
 import type { Db } from '../db/database.ts';
-import { IN_TREE, type TreeKey } from './canopy.ts';
-import { DESCRIPTION } from './descriptions.ts';
+import { DESCRIPTION, IN_TREE, type Tree } from './canopy.ts';
 import { prefixRange } from './import-links.ts';
 
 export interface EntryFilter {
@@ -27,7 +26,7 @@ function countOf(db: Db, from: string, params: object): number {
 
 export function listEntries(
   db: Db,
-  tree: TreeKey,
+  tree: Tree,
   { prefix, path, contains, language, undescribed, omit }: EntryFilter,
   page: Page,
 ): { entries: CanopyEntry[]; total: number } {
@@ -67,15 +66,21 @@ export function readOutline(
   };
 }
 
-export function listImporters(
-  db: Db,
-  tree: TreeKey,
-  target: string,
-  page: Page,
-): { importers: string[]; total: number } {
+export function listImporters(db: Db, tree: Tree, target: string, page: Page): { importers: string[]; total: number } {
   const from = `FROM (SELECT DISTINCT path FROM canopy_imports CROSS JOIN canopy_entries ON id = entry_id
     WHERE target = @target AND ${IN_TREE})`;
   const params = { ...tree, ...page, target };
   const rows = db.all<{ path: string }>(`SELECT path ${from} ORDER BY path LIMIT @limit OFFSET @offset`, params);
   return { importers: rows.map((row) => row.path), total: countOf(db, from, params) };
+}
+
+/** The indexed text file at `path`, or those below it. The empty path is the root. */
+export function textFilesAt(db: Db, tree: Tree, path: string, limit: number): string[] {
+  const select = `SELECT path FROM canopy_entries WHERE ${IN_TREE} AND coalesce(unparsed, '') NOT IN ('binary', 'huge')`;
+  return db
+    .all<{ path: string }>(
+      `${select} AND path = @path UNION ALL ${select} AND path >= @from AND path < @to ORDER BY path LIMIT @limit`,
+      { ...tree, ...prefixRange(path && `${path}/`), path, limit },
+    )
+    .map((row) => row.path);
 }

@@ -1,5 +1,5 @@
 import type { Db } from '../db/database.ts';
-import { IN_TREE, type TreeKey } from './canopy.ts';
+import { IN_TREE, type Tree } from './canopy.ts';
 
 export interface StoredImport {
   entryId: number;
@@ -24,13 +24,13 @@ export const prefixRange = (prefix: string): { from: string; to: string } => ({
   to: prefix + LAST_CHARACTER,
 });
 
-export function entryIdAt(db: Db, { projectId, worktree }: TreeKey, path: string): number | undefined {
+export function entryIdAt(db: Db, { projectId, worktree }: Tree, path: string): number | undefined {
   const sql = 'SELECT id FROM canopy_entries WHERE project_id = ? AND worktree = ? AND path = ?';
   return db.get<{ id: number }>(sql, projectId, worktree, path)?.id;
 }
 
 /** Steps over each subfolder with one look-up. `folder` is empty or ends with a slash. */
-export function filesDirectlyIn(db: Db, tree: TreeKey, folder: string): string[] {
+export function filesDirectlyIn(db: Db, tree: Tree, folder: string): string[] {
   const sql = `SELECT path FROM canopy_entries WHERE ${IN_TREE} AND path > @from AND path < @to ORDER BY path LIMIT 1`;
   const files: string[] = [];
   for (let { from, to } = prefixRange(folder); ; ) {
@@ -42,7 +42,7 @@ export function filesDirectlyIn(db: Db, tree: TreeKey, folder: string): string[]
   }
 }
 
-export function filesDeclaring(db: Db, tree: TreeKey, name: string): DeclaringFile[] {
+export function filesDeclaring(db: Db, tree: Tree, name: string): DeclaringFile[] {
   return db.all(
     `SELECT path, detail FROM canopy_declarations CROSS JOIN canopy_entries ON id = entry_id
      WHERE name = @name AND ${IN_TREE} ORDER BY path`,
@@ -64,11 +64,11 @@ export function specifiersOf(db: Db, entryId: number): string[] {
     .map((row) => row.specifier);
 }
 
-export function importsWithKey(db: Db, tree: TreeKey, key: string): StoredImport[] {
+export function importsWithKey(db: Db, tree: Tree, key: string): StoredImport[] {
   return db.all(`${IMPORTS_BY_KEY} AND key = @key`, { ...tree, key });
 }
 
-export function importsWithKeyPrefix(db: Db, tree: TreeKey, prefix: string): StoredImport[] {
+export function importsWithKeyPrefix(db: Db, tree: Tree, prefix: string): StoredImport[] {
   return db.all(`${IMPORTS_BY_KEY} AND key >= @from AND key < @to`, { ...tree, ...prefixRange(prefix) });
 }
 

@@ -12,7 +12,7 @@ export interface ChangeRow {
   at: string;
 }
 
-export type Change = Pick<ChangeRow, 'path' | 'before' | 'after'>;
+type Change = Pick<ChangeRow, 'path' | 'before' | 'after'>;
 
 const AMONG = 'path IN (SELECT value FROM json_each(@paths))';
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { tickReport, WATCH_DEFAULTS } from '../../../../src-shared/operations/watch.ts';
 import type { Db } from '../db/database.ts';
+import type { Tree } from './canopy.ts';
 
 /** What another version saved still loads: a key that is missing or makes no sense takes its default. */
 const watchOptions = z.object({
@@ -20,11 +21,6 @@ const treeRecord = z.object({
   backlog_total: z.int().catch(0),
 });
 export type TreeRecord = z.output<typeof treeRecord>;
-
-interface TreeKey {
-  projectId: string;
-  worktree: string;
-}
 
 function load<Schema extends z.ZodObject>(schema: Schema, json: string = '{}'): z.output<Schema> {
   try {
@@ -71,20 +67,20 @@ export function indexedWorktrees(grove: Db, projectId: string): string[] {
     .map((row) => row.worktree);
 }
 
-export function addTree(state: Db, tree: TreeKey): void {
+export function addTree(state: Db, tree: Tree): void {
   state.run('INSERT OR IGNORE INTO watched_trees (project_id, worktree) VALUES (@projectId, @worktree)', tree);
 }
 
-export function removeTree(state: Db, tree: TreeKey): void {
+export function removeTree(state: Db, tree: Tree): void {
   state.run('DELETE FROM watched_trees WHERE project_id = @projectId AND worktree = @worktree', tree);
 }
 
-export function recordOf(state: Db, tree: TreeKey): TreeRecord {
+export function recordOf(state: Db, tree: Tree): TreeRecord {
   const sql = 'SELECT record FROM watched_trees WHERE project_id = @projectId AND worktree = @worktree';
   return load(treeRecord, state.get<{ record: string }>(sql, tree)?.record);
 }
 
-export function saveRecord(state: Db, tree: TreeKey, record: TreeRecord): void {
+export function saveRecord(state: Db, tree: Tree, record: TreeRecord): void {
   state.run('UPDATE watched_trees SET record = @record WHERE project_id = @projectId AND worktree = @worktree', {
     ...tree,
     record: JSON.stringify(record),
@@ -100,7 +96,7 @@ export function lastEventsSince(grove: Db, since: string): { project_id: string;
 }
 
 /** Where sessions have lately been captured. Imported history is no sign that a folder is in use. */
-export function treesCapturedSince(grove: Db, since: string): TreeKey[] {
+export function treesCapturedSince(grove: Db, since: string): Tree[] {
   return grove.all(
     `SELECT DISTINCT project_id AS projectId, worktree FROM sessions INDEXED BY sessions_by_time
      WHERE last_event_at >= ? AND source != 'imported' AND worktree IS NOT NULL`,

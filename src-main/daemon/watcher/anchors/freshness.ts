@@ -5,13 +5,12 @@ import { isSettled, settledWorktrees } from '../../store/watcher/anchor-changes.
 import type { Address, Anchor, Shaped } from '../../store/watcher/anchors.ts';
 import * as rows from '../../store/watcher/anchors.ts';
 import { fingerprintOf } from '../../store/watcher/canopy.ts';
-import { isAsKnown, isOnDisk } from '../disk-checks.ts';
+import { isAsKnown, isOnDisk } from '../index/disk.ts';
 import type { Tree } from '../tick.ts';
-import { describeAddress, isSameAddress, symbolAt } from './address.ts';
+import { describeAddress, isRewritten, isSameAddress, symbolAt } from './code-identity.ts';
 import { locate } from './locate.ts';
-import { isRewritten } from './parts.ts';
 
-export type Verdict = Pick<Spore, 'freshness' | 'warning' | 'anchors'>;
+type Verdict = Pick<Spore, 'freshness' | 'warning' | 'anchors'>;
 
 interface Finding {
   at: Address;

@@ -2,8 +2,7 @@ import type { Db } from '../../store/db/database.ts';
 import type { Address, NewAnchor, Place, Shaped } from '../../store/watcher/anchors.ts';
 import * as rows from '../../store/watcher/anchors.ts';
 import type { Tree } from '../tick.ts';
-import { isSameAddress, symbolAt } from './address.ts';
-import { isDistinctive } from './sketch.ts';
+import { isDistinctive, isSameAddress, symbolAt } from './code-identity.ts';
 
 /** Overloads, and a getter with its setter, share one address. */
 function indexedAt(db: Db, tree: Tree, { path, name, parent }: Address): Shaped[] {

@@ -5,10 +5,10 @@ import { grovesBeingLeft } from '../../store/db/journal.ts';
 import { projectById } from '../../store/projects/projects.ts';
 import { liveLease, type MapHead, mapHead } from '../../store/watcher/blocks.ts';
 import type { WatcherContext } from '../context.ts';
-import { withMapGrove } from './pages.ts';
+import { withMapGrove } from './grove-reads.ts';
 import type { MapWriter } from './writer.ts';
 
-export interface AutoReconciler {
+interface AutoReconciler {
   /** Starts the quiet period again. It never throws, and costs one assignment while a reconcile is due. */
   postpone(projectId: string): void;
   dueAt(projectId: string): number | null;

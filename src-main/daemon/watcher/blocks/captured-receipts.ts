@@ -8,13 +8,37 @@ import { type ShellRun, shellRunById, shellRunsBetween } from '../../store/watch
 import { addReceipt, mapOf, type StoredBlock } from '../../store/watcher/blocks.ts';
 import type { WatcherContext } from '../context.ts';
 import type { TickResult } from '../tick.ts';
-import { isRunOf } from './commands.ts';
+import { contentOnDisk } from './extents.ts';
 import { roleMatcher } from './globs.ts';
-import { contentOnDisk } from './on-disk.ts';
-import { withMapGrove } from './pages.ts';
+import { withMapGrove } from './grove-reads.ts';
+
+// With one of these, the command's exit status may be another program's: `npm test | tail` always passes.
+const ANY_PLAIN_TEXT = '[^|&;`\\n]*';
+const REDIRECTED_ERRORS = /\s+2>&1/g;
+const LEADING_CD = /^cd\s+(?:"([^"]*)"|'([^']*)'|(\S+))\s*&&\s*/;
+const IN_BACKGROUND = /"(run_in_background|is_background|isBackground)":true/;
+
+const tidy = (command: string): string =>
+  command
+    .replace(REDIRECTED_ERRORS, '')
+    .replace(/[ \t]+/g, ' ')
+    .trim();
+
+/** Whether a run's success is the success of the command that `pattern` names, in that worktree. */
+function isRunOf(pattern: string, run: { command: string; input: string | null; worktree: string }): boolean {
+  // Such a call succeeds by starting.
+  if (IN_BACKGROUND.test(run.input ?? '')) return false;
+  const cd = LEADING_CD.exec(run.command);
+  const staysPut = cd?.slice(1).some((folder) => folder?.replace(/\/$/, '') === run.worktree);
+  const command = tidy(cd && staysPut ? run.command.slice(cd[0].length) : run.command);
+  const literals = tidy(pattern)
+    .split(/\*+/)
+    .map((text) => text.replace(/[\\^$.+?()[\]{}|]/g, '\\$&'));
+  return new RegExp(`^${literals.join(ANY_PLAIN_TEXT)}$`).test(command);
+}
 
 /** Turns captured runs of the commands that blocks require into receipts. */
-export interface CapturedReceipts {
+interface CapturedReceipts {
   onTick(result: TickResult): void;
   close(): Promise<void>;
 }

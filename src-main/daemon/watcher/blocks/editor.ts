@@ -6,9 +6,9 @@ import * as rows from '../../store/watcher/blocks.ts';
 import { treeRow } from '../../store/watcher/canopy.ts';
 import type { WatcherContext } from '../context.ts';
 import { checkDocument, definitionOf } from './document.ts';
-import { contentOnDisk } from './on-disk.ts';
-import { readMap, withMapGrove } from './pages.ts';
-import { proposeBlocks } from './skeleton.ts';
+import { contentOnDisk } from './extents.ts';
+import { readMap, withMapGrove } from './grove-reads.ts';
+import { proposeBlocks } from './proposal.ts';
 import { blockNamed, type Claim, existing, type MapWriter } from './writer.ts';
 
 type Fields<Name extends 'blocks_edit' | 'blocks_receipt'> = Omit<ParsedInput<Name>, 'project' | 'store_version'>;

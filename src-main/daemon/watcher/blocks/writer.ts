@@ -7,8 +7,8 @@ import { copyProjectToGrove } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
 import * as rows from '../../store/watcher/blocks.ts';
 import type { WatcherContext } from '../context.ts';
-import { readMap, withMapGrove } from './pages.ts';
-import type { Extent, Surveyor } from './survey.ts';
+import type { Extent, Surveyor } from './extents.ts';
+import { readMap, withMapGrove } from './grove-reads.ts';
 
 /** A write, with the version of the map that its author saw. */
 export interface Claim {

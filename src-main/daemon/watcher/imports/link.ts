@@ -2,15 +2,10 @@ import type { Grove } from '../../store/store.ts';
 import * as links from '../../store/watcher/import-links.ts';
 import { languageOf } from '../parse/languages.ts';
 import type { FileChange, Tree } from '../tick.ts';
-import { resolveEcmascript } from './ecmascript.ts';
-import { resolveGo } from './go.ts';
-import { resolveJava } from './java.ts';
-import { KEYS, keysOfFile } from './keys.ts';
+import { isGoverningTsconfig, resolveEcmascript } from './ecmascript.ts';
 import { folderOf } from './paths.ts';
-import { resolvePython } from './python.ts';
-import { resolveRust } from './rust.ts';
-import { isGoverningTsconfig } from './tsconfig.ts';
-import { type Resolver, viewsOf } from './view.ts';
+import { resolveGo, resolveJava, resolvePython, resolveRust } from './resolvers.ts';
+import { KEYS, keysOfFile, type Resolver, viewsOf } from './tree-view.ts';
 
 const RESOLVERS: Record<string, Resolver> = {
   typescript: resolveEcmascript,

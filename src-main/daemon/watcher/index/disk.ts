@@ -15,6 +15,7 @@ import { SECOND } from '../../../base/clock.ts';
 import { unlessMissing } from '../../../base/files.ts';
 import type { Fingerprint } from '../../store/watcher/canopy.ts';
 import { folderOf } from '../imports/paths.ts';
+import type { Tree } from '../tick.ts';
 
 interface FileContent extends Fingerprint {
   /** Null for a huge file. */
@@ -98,4 +99,28 @@ export function openDisk(root: string): Disk {
       }
     },
   };
+}
+
+// A hook may be waiting, and this much is read and hashed in about a millisecond.
+const MOST_BYTES_READ = 256 * 1024;
+
+/** A file that cannot be looked at may well be there. */
+export function isOnDisk({ worktree }: Tree, path: string): boolean {
+  try {
+    return openDisk(worktree).stat(path) !== null;
+  } catch {
+    return true;
+  }
+}
+
+/** Whether a file surely has the content that it was known with. It is read only if its stamp has changed. */
+export function isAsKnown({ worktree }: Tree, path: string, known: { stamp: string | null; hash: string }): boolean {
+  try {
+    const stats = openDisk(worktree).stat(path);
+    if (!stats) return false;
+    if (stampOf(stats) === known.stamp) return true;
+    return stats.size <= MOST_BYTES_READ && hash('sha256', readFileSync(join(worktree, path))) === known.hash;
+  } catch {
+    return false;
+  }
 }

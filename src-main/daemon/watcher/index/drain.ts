@@ -1,13 +1,13 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
+import { backoff } from '../../../base/backoff.ts';
 import { MINUTE, SECOND, toIso } from '../../../base/clock.ts';
 import type { Grove } from '../../store/store.ts';
 import { type BacklogItem, dequeue, nextItems, recordFailure } from '../../store/watcher/backlog.ts';
-import { deleteEntry, fingerprintOf, restampEntry, saveEntry } from '../../store/watcher/canopy.ts';
-import { saveOutline } from '../../store/watcher/outlines.ts';
+import { deleteEntry, fingerprintOf, restampEntry, saveEntry, saveOutline } from '../../store/watcher/canopy.ts';
 import { linkImports } from '../imports/link.ts';
 import type { FileChange } from '../tick.ts';
-import type { FileQuery, Reading } from './files.ts';
 import { type Pass, withTreeGrove, write } from './pass.ts';
+import type { FileQuery, Reading } from './read-files.ts';
 import { MOST_SCOPES } from './scopes.ts';
 
 // One transaction, short enough for a hook to wait behind, however many files the tick may take.
@@ -62,7 +62,7 @@ async function drainSlice(pass: Pass, items: BacklogItem[]): Promise<void> {
   const changes = write(pass, (grove) => {
     for (const failure of failed) {
       const failures = items.find((item) => item.path === failure.path)?.failures ?? 0;
-      const wait = Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS);
+      const wait = backoff(failures + 1, FIRST_RETRY_MS, LONGEST_RETRY_MS);
       recordFailure(grove, tree, { ...failure, retryAt: toIso(context.clock.now() + wait) });
     }
     const changes = readings.flatMap((reading) => (reading.outcome === 'failed' ? [] : store(pass, grove, reading)));

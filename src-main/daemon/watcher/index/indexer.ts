@@ -6,12 +6,11 @@ import { countBacklog } from '../../store/watcher/backlog.ts';
 import { countEntries, deleteTreeSlice, saveTree, type TreeRow, treeRow } from '../../store/watcher/canopy.ts';
 import type { WatcherContext } from '../context.ts';
 import type { GitRefs, TickRequest, TickResult, Tree } from '../tick.ts';
-import { coverageOf } from './coverage.ts';
 import { detect, NO_REFS } from './detect.ts';
 import { drain, SLICE_FILES } from './drain.ts';
-import { Deferral, type Pass, type TreeMemory, withTreeGrove, write } from './pass.ts';
+import { deferIfUnsettled, reportHeldFiles, reportMalformedManifests, resolveTroubles } from './index-alerts.ts';
+import { coverageOf, Deferral, type Pass, type TreeMemory, withTreeGrove, write } from './pass.ts';
 import { isRepository } from './repository.ts';
-import { deferIfUnsettled, reportHeldFiles, reportMalformedManifests, resolveTroubles } from './trouble.ts';
 
 export interface IndexState {
   files: number;

@@ -1,5 +1,5 @@
-import { checkFiles, readFiles } from './files.ts';
 import { listTree, pathsNamedByGit } from './listing.ts';
+import { checkFiles, readFiles } from './read-files.ts';
 
 /** What the indexer runs on the job thread. */
 export const INDEX_JOBS = { pathsNamedByGit, listTree, checkFiles, readFiles };

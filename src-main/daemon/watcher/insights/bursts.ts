@@ -2,7 +2,7 @@ import type { Synchronous } from '../../store/store.ts';
 import * as rows from '../../store/watcher/insights.ts';
 import * as changes from '../../store/watcher/recent-changes.ts';
 import type { GitOptions } from '../git.ts';
-import * as history from './history.ts';
+import * as history from './git-history.ts';
 import type { View } from './view.ts';
 
 /** Lends `work` a view of one tree. Gives undefined if the tree is gone or excluded. */

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Db } from '../../store/db/database.ts';
 import { indexedAmong, type TreeRow, testLikeImporters } from '../../store/watcher/insights.ts';
 
-export interface Companion {
+interface Companion {
   path: string;
   found_by: 'name' | 'import';
 }

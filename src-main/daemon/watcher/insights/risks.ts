@@ -2,11 +2,11 @@ import type { InsightKind, Risk } from '../../../../src-shared/operations/insigh
 import type { FileEvent } from '../../store/watcher/insights.ts';
 import { type ChangeRow, changeOf } from '../../store/watcher/recent-changes.ts';
 import { companionsOf } from './companions.ts';
-import { EARLIER_DAYS, eventsOf, partnersOf, RECENT_DAYS, recordOf, rounded } from './record.ts';
+import { EARLIER_DAYS, eventsOf, partnersOf, RECENT_DAYS, recordOf, rounded } from './file-record.ts';
 import type { View } from './view.ts';
 
 /** A changed file, and what is known of the work that it is part of. */
-export interface Subject {
+interface Subject {
   path: string;
   isCommitted?: boolean;
   changedToo(path: string): boolean;

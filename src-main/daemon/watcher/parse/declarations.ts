@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { type ParseError, parse as parseJson } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
 import * as z from 'zod';
-import type { Declaration } from '../../store/watcher/outlines.ts';
+import type { Declaration } from '../../store/watcher/canopy.ts';
 
 const TSCONFIG = /^[tj]sconfig.*\.json$/;
 

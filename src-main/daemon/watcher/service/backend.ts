@@ -8,7 +8,7 @@ import type { Bursts } from './burst.ts';
 import { type FileEvents, listenToFiles } from './file-events.ts';
 
 /** Gives a tree as much of chokidar as memory and the system allow. Polls go on whatever it decides. */
-export interface Backend {
+interface Backend {
   /** After each tick that looked, which is when the tree's size is known. */
   follow(result: TickResult, tree: { files: number; only: string[]; overflowed: boolean }): Promise<void>;
   status(): Pick<Watch, 'backend' | 'backend_error'>;
@@ -17,7 +17,7 @@ export interface Backend {
   stop(): Promise<void>;
 }
 
-export interface BackendOptions {
+interface BackendOptions {
   tree: Tree;
   bursts: Bursts;
   /** How many files all trees together hold watches for. */

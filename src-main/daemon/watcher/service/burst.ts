@@ -1,6 +1,6 @@
 import type { Watch } from '../../../../src-shared/operations/watch.ts';
 import { type CancelTimer, type Clock, SECOND } from '../../../base/clock.ts';
-import { type Demand, demand } from './demand.ts';
+import { type Demand, demand } from './ticker.ts';
 
 /** Gathers events, so that a checkout or a formatter's run becomes one detection. */
 export interface Bursts {

@@ -8,7 +8,7 @@ import type { Tree } from '../tick.ts';
 import type { LiveStatus } from './tree-watch.ts';
 import { isTooBroad, obstacleTo } from './trees.ts';
 
-export interface Observed {
+interface Observed {
   project: ProjectRow;
   tree: Tree;
   index: IndexState;

@@ -7,9 +7,7 @@ import type { TickListener, TickResult, Tree } from '../tick.ts';
 import { recordTick, reportOf, tellListeners, tickAlertKey } from './after-tick.ts';
 import { createBackend } from './backend.ts';
 import { createBursts } from './burst.ts';
-import { type Demand, demand } from './demand.ts';
-import { createPoller } from './poller.ts';
-import { createTicker } from './ticker.ts';
+import { createPoller, createTicker, type Demand, demand } from './ticker.ts';
 import { obstacleTo } from './trees.ts';
 
 /** What only this process knows of a tree. None of it is saved, so none of it is claimed after a restart. */

@@ -1,21 +1,60 @@
+import { existsSync } from 'node:fs';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { TickReport, Watch } from '../../../../src-shared/operations/watch.ts';
 import { type CancelTimer, toIso } from '../../../base/clock.ts';
 import { AWAKE, awakeProjectIds, eachAwakeProject, isAwake } from '../../runtime/power/projects.ts';
 import { type RecurringJob, runJob } from '../../runtime/power/scheduler.ts';
 import { type ProjectRow, projectById } from '../../store/projects/projects.ts';
+import { unresolvedOfKinds } from '../../store/runtime/alerts.ts';
 import * as rows from '../../store/watcher/watches.ts';
+import { optionsOf } from '../../store/watcher/watches.ts';
 import type { WatcherContext } from '../context.ts';
+import { PATIENCE_MS } from '../index/index-alerts.ts';
 import { createIndexer } from '../index/indexer.ts';
 import type { TickListener, Tree } from '../tick.ts';
 import { resolveTickAlerts } from './after-tick.ts';
-import { armCaptured, armUnlessChosen } from './arming.ts';
-import { createMissingFolderCheck } from './missing.ts';
 import { describeWatch } from './status.ts';
 import { createTreeWatch, type TreeWatch, type TreeWatchParts } from './tree-watch.ts';
-import { isRemoved, obstacleTo, treesOf } from './trees.ts';
+import { armCaptured, armUnlessChosen, isRemoved, obstacleTo, treesOf } from './trees.ts';
 
-export interface WatcherObserver {
+/**
+ * A tree without its folder does not tick, so no tick can report it. Only a project in use raises the alert: the
+ * folder of one that has been asleep was most likely deleted on purpose.
+ */
+function createMissingFolderCheck(context: WatcherContext): () => void {
+  const { store, projects, alerts, clock } = context;
+  const missingSince = new Map<string, number>();
+
+  function missingProject(id: string): ProjectRow | undefined {
+    const project = projectById(store.state, id);
+    if (!project || existsSync(project.root) || projects.isExcluded(project.root)) return undefined;
+    return optionsOf(store.state, id)?.armed ? project : undefined;
+  }
+
+  return () => {
+    const reported = unresolvedOfKinds(store.state, ['watch_folder_missing']).map(({ key }) => key);
+    for (const id of new Set([...reported, ...missingSince.keys(), ...awakeProjectIds(context)])) {
+      const project = missingProject(id);
+      if (!project) {
+        missingSince.delete(id);
+        alerts.resolve('watch_folder_missing', id);
+        continue;
+      }
+      const since = missingSince.get(id) ?? clock.now();
+      missingSince.set(id, since);
+      if (clock.now() - since < PATIENCE_MS || reported.includes(id)) continue;
+      alerts.raise({
+        kind: 'watch_folder_missing',
+        key: id,
+        projectId: id,
+        message: `${project.root} is missing, so ${project.name} is not watched. Its index is kept as it was.`,
+        suggestedAction: `Bring the folder back, or run \`hypha watch stop --project ${id}\`.`,
+      });
+    }
+  };
+}
+
+interface WatcherObserver {
   listeners: TickListener[];
   /** A file event, or a tick that found work. */
   onActivity(projectId: string): void;

@@ -1,8 +1,9 @@
+import { backoff } from '../../../base/backoff.ts';
 import { HOUR, MINUTE } from '../../../base/clock.ts';
 import type { ScheduleRecord } from '../../store/harness/schedules.ts';
 import type { RunOutcome } from '../run/runner.ts';
 
-export interface Attempt extends Pick<RunOutcome, 'status' | 'more'> {
+interface Attempt extends Pick<RunOutcome, 'status' | 'more'> {
   startedAt: number;
   endedAt: number;
   setup: string;
@@ -33,7 +34,7 @@ export function afterAttempt(record: ScheduleRecord, attempt: Attempt): Schedule
 export function retryAt({ setback }: ScheduleRecord, setup: string, now: number): number | null {
   // A time in the future means that the clock has been set back.
   if (setback?.setup !== setup || setback.at > now) return null;
-  const backoff = Math.min(FIRST_RETRY_MS * 2 ** (setback.count - 1), LONGEST_RETRY_MS);
-  const due = setback.at + (setback.status === 'cancelled' ? REST_AFTER_CANCEL_MS : backoff);
+  const wait = backoff(setback.count, FIRST_RETRY_MS, LONGEST_RETRY_MS);
+  const due = setback.at + (setback.status === 'cancelled' ? REST_AFTER_CANCEL_MS : wait);
   return due > now ? due : null;
 }

@@ -1,5 +1,7 @@
 import { EventEmitter, once } from 'node:events';
-import { DAY, MINUTE } from '../../../base/clock.ts';
+import type { PhaseDefinition } from '../../../../src-shared/task-definition.ts';
+import { backoff } from '../../../base/backoff.ts';
+import { type Clock, DAY, MINUTE, SECOND } from '../../../base/clock.ts';
 import type { HarnessContext } from '../context.ts';
 import { isTransient, ModelError } from './model.ts';
 
@@ -17,7 +19,7 @@ export interface Breaker {
 }
 
 /** A turn that waits holds off deep sleep, so for longer than this it fails and is run again later. */
-export const LONGEST_WAIT_MS = 5 * MINUTE;
+const LONGEST_WAIT_MS = 5 * MINUTE;
 // A few bad items in a map phase must not stop the good ones.
 const FAILED_TURNS_TO_OPEN = 5;
 const FIRST_REST_MS = MINUTE;
@@ -34,7 +36,7 @@ export function createBreaker({ clock, alerts }: HarnessContext, provider: strin
   let failedTurns = 0;
   let notBefore = 0;
   let heededAt = 0;
-  let rest: { ms: number; since: number; until: number; cause: string } | null = null;
+  let rest: { count: number; since: number; until: number; cause: string } | null = null;
 
   // A clock that is set back ends a wait or a rest, which it would otherwise lengthen by as much.
   const timeLeft = (since: number, until: number): number => (clock.now() < since ? 0 : until - clock.now());
@@ -52,8 +54,9 @@ export function createBreaker({ clock, alerts }: HarnessContext, provider: strin
     const mustRest = rest || failedTurns >= FAILED_TURNS_TO_OPEN || waitMs() > LONGEST_WAIT_MS;
     // Turns that were under way when it opened do not lengthen the rest.
     if (!mustRest || refusal()) return;
-    const ms = rest ? Math.min(rest.ms * 2, LONGEST_REST_MS) : FIRST_REST_MS;
-    rest = { ms, since: clock.now(), until: clock.now() + Math.max(ms, waitMs()), cause: message };
+    const count = (rest?.count ?? 0) + 1;
+    const ms = backoff(count, FIRST_REST_MS, LONGEST_REST_MS);
+    rest = { count, since: clock.now(), until: clock.now() + Math.max(ms, waitMs()), cause: message };
     alerts.raise({
       kind: 'provider_unavailable',
       key: provider,
@@ -100,4 +103,53 @@ export function createBreaker({ clock, alerts }: HarnessContext, provider: strin
       }
     },
   };
+}
+
+interface Retrying {
+  clock: Clock;
+  breaker: Breaker;
+  policy: PhaseDefinition['retry'];
+  signal: AbortSignal;
+  onRetry(failure: ModelError, waitMs: number): void;
+}
+
+function wait(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const cancel = clock.after(ms, () => {
+      signal.removeEventListener('abort', abort);
+      resolve();
+    });
+    function abort(): void {
+      cancel();
+      reject(signal.reason);
+    }
+    signal.addEventListener('abort', abort, { once: true });
+  });
+}
+
+/** Rejects with the last failure, or with the first that is permanent. */
+export async function withRetries<Value>(
+  { clock, breaker, policy, signal, onRetry }: Retrying,
+  attempt: () => Promise<Value>,
+): Promise<Value> {
+  let waitMs = breaker.waitMs();
+  for (let made = 1; ; made++) {
+    // Meanwhile another turn may be told to wait for longer, or open the breaker.
+    for (; waitMs > 0; waitMs = breaker.waitMs()) {
+      await wait(clock, waitMs, signal);
+      const refusal = breaker.refusal();
+      if (refusal) throw refusal;
+    }
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!isTransient(error)) throw error;
+      breaker.heed(error);
+      if (made >= policy.attempts || breaker.waitMs() > LONGEST_WAIT_MS) throw error;
+      const backoffMs = backoff(made, policy.backoffSeconds * SECOND, LONGEST_WAIT_MS);
+      waitMs = Math.max(backoffMs, breaker.waitMs());
+      onRetry(error, waitMs);
+    }
+  }
 }

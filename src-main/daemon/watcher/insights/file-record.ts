@@ -3,7 +3,7 @@ import { DAY, toIso } from '../../../base/clock.ts';
 import * as rows from '../../store/watcher/insights.ts';
 import type { View } from './view.ts';
 
-export interface Partner {
+interface Partner {
   path: string;
   support: number;
   confidence: number;

@@ -1,8 +1,32 @@
 import type { Db } from '../../store/db/database.ts';
 import { type DeclaringFile, entryIdAt, filesDeclaring, filesDirectlyIn } from '../../store/watcher/import-links.ts';
 import type { Tree } from '../tick.ts';
-import { KEYS } from './keys.ts';
-import { nearest } from './paths.ts';
+import { folderOf, nearest } from './paths.ts';
+
+/** The same for all the files that one import can mean, such as `a.ts`, `a.d.ts` and `a/index.js`. */
+function stemOf(path: string): string {
+  return path.replace(/(\.d)?\.[^./]+$/, '').replace(/(^|\/)(index|__init__|mod)$/, '');
+}
+
+/** A key names a question that a resolver asked of the tree. */
+export const KEYS = {
+  file: (path: string): string => `file:${stemOf(path)}`,
+  /** Whether a Python module is there, under any folder. */
+  module: (path: string): string => `module:${stemOf(path)}`,
+  goFiles: (folder: string): string => `go-files:${folder}`,
+  name: (name: string): string => `name:${name}`,
+  declarationsOf: (path: string): string => `declarations:${path}`,
+  /** Which tsconfig.json governs a folder. Those of its subfolders start with it. */
+  tsconfigOver: (folder: string): string => `tsconfig-over:${folder && `${folder}/`}`,
+};
+
+/** The questions that get another answer when this file comes or goes. */
+export function keysOfFile(path: string): string[] {
+  const keys = [KEYS.file(path)];
+  if (path.endsWith('.go')) keys.push(KEYS.goFiles(folderOf(path)));
+  if (/\.pyi?$/.test(path)) keys.push(...path.split('/').map((_, from, all) => KEYS.module(all.slice(from).join('/'))));
+  return keys;
+}
 
 /**
  * All that a resolver may know of a tree. Each question is noted as a key, so that the import is resolved again

@@ -1,7 +1,7 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
-import * as rows from '../../store/harness/run-writes.ts';
+import * as rows from '../../store/harness/run-phases.ts';
 import type { Execution } from './execution.ts';
-import { redactedJson } from './json.ts';
+import { redactedJson } from './run.ts';
 
 /** The writes of one conversation, and of its earlier attempts. */
 export interface Journal {

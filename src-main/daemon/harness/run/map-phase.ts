@@ -1,13 +1,50 @@
+import { getHeapStatistics } from 'node:v8';
+import type { PhaseDefinition } from '../../../../src-shared/task-definition.ts';
 import { isTable } from '../../../base/config/keys.ts';
 import * as rows from '../../store/harness/run-phases.ts';
 import { CHARACTERS_IN_TOKEN, type FailureKind, ModelError } from '../models/model.ts';
-import { affordable, type Cost, isLowOnMemory, nextBatchSize } from './accelerator.ts';
-import { allOver } from './all-over.ts';
 import { converse, type Material } from './conversation.ts';
 import type { Advisor, Execution } from './execution.ts';
-import { hashOf, redactedJson } from './json.ts';
+import { allOver, hashOf, redactedJson } from './run.ts';
 import { type Stop, stopFor } from './stop.ts';
 import { toolSpecs } from './tools.ts';
+
+interface Cost {
+  tokens: number;
+  requests: number;
+}
+
+interface BatchReport {
+  succeeded: number;
+  failed: number;
+  rateLimited: boolean;
+  lowOnMemory: boolean;
+}
+
+// An item that is run through a client's own process takes about half of this.
+const LEAST_FREE_BYTES = 512 * 1024 * 1024;
+const FULLEST_HEAP = 0.8;
+
+/** How many items to take at once, after a batch when the pace was `size`. It backs off faster than it grows. */
+function nextBatchSize(settings: PhaseDefinition['accelerator'], size: number, report: BatchReport): number {
+  const { succeeded, failed, rateLimited, lowOnMemory } = report;
+  const wentWell = succeeded / (succeeded + failed) >= settings.success_threshold && !rateLimited && !lowOnMemory;
+  if (wentWell) return Math.min(Math.ceil(size * settings.ramp_factor), settings.max_batch_size);
+  return Math.max(1, Math.floor(size / 2));
+}
+
+/** How many items what is left of the caps pays for. The last is tried alone, and the cap itself stops it. */
+function affordable(left: Cost, each: Cost): number {
+  const share = (kind: keyof Cost): number => left[kind] / Math.max(1, each[kind]);
+  return Math.max(1, Math.floor(Math.min(share('tokens'), share('requests'))));
+}
+
+function isLowOnMemory(): boolean {
+  const { used_heap_size, heap_size_limit } = getHeapStatistics();
+  // macOS counts its file cache as used, so it always looks full.
+  const machineIsFull = process.platform !== 'darwin' && process.availableMemory() < LEAST_FREE_BYTES;
+  return machineIsFull || used_heap_size > heap_size_limit * FULLEST_HEAP;
+}
 
 interface Item {
   label: string;

@@ -3,7 +3,7 @@ import { type BlockDefinition, MOST_BLOCKS } from '../../../../src-shared/operat
 import type { Store } from '../../store/store.ts';
 import type { Tree } from '../tick.ts';
 import { escapeGlob, type Member, type Role } from './globs.ts';
-import { filePages, importsOf } from './pages.ts';
+import { filePages, importsOf } from './grove-reads.ts';
 
 interface Folder {
   path: string;

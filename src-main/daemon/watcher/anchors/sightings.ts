@@ -1,8 +1,7 @@
 import type { Place, Shaped } from '../../store/watcher/anchors.ts';
 import { type Disk, openDisk, stampOf } from '../index/disk.ts';
 import { outlineOf } from '../parse/outline.ts';
-import { symbolAt } from './address.ts';
-import { sketchOf } from './sketch.ts';
+import { sketchOf, symbolAt } from './code-identity.ts';
 
 /** A file or a symbol, as it is on the disk. */
 export interface Sighting extends Shaped {

@@ -5,7 +5,7 @@ import { TASK_TOOLS } from '../../../../src-shared/task-tools.ts';
 import { isTable, type KeyPath } from '../../../base/config/keys.ts';
 import type { Mistake } from '../../../base/config/parse.ts';
 import { didYouMean } from '../../../base/config/suggest.ts';
-import { fetchMistakes, unknownTool } from './fetch-rules.ts';
+import { fetchMistakes, unknownTool } from './fetch-checks.ts';
 import { scheduleFault } from './schedule.ts';
 
 /** The tools that a phase calls, or has the harness call, each with where it is named. */
