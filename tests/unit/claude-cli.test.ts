@@ -117,9 +117,9 @@ test('what the client leaves running ends with the turn', async () => {
 
 test('20 threads that are terminated during a turn leave no process @slow', async () => {
   const client = mockClaude(HANG);
-  const module = import.meta.resolve('../../src-main/daemon/harness/models/claude-cli-process.ts');
-  const launch = JSON.stringify({ command: client.command, args: [], cwd: inHome(), env: process.env, input: '' });
-  const code = `import('${module}').then((m) => m.runClient({ ...${launch}, signal: new AbortController().signal }))`;
+  const module = import.meta.resolve('../../src-main/daemon/harness/models/claude-cli.ts');
+  const launch = JSON.stringify([client.command, [], { cwd: inHome(), env: process.env, input: '' }]);
+  const code = `import('${module}').then((m) => m.runClient(...${launch}))`;
   for (let started = 1; started <= 20; started++) {
     const thread = new Worker(code, { eval: true });
     await expect.poll(() => client.hung()).toHaveLength(started);

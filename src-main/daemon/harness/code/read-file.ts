@@ -2,6 +2,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
+import { decodeText } from '../../../base/text.ts';
 import { shorten } from '../../memory/injection/notes.ts';
 import { redact } from '../../privacy/redaction/redact.ts';
 import type { Workspace } from './workspace.ts';
@@ -25,7 +26,7 @@ export async function readPart(
     throw new HyphaError('invalid_input', `"${file}" is too large to read. Use file_outline, or grep.`);
   }
   // All of it, because a key or a private span may begin before the first line that was asked for.
-  const all = redact(await readFile(place, 'utf8'))
+  const all = redact(decodeText(await readFile(place)))
     .replace(/\r?\n$/, '')
     .split(/\r?\n/);
   const taken: string[] = [];

@@ -6,7 +6,7 @@ import { type TaskDefinition, taskDefinition } from '../../../../src-shared/task
 import { type KeyPath, valueAt } from '../../../base/config/keys.ts';
 import { type Mistake, requirement } from '../../../base/config/parse.ts';
 import { suggestKey } from '../../../base/config/suggest.ts';
-import { decodeText } from '../../../base/text.ts';
+import { decodeText, findUndecoded } from '../../../base/text.ts';
 import { mistakesOf, warningsOf } from './task-checks.ts';
 
 export interface ParsedTask {
@@ -48,10 +48,8 @@ export function parseTask(bytes: Buffer, providers: string[]): ParsedTask {
 
   // Read from the text, so that a file too broken to parse still stands in for the task that it names.
   const name = /^name:\s*["']?([\w-]+)/m.exec(text)?.[1];
-  const undecodable = lines.findIndex((line) => line.includes('\uFFFD'));
-  if (undecodable >= 0) {
-    return { name, problems: [errorAt(undecodable + 1, 'a character cannot be read. Save the file as UTF-8.')] };
-  }
+  const undecoded = findUndecoded(text);
+  if (undecoded) return { name, problems: [errorAt(lineAt(undecoded.offset), `${undecoded.cause}.`)] };
   // Errors after the first are mostly its echoes.
   const [syntax] = document.errors;
   if (syntax) {

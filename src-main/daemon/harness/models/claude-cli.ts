@@ -71,7 +71,7 @@ const NOT_RUNNABLE = [126, 127];
 const MOST_OUTPUT_BYTES = 16 * 1024 * 1024;
 
 /** Runs the client to its end. Neither it nor what it started outlives the call, or the daemon. */
-async function runClient(
+export async function runClient(
   command: string,
   args: string[],
   launch: Omit<ChildOptions, 'mostBytes'>,

@@ -1,3 +1,4 @@
+import { decodeText } from '../../../base/text.ts';
 import type { Place, Shaped } from '../../store/watcher/anchors.ts';
 import { type Disk, openDisk, stampOf } from '../index/disk.ts';
 import { outlineOf } from '../parse/outline.ts';
@@ -23,7 +24,7 @@ async function surveyFile(disk: Disk, path: string): Promise<Sighting[]> {
   // A file that is huge, binary or unreadable can still be seen to go.
   const { bytes = null, hash = '' } = (await disk.read(path).catch(() => null)) ?? {};
   const file = { path, hash, ...times };
-  const text = bytes && !bytes.includes(0) ? bytes.toString() : '';
+  const text = bytes && !bytes.includes(0) ? decodeText(bytes) : '';
   const { shapeHash, symbols } = await outlineOf(path, text);
   const lines = text.split('\n');
   return [

@@ -3,7 +3,7 @@ import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import * as z from 'zod';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import { type BlockDefinition, type BlockDocument, blockDocument } from '../../../../src-shared/operations/blocks.ts';
-import { decodeText } from '../../../base/text.ts';
+import { decodeText, findUndecoded } from '../../../base/text.ts';
 import { globMistake } from './globs.ts';
 
 // Far above any real map, and quick to parse.
@@ -57,7 +57,8 @@ export async function readDocument(file: string): Promise<unknown> {
     const line = text.slice(0, offset).split(/\r\n?|\n/).length;
     throw new HyphaError('invalid_input', `${file}, line ${line}: ${cause}.`);
   };
-  if (text.includes('\uFFFD')) refuse(text.indexOf('\uFFFD'), 'a character cannot be decoded. Save the file as UTF-8');
+  const undecoded = findUndecoded(text);
+  if (undecoded) refuse(undecoded.offset, undecoded.cause);
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, { allowTrailingComma: true });
   const [first] = errors;

@@ -1,7 +1,8 @@
 import { type Dirent, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { isMissing, stripBom } from '../../../base/files.ts';
+import { isMissing } from '../../../base/files.ts';
+import { decodeText } from '../../../base/text.ts';
 import { covers, isSkipped, lineageOf, MOST_SCOPES, type Scopes } from './scopes.ts';
 
 export interface Listing {
@@ -33,7 +34,7 @@ function statOf(path: string): ReturnType<typeof lstatSync> {
 const isMisnamed = (root: string, path: string): boolean => path.includes('\ufffd') && !statOf(join(root, path));
 
 function textOf(file: string): string {
-  return statOf(file)?.isFile() ? stripBom(readFileSync(file, 'utf8')) : '';
+  return statOf(file)?.isFile() ? decodeText(readFileSync(file)) : '';
 }
 
 /** The deepest file that has a rule for the path decides. */

@@ -1,5 +1,5 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
-import { stripBom } from '../../../base/files.ts';
+import { decodeText } from '../../../base/text.ts';
 import type { EntryContent, Fingerprint } from '../../store/watcher/canopy.ts';
 import { type Outline, outlineOf } from '../parse/outline.ts';
 import { type Disk, openDisk, stampOf } from './disk.ts';
@@ -54,7 +54,7 @@ async function readFile(disk: Disk, { path, indexed }: FileQuery): Promise<Readi
     } as const;
     return { path, outcome: 'changed', content, outline: { symbols: [], imports: [] } };
   }
-  const { language, shapeHash, unparsed = null, ...outline } = await outlineOf(path, stripBom(bytes.toString()));
+  const { language, shapeHash, unparsed = null, ...outline } = await outlineOf(path, decodeText(bytes));
   return { path, outcome: 'changed', content: { ...fingerprint, shapeHash, language, unparsed }, outline };
 }
 
