@@ -57,7 +57,7 @@ export function firstUnpaired(
   mined: 0 | 1,
 ): ActivityIdentity | undefined {
   return db.get(
-    `${SELECT} WHERE session_id = ? AND fingerprint = ? AND mined = ? ORDER BY id LIMIT 1`,
+    `${SELECT} WHERE session_id = +? AND fingerprint = +? AND mined = +? ORDER BY id LIMIT 1`,
     sessionId,
     fingerprint,
     mined,

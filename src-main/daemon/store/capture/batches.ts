@@ -41,7 +41,7 @@ export function batchByKey(
 
 export function batchesOfTurn(db: Db, sessionId: string, turnId: string): BatchIdentity[] {
   return db.all(
-    `${SELECT} INDEXED BY batches_by_turn WHERE session_id = ? AND turn_id = ? ORDER BY prompt_number`,
+    `${SELECT} INDEXED BY batches_by_turn WHERE session_id = +? AND turn_id = +? ORDER BY prompt_number`,
     sessionId,
     turnId,
   );
@@ -50,7 +50,7 @@ export function batchesOfTurn(db: Db, sessionId: string, turnId: string): BatchI
 /** A null fingerprint finds batches that have an answer and no prompt yet. */
 export function batchesLike(db: Db, sessionId: string, fingerprint: string | null): BatchIdentity[] {
   return db.all(
-    `${SELECT} INDEXED BY batches_by_fingerprint WHERE session_id = ? AND fingerprint IS ? ORDER BY prompt_number`,
+    `${SELECT} INDEXED BY batches_by_fingerprint WHERE session_id = +? AND fingerprint IS +? ORDER BY prompt_number`,
     sessionId,
     fingerprint,
   );
@@ -59,14 +59,14 @@ export function batchesLike(db: Db, sessionId: string, fingerprint: string | nul
 /** The batch that was under way at `at`. */
 export function batchAt(db: Db, sessionId: string, at: string): BatchIdentity | undefined {
   return db.get(
-    `${SELECT} WHERE session_id = ? AND started_at <= ? ORDER BY prompt_number DESC LIMIT 1`,
+    `${SELECT} WHERE session_id = +? AND started_at <= +? ORDER BY prompt_number DESC LIMIT 1`,
     sessionId,
     at,
   );
 }
 
 export function lastBatch(db: Db, sessionId: string): BatchIdentity | undefined {
-  return db.get(`${SELECT} WHERE session_id = ? ORDER BY prompt_number DESC LIMIT 1`, sessionId);
+  return db.get(`${SELECT} WHERE session_id = +? ORDER BY prompt_number DESC LIMIT 1`, sessionId);
 }
 
 export function allBatches(db: Db, sessionId: string): BatchIdentity[] {
@@ -75,7 +75,7 @@ export function allBatches(db: Db, sessionId: string): BatchIdentity[] {
 
 export function lastMinedBatch(db: Db, sessionId: string): BatchIdentity | undefined {
   return db.get(
-    `${SELECT} WHERE session_id = ? AND transcript_position IS NOT NULL ORDER BY prompt_number DESC LIMIT 1`,
+    `${SELECT} WHERE session_id = +? AND transcript_position IS NOT NULL ORDER BY prompt_number DESC LIMIT 1`,
     sessionId,
   );
 }
@@ -86,7 +86,7 @@ export function appendBatch(grove: Grove, sessionId: string, at: string, turnId:
   grove.run(
     `INSERT INTO prompt_batches (id, session_id, prompt_number, origin, started_at, turn_id)
      SELECT @id, @sessionId, coalesce(max(prompt_number), 0) + 1, 'system', @at, @turnId
-     FROM prompt_batches WHERE session_id = @sessionId`,
+     FROM prompt_batches WHERE session_id = +@sessionId`,
     { id, sessionId, at, turnId },
   );
   return grove.get<BatchIdentity>(`${SELECT} WHERE id = ?`, id) as BatchIdentity;
@@ -202,7 +202,7 @@ export function completeAllButLastBatch(db: Db, sessionId: string): void {
   db.run(
     `UPDATE prompt_batches INDEXED BY batches_active SET status = 'completed'
      WHERE session_id = @sessionId AND status = 'active'
-       AND prompt_number < (SELECT max(prompt_number) FROM prompt_batches WHERE session_id = @sessionId)`,
+       AND prompt_number < (SELECT max(prompt_number) FROM prompt_batches WHERE session_id = +@sessionId)`,
     { sessionId },
   );
 }

@@ -29,7 +29,7 @@ export function remarksOfTurn(db: Db, batchId: number): Pick<Remark, 'kind' | 't
 }
 
 export function remarksOfCall(db: Db, callId: number): (Pick<Remark, 'id' | 'kind' | 'text'> & { key: string })[] {
-  return db.all('SELECT id, kind, key, text FROM remarks WHERE activity_id = ? ORDER BY id', callId);
+  return db.all('SELECT id, kind, key, text FROM remarks WHERE activity_id = +? ORDER BY id', callId);
 }
 
 export function hasRemark(db: Db, sessionId: string, key: string): boolean {

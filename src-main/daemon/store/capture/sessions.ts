@@ -177,7 +177,7 @@ export function firstPrompt(db: Db, sessionId: string): string | undefined {
 export function askedOpenings(db: Db, sessionId: string): { origin: Origin; text: string }[] {
   return db.all(
     `SELECT origin, substr(user_prompt, 1, 400) AS text FROM prompt_batches AS batch
-     WHERE session_id = ? AND ${IS_ASKED_TURN} AND NOT (origin = 'command' AND user_prompt LIKE '!%')
+     WHERE session_id = +? AND ${IS_ASKED_TURN} AND NOT (origin = 'command' AND user_prompt LIKE '!%')
      ORDER BY prompt_number LIMIT 10`,
     sessionId,
   );
@@ -186,7 +186,7 @@ export function askedOpenings(db: Db, sessionId: string): { origin: Origin; text
 /** The first words of the first plan that the agent put forward in a turn that stands. */
 export function planOpening(db: Db, sessionId: string): string | undefined {
   return db.get<{ text: string }>(
-    `SELECT substr(text, 1, 400) AS text FROM remarks WHERE session_id = ? AND kind = 'plan'
+    `SELECT substr(text, 1, 400) AS text FROM remarks WHERE session_id = +? AND kind = 'plan'
        AND NOT EXISTS (SELECT 1 FROM prompt_batches WHERE id = prompt_batch_id AND rewound)
      ORDER BY at LIMIT 1`,
     sessionId,

@@ -20,7 +20,7 @@ const markOf = (file: string): string => `${file}.damaged`;
 
 export const isMarkedDamaged = (file: string): boolean => existsSync(markOf(file));
 
-/** Damage that a query found deep in a file would not show at the next open. */
+/** Leaves a mark beside the file, since damage that a query found deep in it would not show at the next open. */
 export function markDamaged(file: string): void {
   try {
     writeFileSync(markOf(file), '', { mode: PRIVATE_FILE });
@@ -29,7 +29,7 @@ export function markDamaged(file: string): void {
   }
 }
 
-/** SQLite would take it for a new database and delete its log. It does so with one byte too, as `echo >` leaves. */
+/** SQLite takes a file of no bytes, or of the one that `echo >` leaves, for a new database, and deletes its log. */
 export function isEmptied(file: string): boolean {
   return (statSync(file, { throwIfNoEntry: false })?.size ?? Number.POSITIVE_INFINITY) <= 1;
 }
@@ -55,14 +55,14 @@ export function checkIntegrity(file: string): string | null {
   }
 }
 
-/** The last connection to close writes the log into the file, unless it is read-only. */
-export function closeUnharmed(db: Db): void {
+/** Closes a damaged database unchanged. The last connection to close writes the log into it, unless it is read-only. */
+export function closeWithoutCheckpoint(db: Db): void {
   let reader: Sqlite.Database | undefined;
   try {
     reader = new Sqlite(db.file, { readonly: true, timeout: BUSY_TIMEOUT_MS });
     reader.pragma('user_version');
   } catch {
-    // It has taken its lock even so, and that is all it is for.
+    // The reader holds its lock even when the read fails, and the lock is all that is needed.
   }
   db.close();
   reader?.close();

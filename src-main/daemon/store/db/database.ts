@@ -4,7 +4,11 @@ import Sqlite from 'better-sqlite3';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import { ensureFolder, errorCode, PRIVATE_FILE } from '../../../base/files.ts';
 
-/** One connection, with its prepared statements cached. */
+/**
+ * One connection, with its prepared statements cached. SQLite plans an ordered query again whenever a value that it
+ * compares with an index is bound, which takes 5 to 60 µs. Statements that run for each event write `+?`, which hides
+ * the value from the planner.
+ */
 export interface Db {
   file: string;
   get<Row>(sql: string, ...params: unknown[]): Row | undefined;
@@ -116,7 +120,7 @@ function migrate(connection: Sqlite.Database, from: number, { migrations, backup
   if (from > 0 && from < migrations.length) {
     const backup = backupFile(from);
     ensureFolder(dirname(backup));
-    // Left by an attempt that failed a moment ago. SQLite would refuse it, and so hide that failure's cause.
+    // A failed migration may have left this backup. SQLite would refuse to overwrite it, and so hide the real error.
     rmSync(backup, { force: true });
     createPrivately(backup);
     connection.prepare('VACUUM INTO ?').run(backup);
@@ -129,11 +133,6 @@ function migrate(connection: Sqlite.Database, from: number, { migrations, backup
   });
 }
 
-/** SQLite plans an ordered query again for each new value that it can see, at ten times the cost. "+" hides it. */
-function withOpaqueValues(sql: string): string {
-  return sql.replace(/(=| IS) (?=[?@])/g, '$1 +');
-}
-
 export function wrap(connection: Sqlite.Database): Db {
   const statements = new Map<string, Sqlite.Statement>();
   const inTransaction = connection.transaction((work: () => unknown) => work());
@@ -141,7 +140,7 @@ export function wrap(connection: Sqlite.Database): Db {
   function prepared(sql: string): Sqlite.Statement {
     const cached = statements.get(sql);
     if (cached) return cached;
-    const statement = connection.prepare(withOpaqueValues(sql));
+    const statement = connection.prepare(sql);
     statements.set(sql, statement);
     return statement;
   }
@@ -153,7 +152,7 @@ export function wrap(connection: Sqlite.Database): Db {
     run: (sql, ...params) => prepared(sql).run(...params).changes,
     transaction: <Result>(work: () => Result) => inTransaction.immediate(work) as Result,
     vacuum() {
-      // Its temporary copy is as large as the database.
+      // VACUUM's temporary copy is as large as the database, so it must not be in memory.
       connection.pragma('temp_store = FILE');
       try {
         connection.exec('VACUUM');

@@ -1,6 +1,6 @@
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import { errorCode } from '../../../base/files.ts';
-import { closeUnharmed, DamagedError, FAILED_CHECK, findDamage, isDamage, markDamaged } from './damage.ts';
+import { closeWithoutCheckpoint, DamagedError, FAILED_CHECK, findDamage, isDamage, markDamaged } from './damage.ts';
 import { type Db, isWriteLocked } from './database.ts';
 
 export type Trouble = { file: string } & ({ kind: 'damaged'; finding: string } | { kind: 'locked' });
@@ -9,16 +9,16 @@ export type Trouble = { file: string } & ({ kind: 'damaged'; finding: string } |
 export interface Health {
   /** `heldData` says whether the file is known to have had something in it. */
   open(file: string, connect: () => Db, heldData: () => boolean): Db;
-  /** Reads all of it, and throws if it is damaged. */
+  /** Reads the whole database, and throws if it is damaged. */
   verify(db: Db): void;
-  /** For damage that another connection has found. */
+  /** Records damage that another connection has found. */
   condemn(file: string, finding: string): void;
   /** Lets `empty` answer for a damaged file until `endStandIn`, so that the daemon's parts can be built. */
   standIn(file: string, empty: Db): Db;
   endStandIn(): void;
   isDamaged(file: string): boolean;
   refuseIfDamaged(file: string): void;
-  /** Tries the locked ones again. */
+  /** The databases that are damaged, or still locked when tried again. */
   troubles(): Trouble[];
   /** Called a moment after damage is found, outside any transaction. */
   onDamage(listener: () => void): void;
@@ -65,7 +65,7 @@ export function createHealth(): Health {
       run: (sql, ...params) => attempt(file, () => db.run(sql, ...params)),
       transaction: (work) => attempt(file, () => db.transaction(work)),
       vacuum: () => attempt(file, db.vacuum),
-      close: () => (damaged.has(file) ? closeUnharmed(db) : db.close()),
+      close: () => (damaged.has(file) ? closeWithoutCheckpoint(db) : db.close()),
     };
   }
 
