@@ -6,7 +6,7 @@ import { insertSession, placeSession, type SessionRow, sessionRow } from '../sto
 import { addEntry, grovesBeingLeft } from '../store/db/journal.ts';
 import { isDeleted } from '../store/privacy/withheld.ts';
 import { copyProjectToGrove, type ProjectRow, projectById, routeOf, routeSession } from '../store/projects/projects.ts';
-import type { Grove } from '../store/store.ts';
+import type { Grove, Synchronous } from '../store/store.ts';
 import { type Projects, UNPLACED } from './projects.ts';
 import { createGate, type Gate } from './storage-lock.ts';
 
@@ -21,8 +21,10 @@ interface Sighting {
 
 /** Knows which project, and so which grove, a session is in. A cache: the databases are the truth. */
 export interface Registry extends Gate {
-  /** Its `grove` is where this session's rows are now. A move changes that, so ask again after an `await`. */
+  /** The session's project. Its `grove` is where the session's rows are at this moment, even during a move. */
   projectOf(sessionId: string): ProjectRow | undefined;
+  /** Lends `work` the grove that holds the session's rows. Undefined, with nothing done, for an unknown session. */
+  withSession<Result>(sessionId: string, work: (grove: Grove) => Synchronous<Result>): Result | undefined;
   /** The session's project, which its first known folder decides. */
   route(sessionId: string, cwd: string | undefined, remote?: string): ProjectRow;
   /** The session's row, created if it is new. Call it inside the grove's transaction. Throws if it was deleted. */
@@ -47,7 +49,7 @@ export function createRegistry({ store, log }: Runtime, projects: Projects): Reg
     const left = grovesBeingLeft(state, project.id);
     if (left.length === 0) return project;
     // A session moves whole, and its copy in the new grove counts from the moment it is there.
-    const grove = [project.grove, ...left].find((name) => sessionRow(store.grove(name), sessionId));
+    const grove = [project.grove, ...left].find((name) => store.withGrove(name, (each) => sessionRow(each, sessionId)));
     return { ...project, grove: grove ?? project.grove };
   }
 
@@ -84,6 +86,10 @@ export function createRegistry({ store, log }: Runtime, projects: Projects): Reg
   return {
     ...createGate(),
     projectOf,
+    withSession(sessionId, work) {
+      const project = projectOf(sessionId);
+      return project && store.withGrove(project.grove, work);
+    },
     route,
     ensureRow,
     forgetRoutes() {

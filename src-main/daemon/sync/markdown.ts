@@ -10,7 +10,7 @@ function fenceFor(text: string, shortest: number): string {
   return '`'.repeat(Math.max(shortest, longest + 1));
 }
 
-// Removed before the fence is chosen: a control character could otherwise hide a longer run of backticks.
+// Control characters are removed before the fence is chosen: one could otherwise hide a longer run of backticks.
 const plain = (text: string): string =>
   text.replace(/\r\n?/g, '\n').replace(/[^\P{Cc}\t\n]|[\u202A-\u202E\u2066-\u2069]/gu, '');
 
@@ -53,7 +53,7 @@ function call({ tool, summary, files, success, refused }: Exported<'call'>): str
   return `- ${span(tool)} ${(files ?? [summary]).map(span).join(', ')}${ending}\n`;
 }
 
-/** Empty for what only an import needs. */
+/** One record of an export as Markdown. Empty for the records that only an import needs. */
 export function markdownOf(record: Content): string {
   switch (record.type) {
     case 'project':

@@ -24,7 +24,7 @@ export interface Match {
 
 type Limit = string[] | null;
 
-/** By remote, then by path. Changes nothing. */
+/** Finds an export's project on this machine, by remote and then by path. Changes nothing. */
 export function matchProject({ store: { state }, capture }: ExchangeContext, project: Exported<'project'>): Match {
   const { root } = project;
   const at = (known: ProjectRow): Match => ({ known, root: known.root, remote: known.remote });
@@ -41,7 +41,7 @@ export function matchProject({ store: { state }, capture }: ExchangeContext, pro
   if (clone) return at(clone);
   if (!samePath) return { root, remote };
   if (!remote || !samePath.remote || projectByAlias(state, root, true)) return samePath;
-  // Another repository has its path here. A folder that does not exist lists it as gone.
+  // Another repository is at the project's path here, so it gets a root that does not exist and is listed as gone.
   return { root: `${root}@${hash('sha256', remote).slice(0, 8)}`, remote };
 }
 

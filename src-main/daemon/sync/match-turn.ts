@@ -16,7 +16,7 @@ export function matchTurn(
     const same = key && batchByKey(db, sessionId, column, key);
     if (same) return same;
   }
-  // One machine saw it by hook and the other in the transcript, or one has only its answer.
+  // No key matches when one machine saw the turn by hook and the other in the transcript, or one has only its answer.
   const isOpen = (batch: BatchIdentity): boolean =>
     !taken?.has(batch.id) &&
     [...KEYS, 'turn_id' as const].every((key) => !batch[key] || !turn[key] || batch[key] === turn[key]);

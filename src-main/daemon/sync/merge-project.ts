@@ -1,15 +1,24 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { errorMessage } from '../../../src-shared/errors.ts';
 import type { Exported } from '../../../src-shared/export-format.ts';
+import type { BlockDefinition } from '../../../src-shared/operations/blocks.ts';
 import type { MergeReport } from '../../../src-shared/operations/exchange.ts';
+import { redact, redactValue } from '../privacy/redaction/redact.ts';
 import { UNPLACED } from '../projects/projects.ts';
-import { addForgottenHash } from '../store/memory/forgotten.ts';
+import { addForgottenHash, isTextForgotten, skillText } from '../store/memory/forgotten.ts';
+import { listSkills, setSkillStatus } from '../store/memory/skills.ts';
 import { originDeletedAt } from '../store/projects/deleted-origins.ts';
 import { copyProjectToGrove, type ProjectRow } from '../store/projects/projects.ts';
+import type { Grove } from '../store/store.ts';
+import { insertImportedSkill } from '../store/sync/import-rows.ts';
+import { addReceipt, mapOf, receiptsOf, saveMap } from '../store/watcher/blocks.ts';
+import { definitionOf } from '../watcher/blocks/document.ts';
 import { type ExchangeContext, settledProject } from './context.ts';
+import { BadLine } from './export-lines.ts';
 import { isProjectKeptOut, keepsLimit, type Match, matchProject, registerProject } from './match-project.ts';
-import { mergeBlocks } from './merge-blocks.ts';
 import { folderHere, openSession, type SessionMerge } from './merge-session.ts';
-import { mergeSkill } from './merge-skill.ts';
 import { createSporeMerge, type SporeMerge } from './merge-spores.ts';
 import type { Choices, Merging, Outcome } from './merging.ts';
 
@@ -17,7 +26,7 @@ export type ProjectPart = Exported<'spore' | 'skill' | 'blocks' | 'forgotten'>;
 
 export interface ProjectMerge {
   isNew: boolean;
-  /** Null if it is kept out. */
+  /** Null if the session is kept out. */
   openSession(session: Exported<'session'>): SessionMerge | null;
   merge(part: ProjectPart): Outcome;
 }
@@ -25,7 +34,11 @@ export interface ProjectMerge {
 type Messages = Pick<MergeReport, 'failures' | 'notices'>;
 
 /** Why the project's text may not go into the grove that it has here, if it may not. */
-function lostLimit(context: ExchangeContext, match: Match, { name, providers }: Exported<'project'>): string | null {
+function limitViolation(
+  context: ExchangeContext,
+  match: Match,
+  { name, providers }: Exported<'project'>,
+): string | null {
   const grove = match.root === UNPLACED.root ? UNPLACED.grove : match.known?.grove;
   if (!grove || keepsLimit(context, grove, providers)) return null;
   return (
@@ -54,7 +67,7 @@ function register(
   return project;
 }
 
-/** Null if all of it is kept out. */
+/** Begins to merge one project of an export. Null if the whole project is kept out. */
 export function openProject(
   context: ExchangeContext,
   choices: Choices,
@@ -66,7 +79,7 @@ export function openProject(
   const exported = choices.drop_limits ? { ...given, providers: null } : given;
   const match = matchProject(context, exported);
   if (isProjectKeptOut(context, match)) return null;
-  const failure = lostLimit(context, match, exported);
+  const failure = limitViolation(context, match, exported);
   if (failure) {
     messages.failures.push(failure);
     return null;
@@ -81,7 +94,7 @@ export function openProject(
     opened = { merging, spores: createSporeMerge(merging) };
     return opened;
   }
-  // One that was deleted here is listed again only for something newer than that.
+  // A project that was deleted here is registered again only for a record newer than the deletion.
   if (!deletedAt) open();
 
   return {
@@ -94,17 +107,108 @@ export function openProject(
       return keptOut ? null : openSession(open().merging, session);
     },
     merge(part) {
-      // A map has no time of its own.
+      // A map of blocks has no creation time, so any deletion keeps it out.
       const mayBeDeleted = 'created_at' in part ? part.created_at <= deletedAt : deletedAt !== '';
       if (mayBeDeleted) return 'kept_out';
       const { merging, spores } = open();
       if (part.type === 'spore') return spores.merge(part);
-      if (part.type === 'skill') return mergeSkill(merging, spores, part);
-      if (part.type === 'blocks') return mergeBlocks(merging, part);
       const project = settledProject(context, merging.projectId);
-      copyProjectToGrove(store.grove(project.grove), project);
-      addForgottenHash(store.grove(project.grove), project.id, part.hash);
-      return 'unchanged';
+      return store.withGrove(project.grove, (grove): Outcome => {
+        if (part.type === 'skill') return mergeSkill(merging, grove, project, spores, part);
+        if (part.type === 'blocks') return mergeBlocks(merging, grove, project, part);
+        copyProjectToGrove(grove, project);
+        addForgottenHash(grove, project.id, part.hash);
+        return 'unchanged';
+      });
     },
   };
+}
+
+function reviewableSkill({ choices }: Merging, skill: Exported<'skill'>): Exported<'skill'> {
+  try {
+    const [description, body] = [choices.reviewable(skill.description), choices.reviewable(skill.body)];
+    return { ...skill, description, body, concern: skill.concern && redact(skill.concern) };
+  } catch (error) {
+    throw new BadLine(errorMessage(error));
+  }
+}
+
+/** Agents follow an approved skill as instructions, so a file approves none unless the user says so. */
+function mergeSkill(
+  merging: Merging,
+  grove: Grove,
+  project: ProjectRow,
+  spores: SporeMerge,
+  given: Exported<'skill'>,
+): Outcome {
+  const skill = reviewableSkill(merging, given);
+  const { name, body, description, created_at } = skill;
+  const status = skill.status === 'approved' && !merging.choices.approve_skills ? 'draft' : skill.status;
+  const revisions = listSkills(grove, { project_id: project.id, name });
+  const same = revisions.find((each) => each.body === body && each.description === description);
+  const outdated = revisions.some(
+    (each) => each !== same && [status, 'approved'].includes(each.status) && each.created_at >= created_at,
+  );
+  if (same && status === 'approved' && same.status === 'draft' && !outdated) {
+    setSkillStatus(grove, same.id, status);
+    return 'updated';
+  }
+  if (same || (outdated && (status !== 'rejected' || revisions.some((each) => each.status === status))))
+    return 'unchanged';
+
+  const sporeIds = skill.spores.map(spores.idOf);
+  const removed = isTextForgotten(grove, skillText({ project_id: project.id, name, body }));
+  if (removed || sporeIds.includes(null)) return 'kept_out';
+  copyProjectToGrove(grove, project);
+  insertImportedSkill(
+    grove,
+    project.id,
+    { ...skill, status },
+    sporeIds.filter((id) => typeof id === 'number'),
+  );
+  if (status !== skill.status) {
+    merging.notice(
+      'Approved skills came as drafts. Read them with `hypha skills`, or import again with --approve-skills.',
+    );
+  }
+  return 'added';
+}
+
+/** A map of blocks is taken whole or not at all, and replaces only a scanned map that nobody has edited. */
+function mergeBlocks(merging: Merging, grove: Grove, project: ProjectRow, map: Exported<'blocks'>): Outcome {
+  const known = mapOf(grove, project.id);
+  const blocks = map.blocks.map((block) => ({ ...block, ...(redactValue(definitionOf(block)) as BlockDefinition) }));
+  const same = known && isDeepStrictEqual(known.blocks.map(definitionOf), blocks.map(definitionOf));
+  const replaces = !known || (map.curated && !known.curated);
+  if (!replaces && !same) {
+    if (map.curated) {
+      merging.notice(
+        `${project.name} keeps its own map of blocks. \`hypha blocks export\` and \`import\` replace one.`,
+      );
+    }
+    return 'unchanged';
+  }
+
+  grove.transaction(() => {
+    if (replaces) {
+      copyProjectToGrove(grove, project);
+      const head = { id: known?.id ?? randomUUID(), project_id: project.id, state: map.state };
+      saveMap(grove, {
+        ...head,
+        curated: map.curated ? 1 : 0,
+        blocks: blocks.map((block) => ({ ...block, id: randomUUID() })),
+      });
+    }
+    for (const [position, { id, boundary_version }] of (mapOf(grove, project.id)?.blocks ?? []).entries()) {
+      const held = receiptsOf(grove, id);
+      for (const { check, evidence, ...receipt } of blocks[position]?.receipts ?? []) {
+        if (held.some((each) => each.check_name === check && each.content_hash === receipt.content_hash)) continue;
+        // Each machine counts boundaries by itself, so only the distance from the present one carries over.
+        const behind = (blocks[position]?.boundary_version ?? 0) - receipt.boundary_version;
+        const row = { ...receipt, block_id: id, check_name: check, evidence: evidence && redact(evidence) };
+        addReceipt(grove, { ...row, boundary_version: boundary_version - behind });
+      }
+    }
+  });
+  return !replaces ? 'unchanged' : known ? 'updated' : 'added';
 }

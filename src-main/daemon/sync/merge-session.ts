@@ -21,7 +21,7 @@ import type { Grove } from '../store/store.ts';
 import { attachmentsOfBatch } from '../store/sync/export-rows.ts';
 import * as rows from '../store/sync/import-rows.ts';
 import { settledProject } from './context.ts';
-import { BadLine } from './lines.ts';
+import { BadLine } from './export-lines.ts';
 import { matchTurn } from './match-turn.ts';
 import type { Merging, Outcome } from './merging.ts';
 
@@ -29,11 +29,11 @@ export type SessionPart = Exported<'turn' | 'call' | 'remark' | 'attachment' | '
 
 export interface SessionMerge {
   isNew: boolean;
-  /** Undefined once the session has been deleted here. */
-  grove(): Grove | undefined;
-  /** Call it in the grove's transaction. */
-  merge(grove: Grove, part: SessionPart): Outcome;
-  /** After its last part, so that a file which is cut off does not make the session look up to date. */
+  /** `kept_out` once the session has been deleted here. */
+  merge(part: SessionPart): Outcome;
+  /** Runs `work` in one transaction of the session's grove. */
+  together(work: () => void): void;
+  /** Call it after the session's last part, so that a file which is cut off does not make the session look up to date. */
   close(): Outcome;
 }
 
@@ -72,21 +72,23 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
   };
   const routed = capture.registry.projectOf(sessionId);
   const project = routed ?? settledProject(merging, merging.projectId);
-  const standing = rows.sessionStanding(store.grove(project.grove), sessionId, session.last_event_at);
-  if (!routed)
-    routeSession(store.state, sessionId, { project_id: project.id, folder: folderHere(project.root, session) });
-  if (!standing) {
-    copyProjectToGrove(store.grove(project.grove), project);
-    rows.insertImportedSession(store.grove(project.grove), project.id, session);
-  }
+  const stored = store.withGrove(project.grove, (grove) => {
+    const found = rows.compareSession(grove, sessionId, session.last_event_at);
+    if (!routed)
+      routeSession(store.state, sessionId, { project_id: project.id, folder: folderHere(project.root, session) });
+    if (found) return found;
+    copyProjectToGrove(grove, project);
+    rows.insertImportedSession(grove, project.id, session);
+    return undefined;
+  });
   // A pause on this machine says nothing about work that was done on another.
-  const ranHere = standing?.captured === 1 || listMarkers(store.state, sessionId).length > 0;
+  const ranHere = stored?.captured === 1 || listMarkers(store.state, sessionId).length > 0;
   const allows = (fact: CleanFact): boolean => !ranHere || capture.withholding.allowsFromTranscript(sessionId, fact);
 
-  /** By a turn's number in the file. Null for one that is kept out. */
+  /** The batch here for each turn number in the file. Null for a turn that is kept out. */
   const batchIds = new Map<number, number | null>();
   const taken = new Set<number>();
-  /** By a call's key in the file. One that is kept out is missing. */
+  /** The row here for each call key in the file. A call that is kept out is missing. */
   const callIds = new Map<string, number>();
 
   function batchOf(turn: number): number | null {
@@ -122,7 +124,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     if (turn.answer === null) return false;
     const source = turn.answer_source ?? 'interim';
     const lead = batch.response_source ? AUTHORITY[source] - AUTHORITY[batch.response_source] : 1;
-    if (lead < 0 || (lead === 0 && !standing?.behind)) return false;
+    if (lead < 0 || (lead === 0 && !stored?.behind)) return false;
     const text = redact(turn.answer);
     if (!allows({ kind: 'answer', text, final: true, turnId: turn.turn_id ?? undefined })) return false;
     if (lead === 0 && text === batches.responseOf(grove, batch.id)) return false;
@@ -160,7 +162,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     if (turn.spore_forgotten) rows.markTurnForgotten(grove, batch.id);
     if (known) return changes.includes(true) ? 'updated' : 'unchanged';
     batches.completeBatch(grove, batch.id);
-    if (standing && last && turn.started_at < last.started_at) renumber({ grove, sessionId });
+    if (stored && last && turn.started_at < last.started_at) renumber({ grove, sessionId });
     retitle({ grove, sessionId });
     return 'added';
   }
@@ -169,7 +171,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     const same =
       activityByKey(grove, sessionId, 'call_key', call.key) ??
       (call.hook_key ? activityByKey(grove, sessionId, 'hook_key', call.hook_key) : undefined);
-    if (same || !call.fingerprint || !standing?.captured) return same?.id;
+    if (same || !call.fingerprint || !stored?.captured) return same?.id;
     const twin = firstUnpaired(grove, sessionId, call.fingerprint, call.in_transcript ? 0 : 1);
     if (twin && call.hook_key) pairWithHook(grove, twin.id, call.hook_key);
     return twin?.id;
@@ -207,9 +209,9 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     const callId = call === null ? null : callIds.get(call);
     const allowed = allows({ kind: 'remark', key: givenKey, remark: kind, at, text: '' });
     if ((turn !== null && batchId === null) || callId === undefined || !allowed) return 'kept_out';
-    // A remark's key begins with its call's, which may be another here.
+    // A remark's key begins with its call's, and the call may have another key on this machine.
     const key = call && callId ? callRow(grove, callId).call_key + givenKey.slice(call.length) : givenKey;
-    if (standing && !standing.behind && hasRemark(grove, sessionId, key)) return 'unchanged';
+    if (stored && !stored.behind && hasRemark(grove, sessionId, key)) return 'unchanged';
     const remark = { prompt_batch_id: batchId, activity_id: callId, key, kind, at, text: redact(text) };
     return saveRemark(grove, sessionId, remark) ? 'updated' : 'unchanged';
   }
@@ -220,7 +222,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     { media_type: mediaType, base64 }: Exported<'attachment'>,
   ): Outcome {
     try {
-      // Its name comes from its content, never from the export.
+      // The file's name comes from its content, never from the export.
       const saved = saveAttachment({
         attachment: { mediaType, base64 },
         transcriptPath: '',
@@ -235,31 +237,32 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     }
   }
 
-  function grove(): Grove | undefined {
-    const home = capture.registry.projectOf(sessionId);
-    return home && store.grove(home.grove);
+  function mergePart(grove: Grove, part: SessionPart): Outcome {
+    if (part.type === 'turn') return mergeTurn(grove, part);
+    if (part.type === 'call') return mergeCall(grove, part);
+    if (part.type === 'remark') return mergeRemark(grove, part);
+    const batchId = batchOf(part.turn);
+    if (batchId === null) return 'kept_out';
+    if (part.type === 'attachment') return mergeAttachment(grove, batchId, part);
+    for (const task of part.tasks) rows.markDistilled(grove, batchId, task);
+    return 'unchanged';
+  }
+
+  function close(grove: Grove): Outcome {
+    // A title or a summary may repeat a turn that is kept out, so they wait until all turns have been seen.
+    const told = [...batchIds.values()].includes(null) ? { ...session, title: null, summary: null } : session;
+    if (!stored && told.title) setTitle(grove, sessionId, told.title);
+    return rows.advanceSession(grove, told) && stored ? 'updated' : 'unchanged';
   }
 
   return {
-    isNew: !standing,
-    grove,
-    merge(grove, part) {
-      if (part.type === 'turn') return mergeTurn(grove, part);
-      if (part.type === 'call') return mergeCall(grove, part);
-      if (part.type === 'remark') return mergeRemark(grove, part);
-      const batchId = batchOf(part.turn);
-      if (batchId === null) return 'kept_out';
-      if (part.type === 'attachment') return mergeAttachment(grove, batchId, part);
-      for (const task of part.tasks) rows.markDistilled(grove, batchId, task);
-      return 'unchanged';
+    isNew: !stored,
+    merge: (part) => capture.registry.withSession(sessionId, (grove) => mergePart(grove, part)) ?? 'kept_out',
+    together(work) {
+      const home = capture.registry.projectOf(sessionId);
+      if (home) store.withGrove(home.grove, (grove) => grove.transaction(work));
+      else work();
     },
-    close() {
-      const home = grove();
-      if (!home) return 'unchanged';
-      // A title or a summary may repeat a turn that is kept out, so they wait until all turns have been seen.
-      const told = [...batchIds.values()].includes(null) ? { ...session, title: null, summary: null } : session;
-      if (!standing && told.title) setTitle(home, sessionId, told.title);
-      return rows.advanceSession(home, told) && standing ? 'updated' : 'unchanged';
-    },
+    close: () => capture.registry.withSession(sessionId, close) ?? 'unchanged',
   };
 }

@@ -6,7 +6,7 @@ import { markPinnedByUser } from '../store/memory/pins.ts';
 import * as spores from '../store/memory/spores.ts';
 import { PURGED } from '../store/privacy/purges.ts';
 import { listMarkers } from '../store/privacy/withheld.ts';
-import { copyProjectToGrove } from '../store/projects/projects.ts';
+import { copyProjectToGrove, type ProjectRow } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
 import * as rows from '../store/sync/import-rows.ts';
 import { replaceAnchors } from '../store/watcher/anchors.ts';
@@ -16,7 +16,7 @@ import type { Merging, Outcome } from './merging.ts';
 
 export interface SporeMerge {
   merge(spore: Exported<'spore'>): Outcome;
-  /** Its id here. Null if it was kept out, and undefined if it has not been read. */
+  /** The spore's id on this machine. Null if it was kept out, and undefined if it has not been read. */
   idOf(uid: string): number | null | undefined;
 }
 
@@ -24,12 +24,12 @@ export function createSporeMerge(merging: Merging): SporeMerge {
   const { store, capture } = merging;
   const ids = new Map<string, number | null>();
   const taken = new Set<number>();
-  /** History that was read before the spore which replaced it, by that one's uid. */
+  /** Superseded spores that were read before their successor, by the successor's uid. */
   const waiting = new Map<string, number[]>();
 
-  /** Two clones here may have been one project there, so it is looked for everywhere. */
+  /** Two clones here may have been one project there, so a spore is looked for in every grove. */
   const groveWhere = (holds: (grove: Grove) => boolean): string | undefined =>
-    store.groveNames().find((name) => holds(store.grove(name)));
+    store.groveNames().find((name) => store.withGrove(name, holds));
 
   /** Undefined for a session that is not here. */
   function sourceHere(grove: Grove, { session, turn }: ExportedSource): spores.SporeSource | 'withheld' | undefined {
@@ -43,7 +43,6 @@ export function createSporeMerge(merging: Merging): SporeMerge {
     const derived = author !== 'user' && sources.length > 0;
     return (
       isTextForgotten(grove, { project_id, content }) ||
-      groveWhere((each) => isUidForgotten(each, spore.spore)) !== undefined ||
       (derived && sources.some(({ session }) => listMarkers(store.state, session).includes(PURGED))) ||
       (derived && sources.every((source) => sourceHere(grove, source) === 'withheld'))
     );
@@ -92,9 +91,21 @@ export function createSporeMerge(merging: Merging): SporeMerge {
   function find(grove: Grove, projectId: string, spore: Exported<'spore'>): spores.StoredSpore | undefined {
     const id = rows.sporeWithUid(grove, spore.spore);
     if (id !== undefined) return spores.sporeById(grove, id);
-    // Both machines learnt it by themselves.
+    // A spore with the same text and another uid was learnt on both machines independently.
     const twin = spores.sporeWithText(grove, projectId, spore.content);
     return twin && !taken.has(twin.id) ? twin : undefined;
+  }
+
+  function save(grove: Grove, project: ProjectRow, spore: Exported<'spore'>, known?: spores.StoredSpore): Outcome {
+    if (!known) copyProjectToGrove(grove, project);
+    const id = known?.id ?? rows.insertImportedSpore(grove, project.id, spore);
+    if (!known) anchor(grove, id, spore);
+    const outcome = !known ? 'added' : update(grove, known, spore) ? 'updated' : 'unchanged';
+    if (spore.pinned_by_user) markPinnedByUser(grove, id);
+    ids.set(spore.spore, id);
+    taken.add(id);
+    link(grove, id, spore);
+    return outcome;
   }
 
   return {
@@ -104,23 +115,14 @@ export function createSporeMerge(merging: Merging): SporeMerge {
       const spore = { ...given, content: redact(content), error_signature: error_signature && redact(error_signature) };
       const project = settledProject(merging, merging.projectId);
       const home = groveWhere((each) => rows.sporeWithUid(each, spore.spore) !== undefined);
-      const keptOut = !home && isKeptOut(store.grove(project.grove), project.id, spore);
-      const grove = store.grove(home ?? project.grove);
-      const known = find(grove, project.id, spore);
-      if (!known && keptOut) {
+      // Searched before the grove is borrowed, since opening every grove may close that one.
+      const uidForgotten = !home && groveWhere((each) => isUidForgotten(each, spore.spore)) !== undefined;
+      return store.withGrove(home ?? project.grove, (grove): Outcome => {
+        const known = find(grove, project.id, spore);
+        if (known || !(uidForgotten || isKeptOut(grove, project.id, spore)))
+          return grove.transaction(() => save(grove, project, spore, known));
         ids.set(spore.spore, null);
         return 'kept_out';
-      }
-      return grove.transaction(() => {
-        if (!known) copyProjectToGrove(grove, project);
-        const id = known?.id ?? rows.insertImportedSpore(grove, project.id, spore);
-        if (!known) anchor(grove, id, spore);
-        const outcome = !known ? 'added' : update(grove, known, spore) ? 'updated' : 'unchanged';
-        if (spore.pinned_by_user) markPinnedByUser(grove, id);
-        ids.set(spore.spore, id);
-        taken.add(id);
-        link(grove, id, spore);
-        return outcome;
       });
     },
   };

@@ -2,7 +2,7 @@ import type { Content, Exported } from '../../../src-shared/export-format.ts';
 import type { MergeReport } from '../../../src-shared/operations/exchange.ts';
 import { isSafeName } from '../../base/paths.ts';
 import type { ExchangeContext } from './context.ts';
-import { BadLine } from './lines.ts';
+import { BadLine } from './export-lines.ts';
 import { openProject, type ProjectMerge } from './merge-project.ts';
 import type { SessionMerge } from './merge-session.ts';
 import type { Choices, Outcome } from './merging.ts';
@@ -14,7 +14,7 @@ export interface Merge {
   take(record: Content): void;
   /** One commit for several parts of the open session. */
   together(work: () => void): void;
-  /** The file has ended as it should. */
+  /** Call it at the export's end record. */
   finish(): void;
 }
 
@@ -53,7 +53,7 @@ export function createMerge(
   const opened = (merge: { isNew: boolean } | null): Outcome =>
     !merge ? 'kept_out' : merge.isNew ? 'added' : 'unchanged';
 
-  /** A file never deletes: the marker only keeps out a session that is not here. */
+  /** An import never deletes: the marker only keeps out a session that is not here. */
   function withhold({ session: id, reason }: Exported<'withheld'>): Outcome {
     if (choices.dry_run || registry.projectOf(id)) return 'unchanged';
     if (reason === 'deleted') withholding.markDeleted([id], () => {});
@@ -68,7 +68,7 @@ export function createMerge(
         project = { id: record.project, merge: choices.dry_run ? null : openProject(context, choices, report, record) };
         return opened(project.merge);
       case 'session':
-        // It names the session's buffer, should a hook ever go on with it.
+        // The id becomes the name of a buffer file if a hook ever continues the session.
         if (!isSafeName(record.session)) throw new BadLine('Its session id is not a safe file name.');
         session = { id: record.session, merge: under(project, record.project, 'project')?.openSession(record) ?? null };
         return opened(session.merge);
@@ -79,11 +79,8 @@ export function createMerge(
       case 'blocks':
       case 'forgotten':
         return under(project, record.project, 'project')?.merge(record) ?? 'kept_out';
-      default: {
-        const open = under(session, record.session, 'session');
-        const grove = open?.grove();
-        return open && grove ? open.merge(grove, record) : 'kept_out';
-      }
+      default:
+        return under(session, record.session, 'session')?.merge(record) ?? 'kept_out';
     }
   }
 
@@ -94,11 +91,7 @@ export function createMerge(
       count(record.type, merge(asItIs ? record : withholding.withoutPurged(record)));
       countIn(report.read, record.type);
     },
-    together(work) {
-      const grove = session?.merge?.grove();
-      if (grove) grove.transaction(work);
-      else work();
-    },
+    together: (work) => (session?.merge ? session.merge.together(work) : work()),
     finish() {
       closeSession();
       project = undefined;

@@ -4,9 +4,8 @@ import type { exchangeOperations } from '../../../../src-shared/operations/excha
 import type { ParsedInput } from '../../../../src-shared/operations/index.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
 import { reviewable } from '../../harness/skills/document.ts';
-import type { ExportScope } from '../../sync/contents.ts';
-import type { Page } from '../../sync/pages.ts';
-import type { ExportReader } from '../../sync/reader.ts';
+import type { ExportScope, Page } from '../../sync/export.ts';
+import type { ExportReader } from '../../sync/import.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { namedProject } from './scope.ts';
@@ -50,7 +49,7 @@ export function exchangeHandlers(services: Services): Handlers<keyof typeof exch
   return {
     async export(input, caller) {
       const { cursor, format = 'jsonl' } = input;
-      const { exportPages } = await import('../../sync/pages.ts');
+      const { exportPages } = await import('../../sync/export.ts');
       const { version } = services.install;
       const pages = cursor
         ? exports.take(cursor)
@@ -59,7 +58,7 @@ export function exchangeHandlers(services: Services): Handlers<keyof typeof exch
       return { ...value, cursor: done ? null : exports.keep(pages) };
     },
     async import_export({ base64, last, cursor, ...choices }) {
-      const { createExportReader } = await import('../../sync/reader.ts');
+      const { createExportReader } = await import('../../sync/import.ts');
       const read = cursor ? imports.take(cursor) : createExportReader(services, { ...choices, reviewable });
       const report = read(Buffer.from(base64, 'base64'), last);
       if (!last) return { ...report, cursor: imports.keep(read) };

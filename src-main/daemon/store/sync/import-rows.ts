@@ -15,7 +15,7 @@ function bound(values: object): Record<string, unknown> {
   return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, bindable(value)]));
 }
 
-/** It is over, has no transcript here, and is closed to tasks until the user consents. */
+/** An imported session is completed, has no transcript here, and is closed to tasks until the user consents. */
 export function insertImportedSession(db: Db, projectId: string, session: Exported<'session'>): void {
   db.run(
     `INSERT INTO sessions (id, project_id, agent, status, source, notice, cwd, worktree, branch,
@@ -43,8 +43,8 @@ export function advanceSession(db: Db, session: Exported<'session'>): boolean {
   return summarised + widened > 0;
 }
 
-/** Whether this machine captured any of it, and whether it holds as late an event as `lastEventAt`. */
-export function sessionStanding(
+/** Whether this machine captured any of a stored session, and whether its last event is before `lastEventAt`. */
+export function compareSession(
   db: Db,
   id: string,
   lastEventAt: string,
@@ -126,7 +126,7 @@ export function insertImportedSpore(grove: Grove, projectId: string, spore: Expo
   return id;
 }
 
-/** Only history that points nowhere yet. */
+/** Links a superseded spore to its successor, unless it has one. */
 export function linkSuccessor(db: Db, id: number, successor: number): void {
   db.run(
     `UPDATE spores SET superseded_by = @successor
@@ -139,7 +139,7 @@ export function keepVerdict(db: Db, sporeId: number, fingerprint: string): void 
   db.run('INSERT OR IGNORE INTO spore_verdicts VALUES (?, ?)', sporeId, fingerprint);
 }
 
-/** It takes the place of the revision that had its status. */
+/** The skill replaces the revision that has the same name and status. */
 export function insertImportedSkill(
   grove: Grove,
   projectId: string,

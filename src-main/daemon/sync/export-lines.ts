@@ -1,6 +1,8 @@
 import { isUtf8 } from 'node:buffer';
+import { TextDecoder } from 'node:util';
 import { EXPORT_RECORDS, type Exported, type RecordType } from '../../../src-shared/export-format.ts';
-import { stripBom } from '../../base/files.ts';
+import { splitLines } from '../../base/lines.ts';
+import { decodeText, markedEncoding } from '../../base/text.ts';
 
 /** Why one line is skipped. It never quotes the line. */
 export class BadLine extends Error {}
@@ -13,48 +15,37 @@ export interface Line {
 
 // Room for the largest event's attachment.
 const LONGEST_LINE_MB = 128;
-const NEWLINE = 0x0a;
 
 /** Takes a file's bytes, cut anywhere, and gives its lines in UTF-8. */
-export function createLineSplitter(): (chunk: Buffer, last: boolean) => Line[] {
-  let pieces: Buffer[] = [];
+export function createLineReader(): (chunk: Buffer, last: boolean) => Line[] {
+  let pieces: Buffer[] | null = [];
   let held = 0;
   let number = 0;
-  let recode: ((chunk: Buffer) => Buffer) | undefined;
-
-  function hold(piece: Buffer): void {
-    held += piece.length;
-    if (held > LONGEST_LINE_MB * 1e6) pieces = [];
-    else pieces.push(piece);
-  }
+  let utf16: TextDecoder | null | undefined;
 
   function take(): Line {
-    const bytes = pieces.length > 0 ? Buffer.concat(pieces) : null;
+    const bytes = pieces && Buffer.concat(pieces);
     [pieces, held] = [[], 0];
     return { number: ++number, bytes };
   }
 
-  return (given, last) => {
-    recode ??= recoderFor(given);
-    const chunk = recode(given);
+  return (chunk, last) => {
+    if (utf16 === undefined) utf16 = utf16Decoder(chunk);
     const lines: Line[] = [];
-    let from = 0;
-    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, from)) {
-      hold(chunk.subarray(from, end));
-      lines.push(take());
-      from = end + 1;
+    for (const { bytes, ended } of splitLines(utf16 ? Buffer.from(utf16.decode(chunk, { stream: true })) : chunk)) {
+      held += bytes.length;
+      if (held > LONGEST_LINE_MB * 1e6) pieces = null;
+      pieces?.push(bytes);
+      if (ended) lines.push(take());
     }
-    hold(chunk.subarray(from));
     return last ? [...lines, take()] : lines;
   };
 }
 
-/** Windows PowerShell's `>` writes UTF-16. */
-function recoderFor(start: Buffer): (chunk: Buffer) => Buffer {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[start.toString('hex', 0, 2)];
-  if (!encoding) return (chunk) => chunk;
-  const decoder = new TextDecoder(encoding);
-  return (chunk) => Buffer.from(decoder.decode(chunk, { stream: true }));
+/** Windows PowerShell's `>` writes UTF-16. UTF-8 stays as bytes, so that a line which is not valid can be named. */
+function utf16Decoder(start: Buffer): TextDecoder | null {
+  const encoding = markedEncoding(start);
+  return encoding?.startsWith('utf-16') ? new TextDecoder(encoding) : null;
 }
 
 function parseJson(text: string): unknown {
@@ -69,7 +60,7 @@ function parseJson(text: string): unknown {
 export function parseLine({ bytes }: Line): Exported | null {
   if (!bytes) throw new BadLine(`It is longer than ${LONGEST_LINE_MB} MB.`);
   if (!isUtf8(bytes)) throw new BadLine('It is not UTF-8.');
-  const text = stripBom(bytes.toString()).trim();
+  const text = decodeText(bytes).trim();
   if (text === '') return null;
   const value = parseJson(text);
   const type = (value as { type?: unknown } | null)?.type;

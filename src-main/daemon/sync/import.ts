@@ -2,7 +2,7 @@ import { HyphaError } from '../../../src-shared/errors.ts';
 import { EXPORT_VERSION, type Exported } from '../../../src-shared/export-format.ts';
 import type { MergeReport } from '../../../src-shared/operations/exchange.ts';
 import type { ExchangeContext } from './context.ts';
-import { BadLine, createLineSplitter, type Line, parseLine } from './lines.ts';
+import { BadLine, createLineReader, type Line, parseLine } from './export-lines.ts';
 import { createMerge, isSessionPart } from './merge.ts';
 import type { Choices } from './merging.ts';
 import { emptyTally } from './tally.ts';
@@ -15,7 +15,7 @@ interface Parsed {
   record: Exported | BadLine;
 }
 
-// Enough to see what is wrong with a file. All are counted.
+// Naming this many bad lines shows what is wrong with a file. All of them are counted.
 const PROBLEMS_NAMED = 20;
 const CUT_OFF = 'The export is cut off: it has no end record. Importing the whole file adds the rest.';
 
@@ -43,14 +43,14 @@ export function createExportReader(context: ExchangeContext, choices: Choices & 
     failures: [],
     notices: [],
   };
-  const split = createLineSplitter();
+  const split = createLineReader();
   const merge = createMerge(context, choices, report);
   // Several exports may follow one another.
   let position: 'start' | 'inside' | 'ended' = 'start';
   let whole = true;
   let records = 0;
 
-  function lack(failure: string): void {
+  function reportIncomplete(failure: string): void {
     whole = false;
     report.failures.push(failure);
   }
@@ -60,12 +60,13 @@ export function createExportReader(context: ExchangeContext, choices: Choices & 
       const cause = `This export is from a newer Hypha (format ${version}; this one reads up to ${EXPORT_VERSION}).`;
       throw new HyphaError('invalid_input', `${cause} Update Hypha to import it.`);
     }
-    if (position === 'inside') lack(CUT_OFF);
+    if (position === 'inside') reportIncomplete(CUT_OFF);
     [position, records] = ['inside', 0];
   }
 
   function end(record: Exported<'end'>): void {
-    if (records < record.records) lack(`Lines are missing: the export had ${record.records}, and ${records} came.`);
+    if (records < record.records)
+      reportIncomplete(`Lines are missing: the export had ${record.records}, and ${records} came.`);
     position = 'ended';
     merge.finish();
   }
@@ -103,7 +104,7 @@ export function createExportReader(context: ExchangeContext, choices: Choices & 
     }
     if (!last) return report;
     if (position === 'start') throw new HyphaError('invalid_input', 'There is nothing to import: the input is empty.');
-    if (position === 'inside') lack(CUT_OFF);
+    if (position === 'inside') reportIncomplete(CUT_OFF);
     return { ...report, complete: whole };
   };
 }
