@@ -6,7 +6,7 @@ import { remarkKind } from './operations/sessions.ts';
 import { skillName } from './operations/skills.ts';
 import { SPORE_STATUSES, SPORE_TYPES } from './operations/spores.ts';
 
-// The lines of an export, as docs/export.md describes them. No row id is in them, and unknown keys are ignored.
+// The lines of an export, as docs/data.md describes them. No row id is in them, and unknown keys are ignored.
 
 export const EXPORT_FORMAT = 'hypha-export';
 /** Raised only when an older Hypha would misread a file. */

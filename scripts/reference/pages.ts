@@ -115,7 +115,7 @@ function mcpPage(): string {
     'MCP tools',
     'A model reads each description up to its first colon or full stop. All tools take `project`, the full path of the\n' +
       `project, for a client that cannot say where it works. A \`limit\` above ${LARGEST_PAGE} counts as ${LARGEST_PAGE}, and \`all\` covers only an\n` +
-      'open grove. [MCP](../mcp.md) explains connecting, and what an agent can reach.',
+      'open grove. [MCP](../agents.md#mcp) explains connecting, and what an agent can reach.',
     contents([...TOOLS.keys()]),
     ...sections,
   );

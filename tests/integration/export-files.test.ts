@@ -83,7 +83,7 @@ test('another kind of file, a newer format and a dry run store nothing', async (
 });
 
 test("the manual's example, whose turn has no keys, comes in once", async () => {
-  const manual = readFileSync(new URL('../../docs/export.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../../docs/data.md', import.meta.url), 'utf8');
   const example = manual.split('```json\n')[1].split('```')[0];
   const b = await machine('b');
   expect(await b.import(example)).toMatchObject({ complete: true, bad_lines: 0 });

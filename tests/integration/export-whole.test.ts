@@ -9,7 +9,7 @@ import { jsonLines, writeFile } from '../support/home.ts';
 import { watchedProject } from '../support/watch.ts';
 
 // A new table or column must be named here. `same` comes back as it was, which the second test checks. `relinked` is
-// carried by reference or by position. `local` belongs to one machine. docs/export.md tells users the same.
+// carried by reference or by position. `local` belongs to one machine. docs/data.md tells users the same.
 const CARRIED: Record<string, { same: string; relinked?: string; local?: string }> = {
   projects: { same: 'root name', relinked: 'id' },
   sessions: {

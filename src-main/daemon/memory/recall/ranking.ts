@@ -40,7 +40,7 @@ const LONGEST_END = 300;
 const WEIGHT_OF_AN_END = 0.65;
 // "Commit this" and "yes, do both" have too few letters to name what an earlier session could help with.
 const FEWEST_LETTERS = 11;
-// The scores that a session and a spore need. docs/injection.md says how they were chosen.
+// The scores that a session and a spore need. docs/memory.md says how they were chosen.
 const SESSION_BAR = 0.095;
 const SPORE_BAR = 0.053;
 // Beside a strong match, a much weaker one is noise.
