@@ -4,7 +4,6 @@ import { runBash } from '../../harness/bash/bash.ts';
 import { readPart } from '../../harness/code/read-file.ts';
 import { applyVerdict, type Context, doubtfulSpores } from '../../harness/code/verify-spores.ts';
 import { openWorkspace, type Workspace } from '../../harness/code/workspace.ts';
-import type { View } from '../../harness/vault/view.ts';
 import { shorten } from '../../memory/injection/notes.ts';
 import { redact } from '../../privacy/redaction/redact.ts';
 import { groveOf } from '../../projects/project-grove.ts';
@@ -24,8 +23,8 @@ export function codeToolHandlers(services: Services): Handlers<keyof typeof code
   }
 
   function reviewOf(caller: Caller): Context {
-    const view = (): View => taskView(services, caller);
-    return { ...services, tree: treeOf(caller), workspace: workspaceOf(caller), view, signal: caller.signal };
+    const withView: Context['withView'] = (work) => work(taskView(services, caller));
+    return { ...services, tree: treeOf(caller), workspace: workspaceOf(caller), withView, signal: caller.signal };
   }
 
   return {

@@ -14,7 +14,7 @@ import { readTask } from '../../harness/definitions/files.ts';
 import type { TaskEntry } from '../../harness/definitions/registry.ts';
 import { renamed, scaffold } from '../../harness/definitions/scaffold.ts';
 import { nextDue } from '../../harness/definitions/schedule.ts';
-import type { Standing } from '../../harness/triggers/task-status.ts';
+import type { TaskStatus } from '../../harness/triggers/task-status.ts';
 import { offReason } from '../../harness/triggers/triggers.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
@@ -39,7 +39,7 @@ export function taskHandlers(services: Services): Handlers<keyof typeof taskOper
     );
   }
 
-  function outlook({ name, definition }: TaskEntry, standings: Standing[]): Outlook {
+  function outlook({ name, definition }: TaskEntry, standings: TaskStatus[]): Outlook {
     const never = (idle_reason: string | null): Outlook => ({ next_run_at: null, idle_reason });
     if (!definition) return never('Its file has a mistake.');
     const { schedule } = definition.triggers;
@@ -60,7 +60,7 @@ export function taskHandlers(services: Services): Handlers<keyof typeof taskOper
     };
   }
 
-  function describe(entry: TaskEntry, all: Standing[]): Task {
+  function describe(entry: TaskEntry, all: TaskStatus[]): Task {
     const { name, source, file, definition = null, problems } = entry;
     const standings = all.filter(({ task }) => task === definition);
     const runs = standings.flatMap(({ lastRun }) => lastRun ?? []);
@@ -97,7 +97,7 @@ export function taskHandlers(services: Services): Handlers<keyof typeof taskOper
     tasks(scope, caller) {
       const entries = registry.list();
       const project = scope.all ? undefined : scopedProject(services, { ...scope, all: false }, caller);
-      const standings = triggers.standings(
+      const standings = triggers.statuses(
         entries.flatMap(({ definition }) => definition ?? []),
         project,
       );

@@ -4,7 +4,13 @@ import type { Output, ParsedInput } from '../../../../src-shared/operations/inde
 import { HIT_KINDS, type Hit } from '../../../../src-shared/operations/search.ts';
 import type { vaultToolOperations } from '../../../../src-shared/operations/vault-tools.ts';
 import { toIso } from '../../../base/clock.ts';
-import { createSpore, type Desk, mergeSpores, relatedSpores, supersedeByLater } from '../../harness/vault/spores.ts';
+import {
+  createSpore,
+  mergeSpores,
+  relatedSpores,
+  supersedeByLater,
+  type VaultAccess,
+} from '../../harness/vault/spores.ts';
 import { LONGEST_TEXT, turnInDetail } from '../../harness/vault/turns.ts';
 import { tokensToDistil, unprocessed } from '../../harness/vault/unprocessed.ts';
 import * as seen from '../../harness/vault/view.ts';
@@ -41,10 +47,10 @@ export function vaultToolHandlers(services: Services): Handlers<keyof typeof vau
   const pathFromRoot = (caller: Caller, file: string): string =>
     projectPaths(services, caller, taskProject(services, caller), file)[0];
 
-  function deskOf(caller: Caller): Desk {
+  function deskOf(caller: Caller): VaultAccess {
     const { id: projectId, root } = taskProject(services, caller);
     return {
-      view: () => viewOf(caller),
+      withView: (work) => work(viewOf(caller)),
       anchor(subject, sessionId) {
         const own = sessionId && sessionRow(viewOf(caller).grove, sessionId)?.worktree;
         return takeAnchors(services, { projectId, worktree: own && existsSync(own) ? own : root }, subject);

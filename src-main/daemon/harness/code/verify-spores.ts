@@ -13,6 +13,7 @@ import { refuseHistory, sporeText, storedSpore, supersedeSpore } from '../../mem
 import { recordedWorktrees } from '../../projects/checkout.ts';
 import { hasVerdict, saveVerdict } from '../../store/harness/watermarks.ts';
 import { markSuperseded, sourcesOf } from '../../store/memory/spores.ts';
+import type { Grove } from '../../store/store.ts';
 import { isSettled } from '../../store/watcher/anchor-changes.ts';
 import { indexedFile } from '../../store/watcher/anchors.ts';
 import { type AnchoringContext, takeAnchors } from '../../watcher/anchors/anchoring.ts';
@@ -20,14 +21,13 @@ import { withFreshness } from '../../watcher/anchors/freshness.ts';
 import { askGit, type GitOptions, runGit } from '../../watcher/git.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { HarnessContext } from '../context.ts';
-import { maySee, type View, visibleSpore } from '../vault/view.ts';
+import { maySee, visibleSpore, type WithView } from '../vault/view.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface Context extends AnchoringContext, Pick<HarnessContext, 'env' | 'clock'> {
   tree: Tree;
   workspace: Workspace;
-  /** Taken anew after each await. */
-  view(): View;
+  withView: WithView;
   signal: AbortSignal | undefined;
 }
 
@@ -72,8 +72,8 @@ async function protectionOf({ env, tree, signal }: Context, spore: Spore): Promi
   return byBranch ? 'It may still hold on another branch.' : null;
 }
 
-function fingerprintOf({ view, tree }: Context, spore: Spore, protection: string | null): string {
-  const shapes = pathsOf(spore).map((path) => indexedFile(view().grove, tree, path)?.shape);
+function fingerprintOf(grove: Grove, tree: Tree, spore: Spore, protection: string | null): string {
+  const shapes = pathsOf(spore).map((path) => indexedFile(grove, tree, path)?.shape);
   return hash('sha256', JSON.stringify([spore.content, shapes, protection]));
 }
 
@@ -82,17 +82,17 @@ const isUntouchable = ({ anchors }: Spore, protection: string | null): boolean =
   protection !== null && anchors.some(({ freshness }) => freshness === 'gone');
 
 export async function doubtfulSpores(context: Context, limit: number): Promise<DoubtfulSpore[]> {
-  const { store, tree, workspace, view } = context;
-  if (!isSettled(view().grove, tree)) return [];
+  const { store, tree, workspace, withView } = context;
+  if (!withView(({ grove }) => isSettled(grove, tree))) return [];
   const changed = [...(await sporesThatAre(store, tree, 'needs_check')), ...(await sporesThatAre(store, tree, 'gone'))];
   const due: DoubtfulSpore[] = [];
   for (const spore of changed) {
     const { id, type, content, warning, fresh_in } = spore;
     const files = pathsOf(spore);
-    if (fresh_in.length > 0 || files.some(workspace.isHidden) || !maySee(view(), spore)) continue;
+    if (fresh_in.length > 0 || files.some(workspace.isHidden) || !withView((view) => maySee(view, spore))) continue;
     const protection = await protectionOf(context, spore);
     if (isUntouchable(spore, protection)) continue;
-    if (hasVerdict(view().grove, id, fingerprintOf(context, spore, protection))) continue;
+    if (withView(({ grove }) => hasVerdict(grove, id, fingerprintOf(grove, tree, spore, protection)))) continue;
     due.push({ id, type, content, files, warning: warning ?? '', protected: protection });
     if (due.length === limit) break;
   }
@@ -100,21 +100,22 @@ export async function doubtfulSpores(context: Context, limit: number): Promise<D
 }
 
 async function rewrite(context: Context, earlier: Spore, text: string): Promise<void> {
-  const { tree, view, clock } = context;
+  const { tree, withView, clock } = context;
   const content = sporeText(text);
   const { files, anchors } = await takeAnchors(context, tree, { text: content, files: earlier.files, earlier });
-  const { grove } = view();
   const { id, type } = earlier;
-  const draft = { content, type, files, anchors, sources: sourcesOf(grove, id), at: toIso(clock.now()) };
-  supersedeSpore(grove, storedSpore(grove, id), { ...draft, author: 'task' });
+  withView(({ grove }) => {
+    const draft = { content, type, files, anchors, sources: sourcesOf(grove, id), at: toIso(clock.now()) };
+    supersedeSpore(grove, storedSpore(grove, id), { ...draft, author: 'task' });
+  });
 }
 
 export async function applyVerdict(
   context: Context,
   { id, verdict, text = '' }: ParsedInput<'spore_verify'>,
 ): Promise<void> {
-  const { tree, view, clock } = context;
-  const spore = withFreshness(view().grove, tree.worktree, visibleSpore(view(), id));
+  const { tree, withView, clock } = context;
+  const spore = withView((view) => withFreshness(view.grove, tree.worktree, visibleSpore(view, id)));
   refuseHistory(spore);
   if (!spore.warning) throw new HyphaError('conflict', `Spore ${id} needs no check any more.`);
   const protection = await protectionOf(context, spore);
@@ -123,10 +124,11 @@ export async function applyVerdict(
 
   if (verdict === 'confirm') await confirmSpore(context, tree, spore);
   if (verdict === 'rewrite') await rewrite(context, spore, text);
-  const { grove } = view();
-  if (verdict === 'retire') {
-    refuseHistory(storedSpore(grove, id));
-    markSuperseded(grove, id, null, toIso(clock.now()));
-  }
-  saveVerdict(grove, id, fingerprintOf(context, spore, protection));
+  withView(({ grove }) => {
+    if (verdict === 'retire') {
+      refuseHistory(storedSpore(grove, id));
+      markSuperseded(grove, id, null, toIso(clock.now()));
+    }
+    saveVerdict(grove, id, fingerprintOf(grove, tree, spore, protection));
+  });
 }

@@ -87,7 +87,7 @@ export interface TriggerParts {
 }
 
 /** Where one task stands in one project. */
-export interface Standing {
+export interface TaskStatus {
   project: ProjectRow;
   task: TaskDefinition;
   key: ScheduleKey;
@@ -103,17 +103,17 @@ export interface Standing {
   nextAt: number | null;
 }
 
-type Facts = Omit<Standing, 'due' | 'hold' | 'nextAt'>;
+type Facts = Omit<TaskStatus, 'due' | 'hold' | 'nextAt'>;
 
 const FOR_ALL_MODELS = ['off', 'cap_reached'];
 
 const SETBACKS = { failed: 'failed', paused: 'was paused', cancelled: 'was cancelled' };
 
 /** Each call of the result takes one look at the daemon, and gives a function that judges tasks by it. Nothing is written. */
-export function createSurvey(
+export function createStatusReader(
   context: HarnessContext,
   { registry, models, runner }: TriggerParts,
-): () => (project: ProjectRow, task: TaskDefinition) => Standing {
+): () => (project: ProjectRow, task: TaskDefinition) => TaskStatus {
   const { store, clock, config } = context;
   const countWaiting = createWaitingCounter(context);
 
@@ -140,7 +140,7 @@ export function createSurvey(
     return { project, task, key, setup, lastRun, waiting, awake, record: current };
   }
 
-  function holdOf({ project, task, record, lastRun }: Facts, retry: number | null): Standing['hold'] {
+  function holdOf({ project, task, record, lastRun }: Facts, retry: number | null): TaskStatus['hold'] {
     const obstacle = models.obstacle(project.id);
     // Most obstacles are the default model's, which a task with an advisor for every phase does not use.
     if (obstacle && (FOR_ALL_MODELS.includes(obstacle.kind) || task.phases.some(({ advisor }) => !advisor))) {
@@ -159,7 +159,7 @@ export function createSurvey(
     return store.withGrove(project.grove, (grove) => endedOnItems(grove, lastRun.id));
   }
 
-  function standingOf(facts: Facts, unfinished: RunRequest | undefined): Standing {
+  function statusOf(facts: Facts, unfinished: RunRequest | undefined): TaskStatus {
     const { task, record, setup, lastRun, waiting, awake } = facts;
     const now = clock.now();
     const { schedule } = task.triggers;
@@ -167,7 +167,7 @@ export function createSurvey(
     const scheduledAt = automatic && schedule ? nextDue(schedule, record.scheduleFrom) : null;
     const passedOver = waiting.sessions > 0 && waiting.signature !== undefined && waiting.signature === record.offered;
 
-    function wanted(): Standing['due'] {
+    function wanted(): TaskStatus['due'] {
       // What the user started is seen through a restart, but not tried again and again.
       const interrupted = unfinished?.trigger === 'manual' && lastRun?.status !== 'failed';
       if (unfinished && (automatic || interrupted)) return unfinished.trigger;
@@ -189,7 +189,7 @@ export function createSurvey(
     const awake = new Set(awakeProjectIds(context));
     const unfinished = runner.unfinished().filter(({ dryRun }) => !dryRun);
     return (project, task) =>
-      standingOf(
+      statusOf(
         factsOf(project, task, awake.has(project.id)),
         unfinished.find((run) => run.projectId === project.id && run.task === task.name),
       );

@@ -11,7 +11,7 @@ import { listProjects, type ProjectRow, projectById } from '../../store/projects
 import type { HarnessContext } from '../context.ts';
 import type { RunOutcome, RunRequest } from '../run/runner.ts';
 import { afterAttempt } from './schedule-record.ts';
-import { createSurvey, type Standing, type TriggerParts } from './task-status.ts';
+import { createStatusReader, type TaskStatus, type TriggerParts } from './task-status.ts';
 
 // Time for three tries, and well before deep sleep would stop the ticks.
 const PATIENCE_MS = 30 * MINUTE;
@@ -20,8 +20,8 @@ const LONGEST_RUN_MS = HOUR;
 const REASONS_SHOWN = 3;
 
 /** A project's tasks wait for the same sessions, so the largest count stands for it. */
-function countSessions(standings: Standing[], kind: 'sessions' | 'awaitingConsent'): string {
-  const total = Map.groupBy(standings, ({ project }) => project.id)
+function countSessions(statuses: TaskStatus[], kind: 'sessions' | 'awaitingConsent'): string {
+  const total = Map.groupBy(statuses, ({ project }) => project.id)
     .values()
     .reduce((sum, tasks) => sum + Math.max(...tasks.map(({ waiting }) => waiting[kind])), 0);
   return count(total, 'session');
@@ -29,20 +29,20 @@ function countSessions(standings: Standing[], kind: 'sessions' | 'awaitingConsen
 
 /** One alert for all projects, since they mostly share the cause. It names none: every project's agents can read it. */
 function stallAlert(
-  standings: Standing[],
-  runningSince: (standing: Standing) => number | undefined,
+  statuses: TaskStatus[],
+  runningSince: (status: TaskStatus) => number | undefined,
   now: number,
 ): AlertDraft | null {
-  function cause(standing: Standing): string | undefined {
-    const { task, record, hold } = standing;
+  function cause(status: TaskStatus): string | undefined {
+    const { task, record, hold } = status;
     if (now - (record.waitingSince ?? now) < PATIENCE_MS) return undefined;
-    const since = runningSince(standing);
+    const since = runningSince(status);
     if (since !== undefined && now - since >= LONGEST_RUN_MS) return `${task.name} has been running for over an hour.`;
     if (hold) return hold.chosen ? undefined : hold.reason;
     // A retry that is under way has cured nothing yet.
     return record.setback && record.setback.status !== 'cancelled' ? `${task.name} is being tried again.` : undefined;
   }
-  const stalled = standings.filter(cause);
+  const stalled = statuses.filter(cause);
   if (stalled.length === 0) return null;
   const reasons = [...new Set(stalled.map(cause))].slice(0, REASONS_SHOWN).join(' ');
   return {
@@ -52,8 +52,8 @@ function stallAlert(
   };
 }
 
-function historyAlert(standings: Standing[]): AlertDraft | null {
-  const asking = standings.filter(({ waiting, hold }) => waiting.awaitingConsent > 0 && !hold?.chosen);
+function historyAlert(statuses: TaskStatus[]): AlertDraft | null {
+  const asking = statuses.filter(({ waiting, hold }) => waiting.awaitingConsent > 0 && !hold?.chosen);
   if (asking.length === 0) return null;
   return {
     kind: 'history_undistilled',
@@ -65,7 +65,7 @@ function historyAlert(standings: Standing[]): AlertDraft | null {
 export interface Triggers {
   recurringJobs: RecurringJob[];
   /** Where each of the tasks stands in one project, or in all. */
-  standings(tasks: TaskDefinition[], project?: ProjectRow): Standing[];
+  statuses(tasks: TaskDefinition[], project?: ProjectRow): TaskStatus[];
   start(): void;
   close(): void;
 }
@@ -86,7 +86,7 @@ export function offReason({ enabled, model }: Settings['harness']): string | nul
 export function createTriggers(context: HarnessContext, parts: TriggerParts): Triggers {
   const { store, clock, config, alerts, events, power, projects } = context;
   const { registry, runner } = parts;
-  const survey = createSurvey(context, parts);
+  const readStatuses = createStatusReader(context, parts);
   const running = new Map<string, { task: string; since: number }>();
   const alerted = new Map<AlertKind, string | undefined>();
   const job: RecurringJob = { name: 'tasks', runIn: ['active', 'idle', 'sleep'], run: review };
@@ -103,13 +103,13 @@ export function createTriggers(context: HarnessContext, parts: TriggerParts): Tr
     });
   }
 
-  function standings(tasks: TaskDefinition[], only?: ProjectRow): Standing[] {
-    const standingOf = survey();
+  function statuses(tasks: TaskDefinition[], only?: ProjectRow): TaskStatus[] {
+    const statusOf = readStatuses();
     return (only ? [only] : listProjects(store.state)).flatMap((project) => {
       if (projects.isExcluded(project.root || undefined)) return [];
       const key = `tasks:${project.id}`;
       try {
-        const found = tasks.map((task) => standingOf(project, task));
+        const found = tasks.map((task) => statusOf(project, task));
         alerts.resolve('job_failed', key);
         return found;
       } catch (error) {
@@ -122,22 +122,22 @@ export function createTriggers(context: HarnessContext, parts: TriggerParts): Tr
   function review(): void {
     if (closed || power.state() === 'deep_sleep') return;
     const tasks = offReason(config.current().harness) ? [] : registry.list().flatMap((entry) => entry.definition ?? []);
-    const all = tasks.length > 0 ? standings(tasks) : [];
+    const all = tasks.length > 0 ? statuses(tasks) : [];
     for (const { key, record } of all) {
       if (JSON.stringify(record) !== JSON.stringify(scheduleOf(store.state, key)))
         saveSchedule(store.state, key, record);
     }
     // Whichever has rested longest goes first, so that one backlog starves nothing else.
-    const lastTry = ({ record }: Standing): number => record.setback?.at ?? record.scheduleFrom;
-    for (const standing of all.toSorted((a, b) => lastTry(a) - lastTry(b))) {
-      const { due, project } = standing;
-      if (due && running.size < PROJECTS_AT_ONCE && !running.has(project.id)) void launch(standing, due);
+    const lastTry = ({ record }: TaskStatus): number => record.setback?.at ?? record.scheduleFrom;
+    for (const status of all.toSorted((a, b) => lastTry(a) - lastTry(b))) {
+      const { due, project } = status;
+      if (due && running.size < PROJECTS_AT_ONCE && !running.has(project.id)) void launch(status, due);
     }
     keepAlert('distilling_stalled', stallAlert(all, runningSince, clock.now()));
     keepAlert('history_undistilled', historyAlert(all));
   }
 
-  function runningSince({ project, task }: Standing): number | undefined {
+  function runningSince({ project, task }: TaskStatus): number | undefined {
     const run = running.get(project.id);
     return run?.task === task.name ? run.since : undefined;
   }
@@ -148,7 +148,7 @@ export function createTriggers(context: HarnessContext, parts: TriggerParts): Tr
     alerted.set(kind, draft?.message);
   }
 
-  async function attempt({ project, task }: Standing, trigger: RunRequest['trigger']): Promise<Outcome> {
+  async function attempt({ project, task }: TaskStatus, trigger: RunRequest['trigger']): Promise<Outcome> {
     const key = `tasks:${project.id}:${task.name}`;
     try {
       const outcome = await runner.run({ task: task.name, projectId: project.id, trigger, dryRun: false });
@@ -160,7 +160,7 @@ export function createTriggers(context: HarnessContext, parts: TriggerParts): Tr
     }
   }
 
-  function note({ key, record, setup, waiting }: Standing, outcome: Outcome, since: number): void {
+  function note({ key, record, setup, waiting }: TaskStatus, outcome: Outcome, since: number): void {
     // It may have been moved or deleted meanwhile.
     const project = projectById(store.state, key.projectId);
     const run = project && store.withGrove(project.grove, (grove) => lastRunOf(grove, project.id, key.task));
@@ -171,19 +171,19 @@ export function createTriggers(context: HarnessContext, parts: TriggerParts): Tr
     saveSchedule(store.state, key, { ...after, lastEnd: run?.ended_at });
   }
 
-  async function launch(standing: Standing, trigger: RunRequest['trigger']): Promise<void> {
-    const { project, task } = standing;
+  async function launch(status: TaskStatus, trigger: RunRequest['trigger']): Promise<void> {
+    const { project, task } = status;
     const since = clock.now();
     running.set(project.id, { task: task.name, since });
     // Held until the next run has begun, so that a backlog is not cut off between two of its runs.
     const release = power.hold();
-    const outcome = await attempt(standing, trigger);
+    const outcome = await attempt(status, trigger);
     running.delete(project.id);
     await runJob(alerts, {
       ...job,
       run() {
         if (closed) return;
-        note(standing, outcome, since);
+        note(status, outcome, since);
         review();
       },
     });
@@ -201,7 +201,7 @@ export function createTriggers(context: HarnessContext, parts: TriggerParts): Tr
 
   return {
     recurringJobs: [job],
-    standings,
+    statuses,
     start() {
       config.onChange(reviewSoon);
       events.onChange('tasks', reviewSoon);

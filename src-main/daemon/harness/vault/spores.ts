@@ -11,11 +11,20 @@ import type { StoredSpore } from '../../store/memory/spores.ts';
 import * as rows from '../../store/memory/spores.ts';
 import { listSpores, sporeById } from '../../store/memory/spores.ts';
 import type { Anchoring, Subject } from '../../watcher/anchors/anchoring.ts';
-import { maySee, mayWriteAbout, notReadable, sporeForTask, type View, visibleSpore, whileRoom } from './view.ts';
+import {
+  maySee,
+  mayWriteAbout,
+  notReadable,
+  sporeForTask,
+  type View,
+  visibleSpore,
+  type WithView,
+  whileRoom,
+} from './view.ts';
 
-export interface Desk {
-  /** Taken anew after each await. */
-  view(): View;
+/** What the spore tools of one run need from the rest of the daemon. */
+export interface VaultAccess {
+  withView: WithView;
   /** In the worktree of the session, while that is there, else in the project's main folder. */
   anchor(subject: Subject, sessionId?: string): Promise<Anchoring>;
   /** Their ids, best first. */
@@ -50,30 +59,33 @@ function refuseUnfounded({ grove, run }: View, { turn_ids, files }: ParsedInput<
   if (files.length === 0) throw new HyphaError('invalid_input', 'A spore must rest on turn_ids or on files.');
 }
 
-export async function createSpore(desk: Desk, input: ParsedInput<'vault_create_spore'>): Promise<Written> {
-  refuseUnfounded(desk.view(), input);
+export async function createSpore(vault: VaultAccess, input: ParsedInput<'vault_create_spore'>): Promise<Written> {
   const { type, turn_ids, symbols } = input;
   const content = sporeText(input.text);
   const overturned = input.overturned_turn_ids.filter((id) => !turn_ids.includes(id));
-  const [first] = cite(desk.view(), turn_ids).sources;
+  const [first] = vault.withView((view) => {
+    refuseUnfounded(view, input);
+    return cite(view, turn_ids).sources;
+  });
   const subject = { text: content, files: input.files, symbols };
-  const { files, anchors } = await desk.anchor(subject, first?.session_id);
-  const view = desk.view();
-  const { grove, projectId: project_id } = view;
-  const { sources, at = desk.now() } = cite(view, turn_ids);
-  cite(view, overturned);
-  const twin = rows.sporeWithText(grove, project_id, content);
-  if (twin?.status === 'superseded') return { outcome: 'superseded_earlier', spore_id: null };
-  // A model words a fact differently each time, so the turns that a forgotten spore came from are closed too.
-  const turnsClosed = turn_ids.length > 0 && turn_ids.every((id) => isTurnForgotten(grove, id));
-  const forgotten = turnsClosed || isTextForgotten(grove, { project_id, content });
-  if (forgotten && !twin) return { outcome: 'forgotten_by_user', spore_id: null };
-  const draft = { project_id, type, content, files, anchors, sources, at, pinned: false, error_signature: null };
-  return grove.transaction(() => {
-    // A twin gains the sources, and keeps the files and anchors that it has.
-    const { id } = keepSpore(grove, { ...draft, author: 'task', ...(twin && { files: [], anchors: undefined }) });
-    rows.markOverturned(grove, id, overturned);
-    return { outcome: twin ? 'already_known' : 'written', spore_id: id };
+  const { files, anchors } = await vault.anchor(subject, first?.session_id);
+  return vault.withView((view): Written => {
+    const { grove, projectId: project_id } = view;
+    const { sources, at = vault.now() } = cite(view, turn_ids);
+    cite(view, overturned);
+    const twin = rows.sporeWithText(grove, project_id, content);
+    if (twin?.status === 'superseded') return { outcome: 'superseded_earlier', spore_id: null };
+    // A model words a fact differently each time, so the turns that a forgotten spore came from are closed too.
+    const turnsClosed = turn_ids.length > 0 && turn_ids.every((id) => isTurnForgotten(grove, id));
+    const forgotten = turnsClosed || isTextForgotten(grove, { project_id, content });
+    if (forgotten && !twin) return { outcome: 'forgotten_by_user', spore_id: null };
+    const draft = { project_id, type, content, files, anchors, sources, at, pinned: false, error_signature: null };
+    return grove.transaction(() => {
+      // A twin gains the sources, and keeps the files and anchors that it has.
+      const { id } = keepSpore(grove, { ...draft, author: 'task', ...(twin && { files: [], anchors: undefined }) });
+      rows.markOverturned(grove, id, overturned);
+      return { outcome: twin ? 'already_known' : 'written', spore_id: id };
+    });
   });
 }
 
@@ -82,28 +94,32 @@ function retire({ grove }: View, old: StoredSpore, successor: number, at: string
   rows.markSuperseded(grove, old.id, successor, at);
 }
 
-export function supersedeByLater(desk: Desk, { id, by }: ParsedInput<'vault_supersede_spore'>): Written {
+export function supersedeByLater(vault: VaultAccess, { id, by }: ParsedInput<'vault_supersede_spore'>): Written {
   if (id === by) throw new HyphaError('invalid_input', 'A spore cannot supersede itself.');
-  const view = desk.view();
-  const [old, later] = [visibleSpore(view, id), visibleSpore(view, by)];
-  if (old.superseded_by === by) return { outcome: 'already_known', spore_id: by };
-  refuseHistory(old);
-  refuseHistory(later);
-  if (later.updated_at < old.updated_at) {
-    throw new HyphaError('conflict', `Spore ${id} was learned after spore ${by}, and only a later fact replaces one.`);
-  }
-  if (isUsers(old)) {
-    desk.alerts.raise({
-      kind: 'spore_disputed',
-      key: String(id),
-      projectId: view.projectId,
-      message: `Your spore ${id} says "${opening(old.content, LONGEST_QUOTE)}". A later session found: "${opening(later.content, LONGEST_QUOTE)}"`,
-      suggestedAction: `Both are kept. Remove the wrong one: \`hypha forget ${id}\` or \`hypha forget ${by}\`.`,
-    });
-    return { outcome: 'left_to_user', spore_id: id };
-  }
-  view.grove.transaction(() => retire(view, old, by, desk.now()));
-  return { outcome: 'written', spore_id: by };
+  return vault.withView((view): Written => {
+    const [old, later] = [visibleSpore(view, id), visibleSpore(view, by)];
+    if (old.superseded_by === by) return { outcome: 'already_known', spore_id: by };
+    refuseHistory(old);
+    refuseHistory(later);
+    if (later.updated_at < old.updated_at) {
+      throw new HyphaError(
+        'conflict',
+        `Spore ${id} was learned after spore ${by}, and only a later fact replaces one.`,
+      );
+    }
+    if (isUsers(old)) {
+      vault.alerts.raise({
+        kind: 'spore_disputed',
+        key: String(id),
+        projectId: view.projectId,
+        message: `Your spore ${id} says "${opening(old.content, LONGEST_QUOTE)}". A later session found: "${opening(later.content, LONGEST_QUOTE)}"`,
+        suggestedAction: `Both are kept. Remove the wrong one: \`hypha forget ${id}\` or \`hypha forget ${by}\`.`,
+      });
+      return { outcome: 'left_to_user', spore_id: id };
+    }
+    view.grove.transaction(() => retire(view, old, by, vault.now()));
+    return { outcome: 'written', spore_id: by };
+  });
 }
 
 /** What a merge would replace, or why it changes nothing. */
@@ -127,29 +143,30 @@ function planMerge(
 }
 
 export async function mergeSpores(
-  desk: Desk,
+  vault: VaultAccess,
   { ids, text, type }: ParsedInput<'vault_merge_spores'>,
 ): Promise<Written> {
   const content = sporeText(text);
-  const first = planMerge(desk.view(), ids, content);
+  const first = vault.withView((view) => planMerge(view, ids, content));
   if ('outcome' in first) return first;
   const subject = { text: content, files: first.merged.flatMap(({ files }) => files), earlier: first.merged[0] };
-  const { files, anchors } = await desk.anchor(subject, first.merged[0]?.sources[0]?.session_id);
-  const view = desk.view();
-  const plan = planMerge(view, ids, content);
-  if ('outcome' in plan) return plan;
-  const { merged, kept } = plan;
-  const { grove, projectId: project_id } = view;
-  const at = latest(merged.map(({ updated_at }) => updated_at)) ?? desk.now();
-  const draft = { project_id, content, files, anchors, at, sources: [], pinned: false, error_signature: null };
-  return grove.transaction(() => {
-    const { id } = kept ?? keepSpore(grove, { ...draft, type: type ?? merged[0]?.type ?? 'wisdom', author: 'task' });
-    rows.addFiles(grove, id, files);
-    for (const spore of merged) {
-      for (const source of rows.sourcesOf(grove, spore.id)) rows.addSource(grove, id, source);
-      retire(view, spore, id, desk.now());
-    }
-    return { outcome: 'written', spore_id: id };
+  const { files, anchors } = await vault.anchor(subject, first.merged[0]?.sources[0]?.session_id);
+  return vault.withView((view): Written => {
+    const plan = planMerge(view, ids, content);
+    if ('outcome' in plan) return plan;
+    const { merged, kept } = plan;
+    const { grove, projectId: project_id } = view;
+    const at = latest(merged.map(({ updated_at }) => updated_at)) ?? vault.now();
+    const draft = { project_id, content, files, anchors, at, sources: [], pinned: false, error_signature: null };
+    return grove.transaction(() => {
+      const { id } = kept ?? keepSpore(grove, { ...draft, type: type ?? merged[0]?.type ?? 'wisdom', author: 'task' });
+      rows.addFiles(grove, id, files);
+      for (const spore of merged) {
+        for (const source of rows.sourcesOf(grove, spore.id)) rows.addSource(grove, id, source);
+        retire(view, spore, id, vault.now());
+      }
+      return { outcome: 'written', spore_id: id };
+    });
   });
 }
 
@@ -164,25 +181,29 @@ function active(view: View, id: number): StoredSpore[] {
   return spore?.status === 'active' && maySee(view, spore) ? [spore] : [];
 }
 
-async function neighboursOf(desk: Desk, { id, project_id, content, files }: StoredSpore): Promise<number[]> {
-  const alike = await desk.sporesLike(content, MOST_ALIKE + 1);
-  const inSameFiles = listSpores(desk.view().grove, { project_id, status: 'active', files }, MOST_IN_SAME_FILES + 1);
+async function neighboursOf(vault: VaultAccess, { id, project_id, content, files }: StoredSpore): Promise<number[]> {
+  const alike = await vault.sporesLike(content, MOST_ALIKE + 1);
+  const inSameFiles = vault.withView(({ grove }) =>
+    listSpores(grove, { project_id, status: 'active', files }, MOST_IN_SAME_FILES + 1),
+  );
   return [...alike, ...inSameFiles.map((spore) => spore.id)].filter((other) => other !== id);
 }
 
 /** The spores of a run's turns, each followed by those that may repeat or contradict it. One with none is left out. */
-export async function relatedSpores(desk: Desk, worktree: string): Promise<Output<'vault_related_spores'>> {
-  const first = desk.view();
-  const fresh = sporesOfRun(first.grove, first.run.runId, MOST_NEW).flatMap((id) => active(first, id));
+export async function relatedSpores(vault: VaultAccess, worktree: string): Promise<Output<'vault_related_spores'>> {
+  const fresh = vault.withView((view) =>
+    sporesOfRun(view.grove, view.run.runId, MOST_NEW).flatMap((id) => active(view, id)),
+  );
   const ids: number[] = [];
   for (const spore of fresh) {
-    const neighbours = await neighboursOf(desk, spore);
+    const neighbours = await neighboursOf(vault, spore);
     if (neighbours.length > 0) ids.push(spore.id, ...neighbours);
   }
-  const view = desk.view();
-  const spores = new Set(ids)
-    .values()
-    .flatMap((id) => active(view, id))
-    .map((spore) => ({ ...sporeForTask(view, worktree, spore), is_new: fresh.some(({ id }) => id === spore.id) }));
-  return { spores: [...whileRoom(spores)] };
+  return vault.withView((view) => {
+    const spores = new Set(ids)
+      .values()
+      .flatMap((id) => active(view, id))
+      .map((spore) => ({ ...sporeForTask(view, worktree, spore), is_new: fresh.some(({ id }) => id === spore.id) }));
+    return { spores: [...whileRoom(spores)] };
+  });
 }

@@ -4,12 +4,12 @@ import { excerpt } from '../../memory/digest/excerpt.ts';
 import { type Gate, passesGate } from '../../store/harness/session-gate.ts';
 import { givenBatches } from '../../store/harness/watermarks.ts';
 import { type StoredSpore, sourcesOf, sporeById } from '../../store/memory/spores.ts';
-import type { Grove } from '../../store/store.ts';
+import type { Grove, Synchronous } from '../../store/store.ts';
 import { withFreshness } from '../../watcher/anchors/freshness.ts';
 import type { TaskScope } from '../context.ts';
 import { LONGEST_TEXT } from './turns.ts';
 
-/** The vault as one run may see it at this moment. It holds a grove, so it does not last across an await. */
+/** The vault as one run may see it at this moment. */
 export interface View extends Gate {
   grove: Grove;
   run: TaskScope;
@@ -17,6 +17,9 @@ export interface View extends Gate {
   /** By its path from the project's root. */
   isExcluded(file: string): boolean;
 }
+
+/** Lends `work` the run's view of the vault. */
+export type WithView = <Result>(work: (view: View) => Synchronous<Result>) => Result;
 
 export function mayRead({ grove, projectId, settledBefore, isWithheld }: View, sessionId: string): boolean {
   return passesGate(grove, { projectId, settledBefore }, sessionId) && !isWithheld(sessionId);
