@@ -46,10 +46,13 @@ const ENGLISH_ZOD = {
 async function compileMain() {
   const esbuild = await import('esbuild');
   const entries = filesUnder(join(ROOT, 'src-main/entry')).filter((file) => file.endsWith('.ts'));
+  // Piscina starts its threads from the worker.js that lies beside its own code.
+  const piscinaWorker = { in: join(ROOT, 'node_modules/piscina/dist/worker.js'), out: 'worker' };
   /** @satisfies {import('esbuild').BuildOptions} */
   const common = {
     outdir: join(ROOT, 'dist/main'),
-    external: ['electron', ...Object.keys(runtimeDependencies())],
+    // Piscina loads @napi-rs/nice only to lower a thread's priority, which Hypha never asks for.
+    external: ['electron', '@napi-rs/nice', ...Object.keys(runtimeDependencies())],
     platform: 'node',
     target: 'node24',
     // A package's ES build can be shaken, and some UMD builds cannot be bundled at all.
@@ -65,7 +68,7 @@ async function compileMain() {
   const results = await Promise.all([
     esbuild.build({
       ...common,
-      entryPoints: entries.filter((file) => basename(file) !== 'preload.ts'),
+      entryPoints: [...entries.filter((file) => basename(file) !== 'preload.ts'), piscinaWorker],
       format: 'esm',
       splitting: true,
       // Bundled CommonJS packages still expect these three names.

@@ -1,4 +1,4 @@
-import { type MessagePort, Worker } from 'node:worker_threads';
+import { Piscina } from 'piscina';
 import { errorMessage } from '../../src-shared/errors.ts';
 import { type CancelTimer, type Clock, SECOND } from './clock.ts';
 import { errorCode } from './files.ts';
@@ -18,86 +18,80 @@ export interface JobRunner<Jobs extends JobTable> {
   closed(): boolean;
 }
 
-// While a large tree is parsed, V8 would grow it to most of the watcher's budget for memory.
-const NURSERY_MB = 12;
-
 interface JobRequest {
-  id: number;
   name: string;
   input: unknown;
 }
-type JobReply = { id: number; result: unknown } | { id: number; error: { message: string; code?: string } };
+/** A job's failure travels as data, because an Error loses its `code` between threads. */
+type JobReply = { result: unknown } | { error: { message: string; code?: string } };
 
 // Long enough to span the gaps within a turn, short enough to give the memory back between turns.
 const IDLE_MS = 20 * SECOND;
 
-export function createJobRunner<Jobs extends JobTable>(entryFile: string, clock: Clock): JobRunner<Jobs> {
-  const waiting = new Map<number, PromiseWithResolvers<never>>();
-  let worker: Worker | null = null;
+const ONE_THREAD = {
+  minThreads: 1,
+  maxThreads: 1,
+  // A job that waits for a file or a child process must not hold up the others.
+  concurrentTasksPerWorker: Number.MAX_SAFE_INTEGER,
+  atomics: 'disabled',
+  recordTiming: false,
+  // While a large tree is parsed, V8 would grow the young generation to most of the watcher's budget for memory.
+  resourceLimits: { maxYoungGenerationSizeMb: 12 },
+} as const;
+
+export function createJobRunner<Jobs extends JobTable>(filename: string, clock: Clock): JobRunner<Jobs> {
+  let pool: Piscina<JobRequest, JobReply> | null = null;
   let cancelIdleStop: CancelTimer | undefined;
-  let lastId = 0;
+  let running = 0;
   let closed = false;
 
-  async function stop(reason: Error): Promise<void> {
-    const stopping = worker?.removeAllListeners('exit').removeAllListeners('message');
-    worker = null;
+  async function stop(stopping = pool): Promise<void> {
+    if (stopping !== pool) return;
+    pool = null;
     cancelIdleStop?.();
-    for (const job of waiting.values()) job.reject(reason);
-    waiting.clear();
-    await stopping?.terminate();
+    await stopping?.destroy();
   }
 
-  function settle(reply: JobReply): void {
-    const job = waiting.get(reply.id);
-    waiting.delete(reply.id);
-    if ('error' in reply) job?.reject(Object.assign(new Error(), reply.error));
-    else job?.resolve(reply.result as never);
-    if (waiting.size === 0) cancelIdleStop = clock.after(IDLE_MS, rest);
-  }
-
-  function rest(): void {
-    void stop(new Error('The job thread was idle'));
-    collectGarbage();
-  }
-
-  function start(): Worker {
-    let cause = 'it exited';
-    return new Worker(entryFile, { resourceLimits: { maxYoungGenerationSizeMb: NURSERY_MB } })
-      .on('message', settle)
-      .on('error', (error) => {
-        cause = errorMessage(error);
-      })
-      .on('exit', () => void stop(new Error(`The job thread stopped: ${cause}`)));
+  async function send(request: JobRequest): Promise<JobReply> {
+    if (closed) throw new Error('Hypha is closing');
+    cancelIdleStop?.();
+    // A thread that fails between jobs has lost nothing, and the next job starts another.
+    pool ??= new Piscina({ filename, ...ONE_THREAD }).on('error', () => void stop(used));
+    const used = pool;
+    running++;
+    try {
+      return await used.run(request);
+    } catch (cause) {
+      void stop(used);
+      throw new Error(closed ? 'Hypha is closing' : `The job thread stopped: ${errorMessage(cause)}`);
+    } finally {
+      if (--running === 0 && pool) cancelIdleStop = clock.after(IDLE_MS, () => void stop().then(collectGarbage));
+    }
   }
 
   return {
-    run(name, input) {
-      if (closed) return Promise.reject(new Error('Hypha is closing'));
-      cancelIdleStop?.();
-      worker ??= start();
-      const job = Promise.withResolvers<never>();
-      worker.postMessage({ id: ++lastId, name, input } satisfies JobRequest);
-      waiting.set(lastId, job);
-      return job.promise;
+    async run(name, input): Promise<never> {
+      const reply = await send({ name, input });
+      if ('error' in reply) throw Object.assign(new Error(), reply.error);
+      return reply.result as never;
     },
     closed: () => closed,
     close() {
       closed = true;
-      return stop(new Error('Hypha is closing'));
+      return stop();
     },
   };
 }
 
-/** The job thread's side. */
-export function serveJobs(port: MessagePort, jobs: JobTable): void {
-  async function answer({ id, name, input }: JobRequest): Promise<void> {
+/** The job thread's side. Its entry file exports the result as its default. */
+export function serveJobs(jobs: JobTable): (request: JobRequest) => Promise<JobReply> {
+  return async ({ name, input }) => {
     try {
       const job = jobs[name];
       if (!job) throw new Error(`There is no job named ${name}`);
-      port.postMessage({ id, result: await job(input as never) } satisfies JobReply);
+      return { result: await job(input as never) };
     } catch (error) {
-      port.postMessage({ id, error: { message: errorMessage(error), code: errorCode(error) } } satisfies JobReply);
+      return { error: { message: errorMessage(error), code: errorCode(error) } };
     }
-  }
-  port.on('message', (request: JobRequest) => void answer(request));
+  };
 }

@@ -1,5 +1,4 @@
-import { parentPort } from 'node:worker_threads';
 import { serveJobs } from '../base/job-runner.ts';
 import { JOBS } from '../daemon/jobs.ts';
 
-if (parentPort) serveJobs(parentPort, JOBS);
+export default serveJobs(JOBS);

@@ -32,7 +32,7 @@ export async function serve(context: CliContext, flags: ServeFlags): Promise<voi
     if (stop.signal.aborted) return;
     printAside(`Hypha has started, but made no sign-in link (${errorMessage(error)}). Run \`hypha open\` for one.`);
   });
-  collectGarbage();
+  await collectGarbage();
 }
 
 function headlessShell({ install, env, paths }: CliContext): Shell {

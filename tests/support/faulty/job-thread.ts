@@ -1,1 +1,1 @@
-import '../../../src-main/entry/job-thread.ts';
+export { default } from '../../../src-main/entry/job-thread.ts';
