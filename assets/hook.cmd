@@ -1,5 +1,5 @@
 @echo off
-rem What agents run on Windows: hook.cmd AGENT EVENT, with the payload on stdin.
+rem What the OpenCode plugin runs on Windows, where it has no sh: hook.cmd AGENT EVENT, with the payload on stdin.
 rem It puts the payload in the spool, posts it to the daemon and prints the reply. It always exits 0.
 setlocal EnableExtensions DisableDelayedExpansion
 for %%H in ("%~dp0..") do set "hypha=%%~fH"

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setImmediate as letHooksRun } from 'node:timers/promises';
 import { listFolder } from './files.ts';
 
-// A few milliseconds.
+// Measuring this many files keeps a hook waiting for a few milliseconds.
 const FILES_PER_SLICE = 500;
 
 /** Adds up the sizes of files, with hooks served in between. */

@@ -1,6 +1,7 @@
 import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import atomic from 'write-file-atomic';
+import { decodeText } from './text.ts';
 
 export const PRIVATE_FILE = 0o600;
 const PRIVATE_FOLDER = 0o700;
@@ -34,7 +35,7 @@ export function unlessMissing<Value>(read: () => Value): Value | null {
   }
 }
 
-/** Null on any failure. For what is only a clue, where the caller has nothing to say about a file that is broken. */
+/** Null on any failure. Only for optional information, where a broken file is not worth reporting. */
 export function orNothing<Value>(read: () => Value): Value | null {
   try {
     return read();
@@ -86,10 +87,10 @@ export function stripBom(text: string): string {
   return text.startsWith('\uFEFF') ? text.slice(1) : text;
 }
 
-/** For notes that Hypha can do without. Null when the file is missing or holds no JSON object. */
+/** For state files that Hypha can do without. Null when the file is missing or holds no JSON object. */
 export function readJsonObject(path: string): Record<string, unknown> | null {
   try {
-    const value: unknown = JSON.parse(stripBom(readTextIfExists(path) ?? 'null'));
+    const value: unknown = unlessMissing(() => JSON.parse(decodeText(readFileSync(path))));
     return typeof value === 'object' ? (value as Record<string, unknown> | null) : null;
   } catch (error) {
     if (error instanceof SyntaxError) return null;

@@ -12,7 +12,7 @@ export interface HomeFault {
 
 // With less room than this, one commit would fill the disk again.
 const PROBE_BYTES = 1024 * 1024;
-// Node has no name for it on some systems, and then gives the number.
+// On some systems Node has no name for EDQUOT, and gives its number.
 const QUOTA_EXCEEDED = ['EDQUOT', 'Unknown system error -122', 'Unknown system error -69'];
 
 /** Finds out by writing, because free space and modes say nothing of quotas and mounts. */

@@ -1,6 +1,7 @@
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { LOG_LEVELS, type LogLine } from '../../src-shared/operations/doctor.ts';
 import { readBytes, unlessMissing } from './files.ts';
+import { NEWLINE } from './lines.ts';
 import { logFiles } from './log.ts';
 import type { Paths } from './paths.ts';
 
@@ -22,7 +23,6 @@ export const HOOK_FALLBACK = 'hook.fallback';
 const DEFAULT_LIMIT = 100;
 // One read holds the default number of lines several times over.
 const CHUNK_BYTES = 128 * 1024;
-const NEWLINE = 0x0a;
 const HOOK_LINE = /^(\S+) (\S+) (\S+) (\S+) (.+)$/;
 
 type Parse = (text: string) => LogLine | null;

@@ -4,7 +4,7 @@ import type { IntentKind } from '../../src-shared/operations/updates.ts';
 
 export type Environment = Record<string, string | undefined>;
 
-/** Where everything in a Hypha home is. Uninstalling takes whatever else is there for the user's own. */
+/** Where everything in a Hypha home is. Uninstall deletes only the paths listed here. */
 export interface Paths {
   home: string;
   config: string;
@@ -12,8 +12,9 @@ export interface Paths {
   hookToken: string;
   instanceLock: string;
   stateDb: string;
+  /** The command that the launchers run Hypha with. */
   runtimePin: string;
-  /** What connect added to each agent's settings. */
+  /** What `hypha connect` added to each agent's settings. */
   connections: string;
   /** Agents' settings as they were before each change, in a folder for each agent. */
   settingsBackups: string;
@@ -24,7 +25,7 @@ export interface Paths {
   daemonLog: string;
   /** The MCP calls that `hypha mcp` could not deliver. */
   bridgeLog: string;
-  /** A successor's output: its predecessor's terminal or pipe may close at any time. */
+  /** The output of a restarted process, which cannot rely on the first one's terminal. */
   hostLog: string;
   launchers: string;
   spool: string;
@@ -43,17 +44,17 @@ export interface Paths {
   /** Where a coding client runs when it serves as a model. Nothing is captured from there. */
   modelWorkspace: string;
   intents: Record<IntentKind, string>;
-  /** Attempts and arrivals, counted across processes. */
+  /** How often each intent has arrived and been attempted, counted across processes. */
   intentLedger: string;
   malformedIntents: string;
   updateError: string;
   updateCheck: string;
-  /** The kind of install that wrote the pin, then the pin as it wrote it. */
+  /** The kind of install that last wrote `runtimePin`, and what it wrote there. */
   runtimeReceipt: string;
   /** Electron's own data. */
   desktop: string;
   handover: string;
-  /** It exists from a successor's start until its code has loaded. */
+  /** A marker that exists while the process that a restart started is still loading its code. */
   successorLoading: string;
 }
 

@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import type { Provider } from '../../src-shared/settings.ts';
 import { errorCode, isMissing } from './files.ts';
 import { type Environment, expandHome, userHome } from './paths.ts';
+import { decodeText } from './text.ts';
 
 const OPEN_TO_OTHERS = 0o077;
 // Shorter runs of a key may be ordinary words, and give little of it away.
@@ -10,7 +11,7 @@ const HIDDEN = '[key]';
 
 function readPrivately(file: string): string {
   try {
-    if (process.platform === 'win32' || !(statSync(file).mode & OPEN_TO_OTHERS)) return readFileSync(file, 'utf8');
+    if (process.platform === 'win32' || !(statSync(file).mode & OPEN_TO_OTHERS)) return decodeText(readFileSync(file));
   } catch (error) {
     throw new Error(`its key file ${file} ${isMissing(error) ? 'is missing' : `cannot be read (${errorCode(error)})`}`);
   }

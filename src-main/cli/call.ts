@@ -1,14 +1,14 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { HyphaError } from '../../src-shared/errors.ts';
 import type { Input, OperationName, Output } from '../../src-shared/operations/index.ts';
-import { SECOND } from '../base/clock.ts';
+import { type Clock, SECOND } from '../base/clock.ts';
 import { readDaemonFile } from '../base/daemon-file.ts';
 import { unlessMissing } from '../base/files.ts';
 import type { Paths } from '../base/paths.ts';
 import type { CliContext } from './context.ts';
 import { probeHealth } from './loopback.ts';
 
-// Most calls are over by then, and never probe.
+// Most calls end within this time, and so never probe /health.
 const PROBE_INTERVAL = SECOND;
 
 export async function callDaemon<Name extends OperationName>(
@@ -25,13 +25,13 @@ export async function unlessFrozen<Value>(paths: Paths, call: (signal: AbortSign
   const over = new AbortController();
   const { signal } = over;
   try {
-    return await Promise.race([call(signal), freeze(paths, signal)]);
+    return await Promise.race([call(signal), rejectOnFreeze(paths, signal)]);
   } finally {
     over.abort();
   }
 }
 
-async function freeze(paths: Paths, signal: AbortSignal): Promise<never> {
+async function rejectOnFreeze(paths: Paths, signal: AbortSignal): Promise<never> {
   const port = readDaemonFile(paths)?.port;
   do await delay(PROBE_INTERVAL, null, { signal });
   while (port === undefined || (await probeHealth(port, signal)) !== 'silent');
@@ -46,4 +46,21 @@ export function frozenError(): HyphaError {
 /** A stale token counts too: it means that some other process listens where the daemon did. */
 export function isUnanswered(error: unknown): boolean {
   return error instanceof HyphaError && (error.code === 'unavailable' || error.code === 'unauthorized');
+}
+
+// Several times what a host takes to close a daemon that will not close, and to start another.
+export const OUTCOME_DEADLINE = 45 * SECOND;
+const POLL_MS = 15;
+
+/** The first truthy value of `look`, or null at the deadline. */
+export async function until<Value>(
+  clock: Clock,
+  ms: number,
+  look: () => Value | false | Promise<Value | null>,
+): Promise<Value | null> {
+  for (const deadline = clock.now() + ms; clock.now() < deadline; await delay(POLL_MS)) {
+    const value = await look();
+    if (value) return value;
+  }
+  return null;
 }

@@ -10,7 +10,7 @@ const { request } = process.getBuiltinModule('node:http');
 // Longer than the largest event or a busy database blocks the daemon for.
 const ANSWER_DEADLINE = 8 * SECOND;
 
-interface Question {
+interface LoopbackRequest {
   port: number;
   path: string;
   post?: { token: string; body: unknown };
@@ -18,7 +18,7 @@ interface Question {
 }
 
 /** A request without `fetch`, whose machinery would stay in the memory of `serve` for good. */
-export async function ask<Answer>({ port, path, post, signal }: Question): Promise<Answer> {
+export async function requestJson<Answer>({ port, path, post, signal }: LoopbackRequest): Promise<Answer> {
   const deadline = AbortSignal.timeout(ANSWER_DEADLINE);
   const sent = request({
     host: '127.0.0.1',
@@ -37,7 +37,7 @@ export async function ask<Answer>({ port, path, post, signal }: Question): Promi
 
 /** `silent`: the connection was taken but not answered, as a frozen daemon's is. */
 export function probeHealth(port: number, signal?: AbortSignal): Promise<Health | 'silent' | 'absent'> {
-  return ask<Health>({ port, path: '/health', signal }).catch((error: Error) =>
+  return requestJson<Health>({ port, path: '/health', signal }).catch((error: Error) =>
     error.name === 'AbortError' ? 'silent' : 'absent',
   );
 }

@@ -58,7 +58,7 @@ function addFlag(command: Command, key: string, schema: Schema, required: boolea
   // Repeated rather than variadic, which would swallow the arguments after it.
   if (schema.type === 'array') option.argParser((value, earlier: string[] = []) => [...earlier, value]);
   command.addOption(option);
-  // With no default it changes a switch, which must be able to go either way.
+  // A boolean with no default changes a setting, so it needs a flag for each direction.
   if (schema.type === 'boolean' && schema.default === undefined)
     command.option(`--no-${kebabCase(key)}`, 'The opposite');
   return { key, label, schema, given: () => command.getOptionValue(option.attributeName()) };

@@ -1,30 +1,24 @@
-import { Command, Option } from 'commander';
+import { Command, Help, Option } from 'commander';
 import { AGENT_NAMES } from '../../src-shared/agents.ts';
 import type { Operation } from '../../src-shared/operations/define.ts';
 import { type Input, OPERATIONS, type OperationName } from '../../src-shared/operations/index.ts';
-import { blockCommands } from './blocks.ts';
 import { callDaemon } from './call.ts';
-import type { SpecialCommand, SpecialCommands } from './commands.ts';
-import { connectionCommands } from './connect.ts';
+import { blockCommands } from './commands/blocks.ts';
+import { connectionCommands } from './commands/connect.ts';
+import { deletionCommands } from './commands/deletion.ts';
+import { doctorCommands } from './commands/doctor.ts';
+import { exportCommands } from './commands/export.ts';
+import { importCommands } from './commands/import.ts';
+import { lifecycleCommands } from './commands/lifecycle.ts';
+import { logCommands } from './commands/logs.ts';
+import { restoreCommands } from './commands/restore.ts';
+import type { SpecialCommand, SpecialCommands } from './commands/special-command.ts';
+import { taskCommands } from './commands/tasks.ts';
+import { updateCommands } from './commands/updates.ts';
 import type { CliContext } from './context.ts';
-import { distilCommands } from './distil-history.ts';
-import { doctorCommands } from './doctor.ts';
-import { exportCommands } from './export.ts';
 import { formatResult } from './format/index.ts';
-import { listCommandsInGroups } from './help.ts';
-import { importCommands } from './import.ts';
-import { irreversibleCommands } from './irreversible.ts';
-import { lifecycleCommands } from './lifecycle.ts';
-import { logCommands } from './logs.ts';
 import { addParameters } from './parameters.ts';
-import { probeCommands } from './probe.ts';
-import { providerCommands } from './providers.ts';
-import { purgeCommands } from './purge.ts';
-import { restoreCommands } from './restore.ts';
-import { runCommands } from './runs.ts';
-import { taskCommands } from './tasks.ts';
 import { print, printJson } from './terminal.ts';
-import { updateCommands } from './updates.ts';
 
 const SPECIAL_COMMANDS: SpecialCommands = {
   ...lifecycleCommands,
@@ -32,16 +26,11 @@ const SPECIAL_COMMANDS: SpecialCommands = {
   ...connectionCommands,
   ...importCommands,
   ...exportCommands,
-  ...distilCommands,
   ...doctorCommands,
-  ...probeCommands,
   ...logCommands,
-  ...providerCommands,
-  ...irreversibleCommands,
-  ...purgeCommands,
+  ...deletionCommands,
   ...blockCommands,
   ...restoreCommands,
-  ...runCommands,
   ...taskCommands,
 };
 
@@ -142,4 +131,35 @@ function commandAt(program: Command, words: readonly string[]): Command {
     (parent, word) => parent.commands.find((command) => command.name() === word) ?? parent.command(word),
     program,
   );
+}
+
+/** In the order in which a new user needs them. */
+const GROUPS: Record<string, string[]> = {
+  'Getting started:': ['connect', 'import', 'status', 'open', 'agents', 'disconnect'],
+  'Sessions:': ['sessions', 'search', 'handoff', 'history', 'projects', 'groves', 'pause', 'resume'],
+  'Memory:': ['remember', 'spores', 'supersede', 'forget', 'recall', 'briefing', 'injection'],
+  'When something is wrong:': ['doctor', 'alerts', 'logs'],
+  'Code:': ['watch', 'files', 'outline', 'importers', 'risks', 'hot-spots', 'blocks'],
+  'Background tasks:': ['tasks', 'runs', 'providers', 'spending', 'distil-history', 'skills'],
+  'Your data:': ['backup', 'backups', 'restore', 'export', 'purge', 'storage', 'prune'],
+  'Running Hypha:': ['serve', 'stop', 'restart', 'update', 'intents', 'settings', 'mcp', 'uninstall', 'help'],
+};
+const ORDER = Object.values(GROUPS).flat();
+
+function listCommandsInGroups(program: Command): void {
+  for (const [heading, names] of Object.entries(GROUPS)) {
+    for (const command of program.commands) if (names.includes(command.name())) command.helpGroup(heading);
+  }
+  program.commandsGroup('Running Hypha:').helpCommand('help [command]', "Show a command's help");
+  program.configureHelp({
+    subcommandTerm: (command) => command.name(),
+    visibleCommands: (command) => new Help().visibleCommands(command).sort(byOrder),
+    // Commander would order the groups by when their first command was added.
+    groupItems: (_all, visible, groupOf) => Map.groupBy(visible, groupOf),
+  });
+  program.addHelpText('after', '\n`hypha COMMAND --help` shows its arguments, flags and subcommands.');
+}
+
+function byOrder(a: Command, b: Command): number {
+  return ORDER.indexOf(a.name()) - ORDER.indexOf(b.name());
 }

@@ -1,10 +1,11 @@
+import { existsSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import { errorMessage, HyphaError, toErrorBody } from '../../src-shared/errors.ts';
 import { type Clock, SECOND } from '../base/clock.ts';
+import { readTextIfExists, writeFileAtomic } from '../base/files.ts';
 import { entryFile } from '../base/install.ts';
 import type { Log } from '../base/log.ts';
 import type { Paths } from '../base/paths.ts';
-import { keepDaemonFile } from './daemon-file-keeper.ts';
 import type { FromThread, HostCalls, ThreadData, ToThread } from './protocol.ts';
 import { startWatchdog } from './watchdog.ts';
 
@@ -139,4 +140,22 @@ function settlesWithin(clock: Clock, ms: number, work: Promise<unknown>): Promis
   const cancel = clock.after(ms, () => outcome.resolve(false));
   work.then(() => outcome.resolve(true), outcome.reject);
   return outcome.promise.finally(cancel);
+}
+
+/**
+ * Remembers daemon.json, and returns the function that puts it back. Without that file nobody could reach the
+ * daemon, not even to stop it, while its lock would keep any other from starting.
+ */
+function keepDaemonFile(paths: Paths, log: Log): () => void {
+  const content = readTextIfExists(paths.daemonFile);
+  return () => {
+    try {
+      // With the lock file gone too, the user is deleting the whole home.
+      if (content === null || readTextIfExists(paths.daemonFile) === content || !existsSync(paths.instanceLock)) return;
+      writeFileAtomic(paths.daemonFile, content);
+      log.warn('host.daemon_file_restored');
+    } catch (error) {
+      log.error('host.daemon_file_lost', { message: errorMessage(error) });
+    }
+  };
 }

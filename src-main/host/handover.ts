@@ -10,7 +10,7 @@ import type { AlertDraft } from '../daemon/runtime/alerts/alerts.ts';
 export interface Handover {
   /** So that a browser's window finds the daemon where it was. */
   port?: number;
-  /** Those that no daemon was there to store. */
+  /** Alerts that no daemon was running to store. */
   alerts: AlertDraft[];
 }
 

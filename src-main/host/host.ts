@@ -10,11 +10,24 @@ import { leaveHandover, takeHandover } from './handover.ts';
 import { acquireLock, type InstanceLock, LOCK_PATIENCE } from './instance-lock.ts';
 import { startIntents } from './intents/intents.ts';
 import { RESTART_EXIT_CODE } from './service-manager.ts';
-import type { Launch, Shell } from './shell.ts';
+import type { Launch } from './successor.ts';
 import { isSuccessor, reportLoaded, spawnSuccessor } from './successor.ts';
 import { supervise } from './supervisor.ts';
+import type { ChooseUpdater } from './update/updater.ts';
 
-export type { Shell } from './shell.ts';
+/** What differs between the tray app and `hypha serve`. */
+export interface Shell {
+  kind: 'desktop' | 'headless';
+  /** False when there is no window to show. */
+  showWindow(): boolean;
+  /** How to start the process that takes over after a restart. */
+  successor(): Launch;
+  chooseUpdater: ChooseUpdater;
+  /** Called once the daemon has closed and the lock is free. */
+  exit(code: number): void;
+  /** Tells the user of trouble that no daemon is there to raise as an alert. The default is standard error. */
+  report?(message: string): void;
+}
 
 // Several times the longest that a predecessor takes to close.
 const SUCCESSOR_LOCK_PATIENCE = 30 * SECOND;
@@ -163,7 +176,7 @@ function host(options: HostOptions, paths: Paths, lock: InstanceLock): Promise<R
     const { port, alerts } = supervisor.handover();
     leaveHandover(paths, log, { port: restarting ? port : undefined, alerts });
     try {
-      // A daemon that was terminated has left it behind.
+      // A daemon that was terminated has not removed daemon.json.
       rmSync(paths.daemonFile, { force: true });
     } catch (error) {
       log.warn('host.close_failed', { message: errorMessage(error) });

@@ -61,7 +61,7 @@ function tryLock(file: string): InstanceLock | null {
     return { release: () => void database.close() };
   } catch (error) {
     database.close();
-    // Stray content could be read, so nobody holds the file.
+    // SQLite could read the file's stray content, so no process holds its lock.
     if (errorCode(error) === 'SQLITE_NOTADB') truncateSync(file);
     else if (errorCode(error) !== 'SQLITE_BUSY') throw error;
     return null;

@@ -6,7 +6,7 @@ import { loopbackOrigin, readDaemonFile } from '../base/daemon-file.ts';
 import type { Paths } from '../base/paths.ts';
 import { isLockHeld } from './instance-lock.ts';
 
-// An import would read every export, and one of them loads `fetch`.
+// Importing node:http would read all its exports, and one of them loads `fetch`.
 const http = process.getBuiltinModule('node:http');
 
 /** `fetch` gives up after five minutes, and would call a large backup, restore or purge failed while it goes on. */

@@ -53,10 +53,10 @@ function headlessShell({ install, env, paths }: CliContext): Shell {
 }
 
 async function announce({ env, paths }: CliContext, flags: ServeFlags): Promise<void> {
-  // Our own daemon has just written it, so it needs no schema.
+  // Our own daemon has just written daemon.json, so it needs no schema.
   const { pid, port, version, auth_token } = JSON.parse(readFileSync(paths.daemonFile, 'utf8')) as DaemonFile;
   const address = `http://127.0.0.1:${port}`;
-  // A successor's output is a log, where a link would be seen by nobody who wants it.
+  // After a restart the output goes to a log, which is no place for a sign-in link.
   const url = isSuccessor(env) ? null : await signInLink(port, auth_token);
   if (flags.json) return printJson({ pid, port, version, address, url });
   print(`Hypha ${version} is running at ${address} (pid ${pid}).`);
@@ -64,7 +64,11 @@ async function announce({ env, paths }: CliContext, flags: ServeFlags): Promise<
 }
 
 async function signInLink(port: number, token: string): Promise<string> {
-  const { ask } = await import('../cli/loopback.ts');
-  const { url } = await ask<Output<'open'>>({ port, path: '/api/open', post: { token, body: { browser: true } } });
+  const { requestJson } = await import('../cli/loopback.ts');
+  const { url } = await requestJson<Output<'open'>>({
+    port,
+    path: '/api/open',
+    post: { token, body: { browser: true } },
+  });
   return url;
 }

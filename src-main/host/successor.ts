@@ -23,7 +23,7 @@ export function isSuccessor(env: Environment): boolean {
   return Boolean(env.HYPHA_PREDECESSOR);
 }
 
-/** Tells the predecessor that it can go. */
+/** Tells the process that started this one that the code has loaded, so that it can exit. */
 export function reportLoaded(env: Environment, paths: Paths): void {
   if (isSuccessor(env)) rmSync(paths.successorLoading, { force: true });
 }

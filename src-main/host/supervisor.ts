@@ -1,4 +1,5 @@
 import { errorMessage, HyphaError } from '../../src-shared/errors.ts';
+import { backoff } from '../base/backoff.ts';
 import { type CancelTimer, MINUTE, SECOND } from '../base/clock.ts';
 import type { AlertDraft } from '../daemon/runtime/alerts/alerts.ts';
 import { type DaemonWorker, type Ending, type Failure, startWorker, type WorkerContext } from './daemon-worker.ts';
@@ -83,7 +84,7 @@ export function supervise(options: SupervisorOptions): Supervisor {
     if (closing) return;
     if (fatal) options.onGiveUp(fatal);
     else if (outcome === 'stuck') options.onStuck();
-    else cancelBackoff = clock.after(Math.min(FIRST_BACKOFF * 2 ** (failures - 1), LONGEST_BACKOFF), launch);
+    else cancelBackoff = clock.after(backoff(failures, FIRST_BACKOFF, LONGEST_BACKOFF), launch);
   }
 
   launch();

@@ -15,7 +15,10 @@ export async function runDaemonThread(start: (options: DaemonOptions) => Promise
   const started = Promise.withResolvers<Daemon>();
 
   // Pings wait too, so that a start that never ends is seen as a hang.
-  port.on('message', (message: ToThread) => void started.promise.then((daemon) => obey(daemon, message, post)));
+  port.on(
+    'message',
+    (message: ToThread) => void started.promise.then((daemon) => handleMessage(daemon, message, post)),
+  );
 
   try {
     const daemon = await start({ ...options, clock, host: remoteHost(kind, port, post) });
@@ -27,7 +30,7 @@ export async function runDaemonThread(start: (options: DaemonOptions) => Promise
   }
 }
 
-async function obey(daemon: Daemon, message: ToThread, post: Post): Promise<void> {
+async function handleMessage(daemon: Daemon, message: ToThread, post: Post): Promise<void> {
   if (message.type === 'ping') post({ type: 'pong' });
   else if (message.type === 'raise') {
     daemon.raise(message.alert);

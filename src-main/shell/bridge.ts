@@ -22,14 +22,14 @@ type Handlers = { [Channel in keyof BridgeRequests]: (...args: unknown[]) => Ret
 
 // Generous for any read. A write has no deadline, because giving up on it would not undo it.
 const READ_DEADLINE_MS = 30 * SECOND;
-// A working daemon answers in milliseconds, and whoever opens the wizard suspects that it is not working.
+// A working daemon answers in milliseconds, and whoever opens the doctor suspects that it is not working.
 const PROMPT_ANSWER_MS = SECOND;
 
 /** Answers the window's requests. The HTTP calls are made here, so the page never holds the token. */
 export function serveBridge({ window, client, hosting, surroundings, link }: BridgeOptions): void {
   const { clock } = surroundings;
 
-  /** Asked first, rather than racing the call itself, so that no fix is made twice. */
+  /** Checked before a call, not raced with it, so that the daemon and this process never both make a fix. */
   async function daemonAnswers(): Promise<boolean> {
     if (!link().connected) return false;
     const ask = (signal: AbortSignal): Promise<unknown> => client.call('status', {}, { background: true, signal });

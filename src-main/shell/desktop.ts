@@ -3,6 +3,7 @@ import { app, dialog, powerMonitor } from 'electron';
 import type { Client } from '../../src-shared/client.ts';
 import { errorMessage } from '../../src-shared/errors.ts';
 import type { Clock } from '../base/clock.ts';
+import { SECOND } from '../base/clock.ts';
 import { ensureFolder } from '../base/files.ts';
 import type { Install } from '../base/install.ts';
 import { type Log, openLog } from '../base/log.ts';
@@ -14,11 +15,11 @@ import { serveBridge } from './bridge.ts';
 import { createReport, type Report } from './dialogs.ts';
 import { createFollower, type DaemonView, type Follower, linkOf } from './follower.ts';
 import { createHosting, type Hosting } from './hosting.ts';
+import type { LaunchRequest } from './launch.ts';
 import { type Command, launchCommand, ownCommand, parseLaunch, withoutInheritedFiles } from './launch.ts';
 import { createLoginItem, wasOpenedAtLogin } from './login-item.ts';
-import { createNotices } from './notices.ts';
+import { createNotices } from './notification-policy.ts';
 import { createNotifier } from './notifications.ts';
-import { claimTray, onSecondLaunch } from './single-instance.ts';
 import { createTray } from './tray.ts';
 import { act } from './tray-actions.ts';
 import { createTrayClient } from './tray-client.ts';
@@ -173,4 +174,28 @@ function showDaemon(desktop: Desktop, hosting: Hosting): Follower {
       if (view.state === 'answering') loginItem.sync(view.reading.config);
     },
   });
+}
+
+// Longer than a predecessor takes to give up on a stuck daemon and exit.
+const PREDECESSOR_DEADLINE_MS = 30 * SECOND;
+const RETRY_MS = 50;
+
+/** False when this home has a tray already, which has then been asked to show its window. */
+async function claimTray(launch: LaunchRequest, successor: boolean, clock: Clock): Promise<boolean> {
+  const request = { showWindow: launch.route !== null && !successor };
+  const giveUpAt = clock.now() + PREDECESSOR_DEADLINE_MS;
+  // Electron keeps this lock in userData, which is inside the home. A successor starts while it is still held.
+  while (!app.requestSingleInstanceLock(request)) {
+    if (!successor || clock.now() >= giveUpAt) return false;
+    await new Promise<void>((resolve) => clock.after(RETRY_MS, resolve));
+  }
+  return true;
+}
+
+function onSecondLaunch(showWindow: () => void): void {
+  app.on('second-instance', (_event, _argv, _folder, request) => {
+    if ((request as { showWindow?: unknown } | null)?.showWindow !== false) showWindow();
+  });
+  // macOS starts no second process for a click on the app.
+  app.on('activate', showWindow);
 }

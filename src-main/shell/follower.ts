@@ -6,6 +6,7 @@ import type { Alert } from '../../src-shared/operations/alerts.ts';
 import type { Output } from '../../src-shared/operations/index.ts';
 import type { Status } from '../../src-shared/operations/lifecycle.ts';
 import type { UpdateStatus } from '../../src-shared/operations/updates.ts';
+import { backoff } from '../base/backoff.ts';
 import { type CancelTimer, type Clock, MINUTE, SECOND } from '../base/clock.ts';
 import { withDeadline } from '../base/deadline.ts';
 
@@ -54,7 +55,7 @@ export function createFollower({ client, clock, onView, onEvent }: FollowerOptio
   let reason = 'Hypha has not answered yet.';
   let silent = false;
   let cancelGrace: CancelTimer | null = null;
-  let retryMs = RETRY_MS.first;
+  let failures = 0;
 
   function lose(cause: string): void {
     reason = cause;
@@ -70,7 +71,7 @@ export function createFollower({ client, clock, onView, onEvent }: FollowerOptio
     cancelGrace?.();
     cancelGrace = null;
     silent = false;
-    retryMs = RETRY_MS.first;
+    failures = 0;
     onView({ state: 'answering', reading });
   }
 
@@ -95,8 +96,7 @@ export function createFollower({ client, clock, onView, onEvent }: FollowerOptio
   async function follow(): Promise<void> {
     while (!stopped.signal.aborted) {
       await followOneConnection();
-      await new Promise<void>((resolve) => clock.after(retryMs, resolve));
-      retryMs = Math.min(retryMs * 2, RETRY_MS.longest);
+      await new Promise<void>((resolve) => clock.after(backoff(++failures, RETRY_MS.first, RETRY_MS.longest), resolve));
     }
   }
 

@@ -4,7 +4,7 @@ import type { Install } from '../base/install.ts';
 import type { Environment } from '../base/paths.ts';
 
 /** What a start of the tray app is asked to do. */
-export interface Launch {
+export interface LaunchRequest {
   /** The page to open, or null for no window. */
   route: string | null;
   /** For a start that cannot be given HYPHA_HOME, such as at login. */
@@ -16,7 +16,7 @@ export interface Command {
   args: string[];
 }
 
-export function parseLaunch(argv: readonly string[]): Launch {
+export function parseLaunch(argv: readonly string[]): LaunchRequest {
   const option = (flag: string): string | undefined =>
     argv.find((argument) => argument.startsWith(`${flag}=`))?.slice(flag.length + 1);
   return {
@@ -25,7 +25,7 @@ export function parseLaunch(argv: readonly string[]): Launch {
   };
 }
 
-export function launchCommand(self: Command, { route, home }: Launch): Command {
+export function launchCommand(self: Command, { route, home }: LaunchRequest): Command {
   const flags = [route === null ? '--hidden' : `--route=${route}`, ...(home ? [`--home=${home}`] : [])];
   return { command: self.command, args: [...self.args, ...flags] };
 }

@@ -44,7 +44,7 @@ export function createLoginItem(env: Environment, self: Command, report: Report)
   };
 }
 
-/** Elsewhere the login item passes `--hidden`. */
+/** Only macOS needs asking: on other systems the login item passes `--hidden`. */
 export function wasOpenedAtLogin(): boolean {
   return process.platform === 'darwin' && app.getLoginItemSettings().wasOpenedAtLogin;
 }

@@ -1,6 +1,6 @@
 import { Notification } from 'electron';
 import type { Log } from '../base/log.ts';
-import type { Notice } from './notices.ts';
+import type { Notice } from './notification-policy.ts';
 
 // A notification that is garbage-collected loses its click, and not every desktop says when one has closed.
 const KEPT = 20;

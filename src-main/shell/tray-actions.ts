@@ -5,7 +5,7 @@ import { type Clock, MINUTE, SECOND } from '../base/clock.ts';
 import { withDeadline } from '../base/deadline.ts';
 import { inform, type Report } from './dialogs.ts';
 import type { Hosting } from './hosting.ts';
-import type { TrayAction } from './tray-item.ts';
+import type { TrayAction } from './tray-model.ts';
 import type { AppWindow } from './window.ts';
 
 export interface ActionContext {

@@ -7,7 +7,7 @@ import { loopbackOrigin, readDaemonFile } from '../base/daemon-file.ts';
 import type { Paths } from '../base/paths.ts';
 import { createLocalClient } from '../host/local-client.ts';
 
-// An import would read every export, and one of them loads `fetch`.
+// Importing node:http would read all its exports, and one of them loads `fetch`.
 const http = process.getBuiltinModule('node:http');
 
 /**
@@ -18,7 +18,7 @@ export function createTrayClient(paths: Paths): Client {
   const { call } = createLocalClient(paths);
 
   async function* events(signal: AbortSignal): AsyncIterable<PushedEvent> {
-    // When there is no daemon to reach, this is what says why.
+    // When no daemon can be reached, this call's error says why.
     await call('status', {}, { background: true, signal });
     const daemon = readDaemonFile(paths);
     if (!daemon) return;

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Menu, type MenuItemConstructorOptions, Tray } from 'electron';
-import type { TrayAction } from './tray-item.ts';
-import type { TrayModel } from './tray-model.ts';
+import type { TrayAction, TrayModel } from './tray-model.ts';
 
 export interface TrayIcon {
   show(model: TrayModel): void;

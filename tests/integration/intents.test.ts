@@ -7,7 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { systemClock } from '../../src-main/base/clock.ts';
 import { writeFileAtomic } from '../../src-main/base/files.ts';
 import { describeInstall } from '../../src-main/base/install.ts';
-import { sight, takeAway } from '../../src-main/base/intents/files.ts';
+import { removeVersion, versionOf } from '../../src-main/base/intents/files.ts';
 import { readIntent } from '../../src-main/base/intents/format.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
 import { refreshLaunchers } from '../../src-main/daemon/agents/refresh-launchers.ts';
@@ -45,10 +45,10 @@ describe('intent files', () => {
 
   test('clearing an intent spares one written meanwhile, even with the same text', () => {
     const file = writeFile(home().intents.restart, request());
-    const first = sight(file).stamp;
+    const first = versionOf(file).stamp;
     writeFileAtomic(file, readFileSync(file));
-    expect([takeAway(file, first), existsSync(file)]).toEqual([false, true]);
-    expect(takeAway(file, sight(file).stamp)).toBe(true);
+    expect([removeVersion(file, first), existsSync(file)]).toEqual([false, true]);
+    expect(removeVersion(file, versionOf(file).stamp)).toBe(true);
     expect(readdirSync(home().home)).toEqual([]);
   });
 

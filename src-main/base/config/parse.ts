@@ -1,7 +1,7 @@
 import { parse, TomlError } from 'smol-toml';
 import type * as z from 'zod';
 import { type Settings, settingsSchema } from '../../../src-shared/settings.ts';
-import { decodeText } from '../text.ts';
+import { decodeText, findUndecoded } from '../text.ts';
 import { dottedKey, type KeyPath, lineOf, type Table, valueAt } from './keys.ts';
 import { suggestKey } from './suggest.ts';
 
@@ -35,11 +35,10 @@ const TYPE_NAMES: Record<string, string> = {
 
 export function parseSettings(bytes: Buffer): Parsed {
   const text = decodeText(bytes);
-  const undecodable = text.indexOf('\uFFFD');
-  if (undecodable >= 0) {
-    const line = text.slice(0, undecodable).split('\n').length;
-    const sentence = 'a character cannot be read. Save the file as UTF-8.';
-    return { ok: false, problems: [problemAt(line, null, sentence)] };
+  const undecoded = findUndecoded(text);
+  if (undecoded) {
+    const line = text.slice(0, undecoded.offset).split('\n').length;
+    return { ok: false, problems: [problemAt(line, null, `${undecoded.cause}.`)] };
   }
   try {
     return validate(text, parse(text));

@@ -6,7 +6,7 @@ import { ensureFolder } from '../files.ts';
 
 // Longer than the 50 ms in which chokidar folds changes together, so the last write is read.
 const SETTLE_MS = 100;
-// An editor may empty or remove the file before it writes. That is no wish for the defaults.
+// An editor may empty or remove the file before it writes, which must not reset the settings.
 const EMPTY_SETTLE_MS = 1000;
 
 /**

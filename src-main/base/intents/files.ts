@@ -4,8 +4,8 @@ import type { IntentKind } from '../../../src-shared/operations/updates.ts';
 import { ensureFolder, errorCode, unlessMissing } from '../files.ts';
 import type { Paths } from '../paths.ts';
 
-/** One writing of an intent file. */
-export interface Sighting {
+/** Identifies one version of an intent file. */
+export interface FileVersion {
   /** Changes when the file is written again, even with the same text. A rename keeps it. */
   stamp: string;
   /** When it was put in place. Unlike the stamp, this differs for a link or a copy that keeps the file's time. */
@@ -16,21 +16,21 @@ export function intentKinds(paths: Paths): IntentKind[] {
   return Object.keys(paths.intents) as IntentKind[];
 }
 
-export function sight(file: string): Sighting | null {
+export function versionOf(file: string): FileVersion | null {
   const stats = lstatSync(file, { bigint: true, throwIfNoEntry: false });
   return stats ? { stamp: `${stats.ino}:${stats.mtimeNs}:${stats.size}`, writtenAt: Number(stats.ctimeMs) } : null;
 }
 
 /**
- * Removes the writing that `stamp` names, or moves it to `keepAs`. False when a later one has taken its place, which
- * stays. The file is moved out of the writers' way before it is judged, so none can slip in before the removal.
+ * Removes the version that `stamp` names, or moves it to `keepAs`. False when the file was written again, and so stays.
+ * The file is renamed before its stamp is compared, so that no write can land between the comparison and the removal.
  */
-export function takeAway(file: string, stamp: string, keepAs?: string): boolean {
-  if (sight(file)?.stamp !== stamp) return false;
+export function removeVersion(file: string, stamp: string, keepAs?: string): boolean {
+  if (versionOf(file)?.stamp !== stamp) return false;
   const taken = takenName(file);
   unlessMissing(() => renameSync(file, taken));
-  if (sight(taken)?.stamp !== stamp) {
-    putBack(file);
+  if (versionOf(taken)?.stamp !== stamp) {
+    undoRemoval(file);
     return false;
   }
   try {
@@ -39,15 +39,15 @@ export function takeAway(file: string, stamp: string, keepAs?: string): boolean 
       renameSync(taken, keepAs);
     } else rmSync(taken);
   } finally {
-    putBack(file);
+    undoRemoval(file);
   }
   return true;
 }
 
-/** Undoes a `takeAway` that took the wrong writing or was cut short. A link never overwrites a still later one. */
-export function putBack(file: string): void {
+/** Undoes a `removeVersion` that was cut short or took a newer version. Linking never overwrites a still newer one. */
+export function undoRemoval(file: string): void {
   const taken = takenName(file);
-  if (!sight(taken)) return;
+  if (!versionOf(taken)) return;
   try {
     linkSync(taken, file);
   } catch (error) {

@@ -7,11 +7,11 @@ import type { Intent, IntentKind } from '../../../src-shared/operations/updates.
 import { type Clock, toIso } from '../clock.ts';
 import { writeFileAtomic } from '../files.ts';
 import type { Paths } from '../paths.ts';
-import { decodeText } from '../text.ts';
-import { type Sighting, sight } from './files.ts';
+import { decodeText, findUndecoded } from '../text.ts';
+import { type FileVersion, versionOf } from './files.ts';
 
 export type IntentContent = Omit<Intent, 'state'>;
-export type Reading = Sighting & ({ content: IntentContent } | { problem: string });
+export type Reading = FileVersion & ({ content: IntentContent } | { problem: string });
 
 // Hundreds of times a real intent, and still nothing for the tray's thread to parse.
 const LARGEST_BYTES = 65_536;
@@ -45,21 +45,24 @@ export function raiseIntent(
 /** Null when there is no such intent. */
 export function readIntent(paths: Paths, kind: IntentKind): Reading | null {
   const file = paths.intents[kind];
-  const sighting = sight(file);
-  if (!sighting) return null;
-  const outcome = understand(file, kind);
-  // The text must belong to the stamp.
-  return sight(file)?.stamp === sighting.stamp ? { ...sighting, ...outcome } : readIntent(paths, kind);
+  const version = versionOf(file);
+  if (!version) return null;
+  const outcome = parseIntent(file, kind);
+  // The file may have been replaced between taking its stamp and reading it.
+  return versionOf(file)?.stamp === version.stamp ? { ...version, ...outcome } : readIntent(paths, kind);
 }
 
-function understand(file: string, kind: IntentKind): { content: IntentContent } | { problem: string } {
+function parseIntent(file: string, kind: IntentKind): { content: IntentContent } | { problem: string } {
+  let text = '';
   try {
     const stats = statSync(file);
     if (!stats.isFile() || stats.size > LARGEST_BYTES) return { problem: 'it is not a small text file' };
-    const { data, error } = (kind === 'update' ? update : common).safeParse(parse(decodeText(readFileSync(file))));
+    text = decodeText(readFileSync(file));
+    const { data, error } = (kind === 'update' ? update : common).safeParse(parse(text));
     if (error) return { problem: error.issues.map(({ path, message }) => `${path.join('.')} ${message}`).join('; ') };
     return { content: { kind, target_version: null, ...data } };
   } catch (error) {
-    return { problem: error instanceof TomlError ? `line ${error.line} is not valid TOML` : errorMessage(error) };
+    if (!(error instanceof TomlError)) return { problem: errorMessage(error) };
+    return { problem: findUndecoded(text)?.cause ?? `line ${error.line} is not valid TOML` };
   }
 }

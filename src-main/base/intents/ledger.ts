@@ -2,9 +2,9 @@ import type { Intent, IntentKind } from '../../../src-shared/operations/updates.
 import { readJsonObject, writeFileAtomic } from '../files.ts';
 import type { Paths } from '../paths.ts';
 
-/** What has been done about one kind of intent. It is kept apart, because only writers may write an intent's file. */
+/** What has been done about one kind of intent. It has its own file, because only the requester writes an intent's. */
 export interface Progress {
-  /** The writing that `attempts` and `state` are about. */
+  /** The version of the intent file that `attempts` and `state` are about. */
   stamp: string;
   attempts: number;
   /** `installed`: an update that waits only for the new process to confirm it. */

@@ -1,4 +1,5 @@
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
+import type { MergeReport, Tally } from '../../../src-shared/operations/exchange.ts';
 import type { FoundProject, ImportStatus } from '../../../src-shared/operations/import.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
 import { fileSize } from '../../../src-shared/size.ts';
@@ -69,5 +70,30 @@ export function formatFindings({ projects, folders, unknown_files }: Output<'imp
     folders.length > 0 && lines(['Looked in:', ...folders.map(indent)]),
     unknown_files > 0 && `Not recognised: ${count(unknown_files, 'file')}.`,
     'This was a dry run: nothing was stored. Leave a project out with --leave-out FOLDER.',
+  ]);
+}
+
+/** Empty when it counts nothing. */
+export function formatTally(tally: Tally): string {
+  const parts = Object.entries(tally).map(
+    ([key, amount]) => amount > 0 && count(amount, key.slice(0, -1).replace('_', ' ')),
+  );
+  return lines(parts, ', ');
+}
+
+export function formatMerge(report: MergeReport, dryRun: boolean): string {
+  const { bad_lines, problems } = report;
+  const [read, added, updated, keptOut] = [report.read, report.added, report.updated, report.kept_out].map(formatTally);
+  return lines([
+    dryRun && `It holds ${read || 'nothing'}. This was a dry run: nothing was stored.`,
+    !dryRun && !added && !updated && 'Nothing was new.',
+    added !== '' && `Added ${added}.`,
+    updated !== '' && `Updated ${updated}.`,
+    keptOut !== '' && `Kept out ${keptOut}.`,
+    ...report.notices,
+    report.added.sessions > 0 && 'No task reads these sessions until you agree with `hypha distil-history`.',
+    bad_lines > 0 && `Skipped ${count(bad_lines, 'bad line')}:`,
+    ...problems.map(({ line, message }) => indent(`Line ${line}: ${message}`)),
+    bad_lines > problems.length && indent(`And ${bad_lines - problems.length} more.`),
   ]);
 }

@@ -1,22 +1,15 @@
 import type { OperationName, Output } from '../../../src-shared/operations/index.ts';
-import { agentFormatters } from './agents.ts';
-import { alertFormatters } from './alerts.ts';
-import { backupFormatters } from './backups.ts';
 import { blockFormatters } from './blocks.ts';
-import { canopyFormatters } from './canopy.ts';
+import { codeFormatters } from './code.ts';
 import { importFormatters } from './import.ts';
-import { injectionFormatters } from './injection.ts';
-import { insightFormatters } from './insights.ts';
 import type { Formatters } from './layout.ts';
+import { memoryFormatters } from './memory.ts';
 import { modelFormatters } from './models.ts';
 import { projectFormatters } from './projects.ts';
-import { purgeFormatters } from './purge.ts';
 import { runFormatters } from './runs.ts';
 import { searchFormatters } from './search.ts';
 import { sessionFormatters } from './sessions.ts';
-import { settingsFormatters } from './settings.ts';
 import { skillFormatters } from './skills.ts';
-import { sporeFormatters } from './spores.ts';
 import { statusFormatters } from './status.ts';
 import { storageFormatters } from './storage.ts';
 import { taskFormatters } from './tasks.ts';
@@ -26,26 +19,19 @@ import { watchFormatters } from './watch.ts';
 const FORMATTERS: Formatters = {
   ...statusFormatters,
   ...updateFormatters,
-  ...agentFormatters,
   ...sessionFormatters,
   ...searchFormatters,
-  ...sporeFormatters,
-  ...injectionFormatters,
+  ...memoryFormatters,
   ...importFormatters,
   ...projectFormatters,
-  ...purgeFormatters,
   ...watchFormatters,
-  ...canopyFormatters,
-  ...insightFormatters,
+  ...codeFormatters,
   ...blockFormatters,
   ...taskFormatters,
   ...runFormatters,
   ...modelFormatters,
   ...skillFormatters,
-  ...backupFormatters,
-  ...alertFormatters,
   ...storageFormatters,
-  ...settingsFormatters,
 };
 
 /** An operation with no formatter is shown as indented JSON. */

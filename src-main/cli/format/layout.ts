@@ -1,3 +1,4 @@
+import stringWidth from 'string-width';
 import type { OperationName, Output } from '../../../src-shared/operations/index.ts';
 import { printable } from '../terminal.ts';
 
@@ -11,16 +12,10 @@ const GAP = '  ';
 /** Aligned columns. A header is just the first row. */
 export function table(rows: (string | number)[][]): string {
   const cells = rows.map((row) => row.map((cell) => oneLine(String(cell))));
-  const widths = (cells[0] ?? []).map((_, column) => Math.max(...cells.map((row) => widthOf(row[column] ?? ''))));
+  const widths = (cells[0] ?? []).map((_, column) => Math.max(...cells.map((row) => stringWidth(row[column] ?? ''))));
   const pad = (cell: string, column: number): string =>
-    cell.padEnd((widths[column] ?? 0) + cell.length - widthOf(cell));
+    cell.padEnd((widths[column] ?? 0) + cell.length - stringWidth(cell));
   return cells.map((row) => row.map(pad).join(GAP).trimEnd()).join('\n');
-}
-
-/** In a terminal an accent that follows its letter takes no column, and an East Asian character takes two. */
-function widthOf(text: string): number {
-  const composed = text.normalize().replace(/\p{M}/gu, '');
-  return composed.replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/gu, '  ').length;
 }
 
 export function oneLine(text: string, longest: number = Number.POSITIVE_INFINITY): string {

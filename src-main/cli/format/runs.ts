@@ -2,7 +2,7 @@ import type { PhaseRun, RunDetail, RunSummary, RunWrite, Turn } from '../../../s
 import { timeAgo } from '../../../src-shared/time.ts';
 import { count, type Formatters, indent, lines, oneLine, pageNote, paragraphs, table } from './layout.ts';
 
-// A line of a turn. `--json` has more of it.
+// How much of a turn is shown on its line. `--json` has more.
 const LONGEST_LINE = 160;
 const MEGABYTE = 1_000_000;
 

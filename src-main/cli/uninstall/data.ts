@@ -5,7 +5,7 @@ import { lastGoodPath } from '../../base/config/config.ts';
 import { listFolder, unlessMissing } from '../../base/files.ts';
 import { type Paths, userHome } from '../../base/paths.ts';
 import type { CliContext } from '../context.ts';
-import type { Findings } from './step.ts';
+import type { Findings } from './steps.ts';
 
 // Beside a file of ours: SQLite's journals, an intent that is being taken, and the draft of an atomic write.
 const COMPANION = /(-wal|-shm|-journal|\.taken|\.\d{5,})$/;

@@ -1,14 +1,13 @@
 import { errorMessage, HyphaError } from '../../../src-shared/errors.ts';
 import type { Install } from '../../base/install.ts';
+import { stopHypha } from '../commands/lifecycle.ts';
 import { confirm } from '../confirm.ts';
 import type { CliContext } from '../context.ts';
 import { indent, lines, paragraphs } from '../format/layout.ts';
-import { stopHypha } from '../lifecycle.ts';
 import { print, printAside, printJson } from '../terminal.ts';
-import { findConnections, findSkills } from './agents.ts';
 import { findData, keepData } from './data.ts';
-import { findStartUp } from './start-up.ts';
-import type { Findings, Step } from './step.ts';
+import type { Findings, Step } from './steps.ts';
+import { findConnections, findSkills, findStartUp } from './steps.ts';
 
 export interface UninstallFlags {
   dryRun?: boolean;
@@ -25,7 +24,7 @@ const PROGRAM_ADVICE: Record<Install['kind'], string> = {
   checkout: 'Remove the program itself by deleting its checkout.',
 };
 
-/** No operation, because it outlives the daemon and must work without one. */
+/** Uninstalling is not in the table of operations, because it must work without a daemon. */
 export async function uninstall(context: CliContext, flags: UninstallFlags): Promise<void> {
   const { dryRun = false, deleteData = false, yes, json } = flags;
   const plan = planFor(context, deleteData);
@@ -58,7 +57,7 @@ function planFor(context: CliContext, deleteData: boolean): Report {
 }
 
 function findProcess(context: CliContext): Findings {
-  // It may have quit while the question was open.
+  // Hypha may have quit while the user was being asked.
   const run = (): unknown => context.host.isRunning() && stopHypha(context);
   return { steps: context.host.isRunning() ? [{ kind: 'process', action: 'Stop Hypha', paths: [], run }] : [] };
 }

@@ -1,14 +1,14 @@
-import { sight } from '../../base/intents/files.ts';
+import { versionOf } from '../../base/intents/files.ts';
 import { readProgress } from '../../base/intents/ledger.ts';
 import { attempt } from './attempts.ts';
 import type { Action, IntentContext } from './context.ts';
 
-/** Create it as the process starts: it notes which intent was there already. */
+/** Call this as the process starts: a restart intent that is already on disk is satisfied by this start. */
 export function restartAction(context: IntentContext): Action {
   const { paths } = context;
-  const atBoot = sight(paths.intents.restart);
+  const atBoot = versionOf(paths.intents.restart);
   const { stamp, state } = readProgress(paths, 'restart');
-  // One that was written while its predecessor was being carried out gets a restart of its own.
+  // An intent that was written while an earlier restart was under way gets a restart of its own.
   const precedesUs =
     atBoot && (atBoot.stamp === stamp || (state !== 'in_progress' && atBoot.writtenAt < performance.timeOrigin));
 

@@ -1,12 +1,12 @@
 import type { AlertKind } from '../../../src-shared/alert-kinds.ts';
 import type { Clock } from '../../base/clock.ts';
 import type { Install } from '../../base/install.ts';
-import type { Sighting } from '../../base/intents/files.ts';
+import type { FileVersion } from '../../base/intents/files.ts';
 import type { IntentContent } from '../../base/intents/format.ts';
 import type { Log } from '../../base/log.ts';
 import type { Environment, Paths } from '../../base/paths.ts';
 import type { AlertDraft } from '../../daemon/runtime/alerts/alerts.ts';
-import type { Launch } from '../shell.ts';
+import type { Launch } from '../successor.ts';
 
 /** What the reconciler and the update flow need of their host. None of it waits for the daemon. */
 export interface IntentContext {
@@ -27,7 +27,7 @@ export interface IntentContext {
   isLeaving(): boolean;
 }
 
-export type FoundIntent = Sighting & { content: IntentContent };
+export type FoundIntent = FileVersion & { content: IntentContent };
 
 /** Takes one kind of intent a step further. True when its outcome has been seen, so that its file can go. */
 export type Action = (intent: FoundIntent) => Promise<boolean>;

@@ -3,13 +3,13 @@ import { basename, join } from 'node:path';
 import { errorMessage } from '../../../src-shared/errors.ts';
 import type { IntentKind } from '../../../src-shared/operations/updates.ts';
 import { type CancelTimer, SECOND, toIso } from '../../base/clock.ts';
-import { intentKinds, putBack, sight, takeAway } from '../../base/intents/files.ts';
+import { intentKinds, removeVersion, undoRemoval, versionOf } from '../../base/intents/files.ts';
 import { record, reportFailure } from './attempts.ts';
 import type { Action, IntentContext } from './context.ts';
 
 // One write is several events: create, write, rename.
 const SETTLE_MS = 20;
-// A writer that is not atomic has this long between its writes.
+// A malformed file may be only half written, so it is set aside after it has stayed the same for this long.
 const HALF_WRITTEN_GRACE = 2 * SECOND;
 
 export interface Reconciler {
@@ -60,24 +60,24 @@ function createLane(context: IntentContext, kind: IntentKind, action: Action): L
   const { paths, clock, log } = context;
   const file = paths.intents[kind];
   let cancelTimer: CancelTimer | undefined;
-  let doubted: { stamp: string; since: number } | undefined;
+  let malformed: { stamp: string; since: number } | undefined;
   let running = false;
   let wanted = false;
   let closed = false;
 
   async function step(): Promise<void> {
-    putBack(file);
-    if (!sight(file)) {
-      if (kind === 'update' && !sight(paths.updateError)) context.resolve('update_failed');
+    undoRemoval(file);
+    if (!versionOf(file)) {
+      if (kind === 'update' && !versionOf(paths.updateError)) context.resolve('update_failed');
       context.resolve('intent_failed', kind);
       context.resolve('intent_looping', kind);
       return;
     }
     const reading = (await import('../../base/intents/format.ts')).readIntent(paths, kind);
     if (!reading || closed || context.isLeaving()) return;
-    if ('problem' in reading) doubt(reading.stamp, reading.problem);
+    if ('problem' in reading) setAsideAfterGrace(reading.stamp, reading.problem);
     else if (await action(reading)) {
-      takeAway(file, reading.stamp);
+      removeVersion(file, reading.stamp);
       // The stamp is forgotten, because a link or a copy can bring it back as a new request.
       record(context, kind, { stamp: '', attempts: 0, state: 'pending' });
       log.info('lifecycle.reconcile', { intent: kind, message: 'done' });
@@ -85,9 +85,9 @@ function createLane(context: IntentContext, kind: IntentKind, action: Action): L
     }
   }
 
-  function doubt(stamp: string, problem: string): void {
-    if (doubted?.stamp !== stamp) doubted = { stamp, since: clock.now() };
-    const graceLeft = HALF_WRITTEN_GRACE - Math.abs(clock.now() - doubted.since);
+  function setAsideAfterGrace(stamp: string, problem: string): void {
+    if (malformed?.stamp !== stamp) malformed = { stamp, since: clock.now() };
+    const graceLeft = HALF_WRITTEN_GRACE - Math.abs(clock.now() - malformed.since);
     if (graceLeft > 0) runAfter(graceLeft);
     else setAside(context, file, stamp, problem);
   }
@@ -123,7 +123,7 @@ function createLane(context: IntentContext, kind: IntentKind, action: Action): L
 function setAside({ paths, clock, raise }: IntentContext, file: string, stamp: string, problem: string): void {
   const name = basename(file);
   const keptAs = join(paths.malformedIntents, `${toIso(clock.now()).replaceAll(':', '-')}-${name}`);
-  if (!takeAway(file, stamp, keptAs)) return;
+  if (!removeVersion(file, stamp, keptAs)) return;
   raise({
     kind: 'intent_malformed',
     key: name,

@@ -4,8 +4,8 @@ import { errorMessage } from '../../../src-shared/errors.ts';
 import type { UpdateError } from '../../../src-shared/operations/updates.ts';
 import { toIso } from '../../base/clock.ts';
 import { writeFileAtomic } from '../../base/files.ts';
-import { sight } from '../../base/intents/files.ts';
-import { readUpdateError } from '../../base/intents/update-error.ts';
+import { versionOf } from '../../base/intents/files.ts';
+import { readUpdateError } from '../../base/intents/pending.ts';
 import { writeLaunchersNow } from '../intents/actions.ts';
 import { admit, MOST_ATTEMPTS, record } from '../intents/attempts.ts';
 import type { Action, FoundIntent, IntentContext } from '../intents/context.ts';
@@ -36,7 +36,7 @@ export function createInstaller(context: IntentContext, source: Source): Install
   let unsavedError: UpdateError | null = null;
 
   const error = (): UpdateError | null => unsavedError ?? readUpdateError(paths);
-  const isWanted = (): boolean => sight(paths.intents.update) !== null && !context.isLeaving();
+  const isWanted = (): boolean => versionOf(paths.intents.update) !== null && !context.isLeaving();
 
   async function carryOut(intent: FoundIntent): Promise<boolean> {
     const target = intent.content.target_version ?? install.version;
@@ -135,7 +135,7 @@ export function createInstaller(context: IntentContext, source: Source): Install
       unsavedError = failure;
       log.error('update.error_unsaved', { message: errorMessage(cause) });
     }
-    // Whoever lifts the halt starts afresh.
+    // A retry starts with a fresh count of attempts.
     record(context, 'update', { state: 'pending', attempts: 0 });
   }
 
@@ -145,5 +145,5 @@ export function createInstaller(context: IntentContext, source: Source): Install
     context.resolve('update_failed');
   }
 
-  return { carryOut, activity: () => (sight(paths.intents.update) ? activity : null), error, resume };
+  return { carryOut, activity: () => (versionOf(paths.intents.update) ? activity : null), error, resume };
 }

@@ -1,11 +1,10 @@
-import { execFile } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { promisify } from 'node:util';
-import { errorMessage } from '../../../src-shared/errors.ts';
+import { execa } from 'execa';
+import which from 'which';
 import { SECOND } from '../../base/clock.ts';
 import type { Environment } from '../../base/paths.ts';
-import type { Launch } from '../shell.ts';
+import type { Launch } from '../successor.ts';
 
 export interface NpmCall {
   /** The command and its flags. */
@@ -38,41 +37,30 @@ const REASON_LINES = 6;
 
 /** Runs npm with no shell, and returns its output. Rejects with npm's own reason. */
 export async function runNpm({ args, operands, cwd, env, deadline }: NpmCall): Promise<string> {
-  const folders = [
-    dirname(process.execPath),
-    ...(env.PATH ?? env.Path ?? '').split(delimiter),
-    ...USUAL_FOLDERS,
-  ].filter(Boolean);
-  const npm = findNpm(folders);
-  const running = promisify(execFile)(npm.command, [...npm.args, ...args, ...COMMON_FLAGS, '--', ...operands], {
+  const path = [dirname(process.execPath), env.PATH ?? env.Path, ...USUAL_FOLDERS].filter(Boolean).join(delimiter);
+  const npm = findNpm(path);
+  const result = await execa(npm.command, [...npm.args, ...args, ...COMMON_FLAGS, '--', ...operands], {
     cwd,
-    env: { ...env, PATH: folders.join(delimiter), GIT_TERMINAL_PROMPT: '0' },
+    env: { ...env, PATH: path, GIT_TERMINAL_PROMPT: '0' },
+    extendEnv: false,
+    stdin: 'ignore',
     timeout: deadline,
     killSignal: 'SIGKILL',
-    maxBuffer: Number.POSITIVE_INFINITY,
-    windowsHide: true,
+    reject: false,
   });
-  running.child.stdin?.end();
-  try {
-    return (await running).stdout;
-  } catch (cause) {
-    const { killed, stderr = '' } = cause as { killed?: boolean; stderr?: string };
-    const reason = killed ? `it did not finish within ${deadline / SECOND} s` : reasonIn(stderr) || errorMessage(cause);
-    throw new Error(`\`npm ${args[0]}\` failed for ${operands[0]}: ${reason}`, { cause });
-  }
+  if (!result.failed) return result.stdout;
+  const reason = result.timedOut
+    ? `it did not finish within ${deadline / SECOND} s`
+    : reasonIn(result.stderr) || result.shortMessage;
+  throw new Error(`\`npm ${args[0]}\` failed for ${operands[0]}: ${reason}`, { cause: result });
 }
 
 /** Prefers npm's script, run by our own Node: a native module must suit this Node, and npm.cmd needs a shell. */
-function findNpm(folders: string[]): Launch {
-  const script = 'node_modules/npm/bin/npm-cli.js';
-  const places = folders.flatMap((folder) => [
-    join(folder, '../lib', script),
-    join(folder, script),
-    join(folder, 'npm'),
-  ]);
-  const found = places.find((place) => existsSync(place));
-  if (!found) throw new Error(`npm was not found in ${folders.join(', ')}. Install it, or add it to Hypha's PATH.`);
-  const file = realpathSync(found);
+function findNpm(path: string): Launch {
+  const found = which.sync('npm', { path, nothrow: true });
+  if (!found) throw new Error(`npm was not found in ${path}. Install it, or add it to Hypha's PATH.`);
+  const besideIt = join(dirname(found), 'node_modules/npm/bin/npm-cli.js');
+  const file = realpathSync(existsSync(besideIt) ? besideIt : found);
   return file.endsWith('.js') ? { command: process.execPath, args: [file] } : { command: file, args: [] };
 }
 

@@ -1,7 +1,6 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
+import { execa } from 'execa';
 import { SECOND } from '../../base/clock.ts';
 import { ensureFolder } from '../../base/files.ts';
 import { type Environment, type Paths, resolvePaths } from '../../base/paths.ts';
@@ -31,28 +30,28 @@ export async function proveItStarts({ cli, version, home, env }: Trial): Promise
   const inherited = Object.fromEntries(Object.entries(env).filter(([name]) => INHERITED.test(name)));
   const scratch = { HOME: home, USERPROFILE: home, HYPHA_HOME: join(home, '.hypha'), HYPHA_PORT: '0' };
   ensureFolder(home);
-  const child = spawn(process.execPath, [`--import=data:text/javascript,${TETHER}`, cli, 'serve'], {
+  const child = execa(process.execPath, [`--import=data:text/javascript,${TETHER}`, cli, 'serve'], {
     env: { ...inherited, ...scratch },
-    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-    windowsHide: true,
+    extendEnv: false,
+    stdio: ['ignore', 'ignore', 'pipe'],
+    ipc: true,
+    reject: false,
   });
-  let stderr = '';
-  child.stderr?.setEncoding('utf8').on('data', (text: string) => {
-    stderr += text;
+  let ending: number | string | null = null;
+  void child.then(({ exitCode, signal, shortMessage }) => {
+    ending = exitCode ?? signal ?? String(shortMessage);
   });
-  await once(child, 'spawn');
-  const closed = once(child, 'close');
-  const ending = (): number | string | null => child.exitCode ?? child.signalCode;
 
   let problem: string | null;
   try {
-    problem = await watchStart(resolvePaths(scratch), version, ending);
+    problem = await watchStart(resolvePaths(scratch), version, () => ending);
   } finally {
     child.kill('SIGKILL');
-    await closed;
+    await child;
     await removeFolder(home);
   }
-  if (problem) throw new Error(`Hypha ${version} does not start here: ${problem}. ${causeIn(stderr)}`.trim());
+  if (problem)
+    throw new Error(`Hypha ${version} does not start here: ${problem}. ${causeIn((await child).stderr)}`.trim());
 }
 
 /** What went wrong, or null. */

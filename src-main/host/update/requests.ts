@@ -1,7 +1,7 @@
 import { errorMessage, HyphaError } from '../../../src-shared/errors.ts';
 import type { IntentKind, UpdateStatus } from '../../../src-shared/operations/updates.ts';
 import { toIso } from '../../base/clock.ts';
-import { sight } from '../../base/intents/files.ts';
+import { versionOf } from '../../base/intents/files.ts';
 import { listIntents } from '../../base/intents/pending.ts';
 import type { UpdateRequest } from '../../daemon/runtime/host.ts';
 import type { IntentContext } from '../intents/context.ts';
@@ -66,7 +66,7 @@ export function createUpdateRequests(
     async retry() {
       requireFailure();
       installer.resume();
-      if (!sight(context.paths.intents.update)) return start();
+      if (!versionOf(context.paths.intents.update)) return start();
       reconcile();
       return status();
     },
@@ -104,7 +104,7 @@ async function describe(context: IntentContext, { source, installer }: Parts): P
 }
 
 async function pendingTarget({ paths, install }: IntentContext): Promise<string | null> {
-  if (!sight(paths.intents.update)) return null;
+  if (!versionOf(paths.intents.update)) return null;
   const intent = (await listIntents(paths, true)).find(({ kind, state }) => kind === 'update' && state !== 'halted');
   return intent?.target_version && !isAtLeast(install.version, intent.target_version) ? intent.target_version : null;
 }

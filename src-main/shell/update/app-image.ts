@@ -1,7 +1,6 @@
-import { execFile } from 'node:child_process';
 import { chmod, copyFile, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { promisify } from 'node:util';
+import { execa } from 'execa';
 import { errorMessage } from '../../../src-shared/errors.ts';
 import { MINUTE } from '../../base/clock.ts';
 
@@ -36,13 +35,9 @@ async function flush(file: string): Promise<void> {
 
 /** A checksum does not tell that a build suits this processor and these libraries. */
 async function requireRunnable(file: string): Promise<void> {
-  const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
-  try {
-    await promisify(execFile)(file, ['-e', '0', '--'], { env, timeout: MINUTE });
-  } catch (cause) {
-    const { code, signal, stderr } = cause as { code?: string | number; signal?: string; stderr?: string };
-    if (code === UNKNOWN_OPTION) return;
-    const detail = stderr?.trim().split('\n')[0] || `it ended with ${signal ?? code}`;
-    throw new Error(`the new version does not run on this machine (${detail}).`, { cause });
-  }
+  const options = { env: { ELECTRON_RUN_AS_NODE: '1' }, timeout: MINUTE, reject: false };
+  const { failed, exitCode, signal, code, stderr } = await execa(file, ['-e', '0', '--'], options);
+  if (!failed || exitCode === UNKNOWN_OPTION) return;
+  const detail = stderr?.trim().split('\n')[0] || `it ended with ${signal ?? exitCode ?? code}`;
+  throw new Error(`the new version does not run on this machine (${detail}).`);
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Clock } from '../../base/clock.ts';
 import type { Log } from '../../base/log.ts';
 import type { Paths } from '../../base/paths.ts';
-import type { Launch } from '../../host/shell.ts';
+import type { Launch } from '../../host/successor.ts';
 import type { ChooseUpdater, Updater } from '../../host/update/updater.ts';
 
 export interface PackagedOptions {

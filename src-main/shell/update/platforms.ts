@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { autoUpdater as squirrel } from 'electron';
 import { AppImageUpdater, type AppUpdater, MacUpdater, NsisUpdater } from 'electron-updater';
 import { MINUTE } from '../../base/clock.ts';
-import type { Launch } from '../../host/shell.ts';
+import type { Launch } from '../../host/successor.ts';
 import { replaceAppImage } from './app-image.ts';
 
 export interface PlatformOptions {

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { MINUTE, SECOND, systemClock } from '../../../src-main/base/clock.ts';
-import { createNotices } from '../../../src-main/shell/notices.ts';
+import { createNotices } from '../../../src-main/shell/notification-policy.ts';
 import { alert, NOW, reading } from './readings.ts';
 
 beforeEach(() => void vi.useFakeTimers());

@@ -12,7 +12,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { SECOND, systemClock } from '../../../src-main/base/clock.ts';
-import { describeUpdate } from '../../../src-main/shell/tray-update.ts';
+import { describeUpdate } from '../../../src-main/shell/tray-model.ts';
 import { replaceAppImage } from '../../../src-main/shell/update/app-image.ts';
 import { choosePackagedUpdater } from '../../../src-main/shell/update/choose.ts';
 import { unlessStalled } from '../../../src-main/shell/update/stall.ts';

@@ -1,15 +1,19 @@
+import { createReadStream, statSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { HyphaError } from '../../src-shared/errors.ts';
-import { APPROVE_SKILLS, DROP_LIMITS } from '../../src-shared/operations/exchange.ts';
-import type { ImportStatus } from '../../src-shared/operations/import.ts';
-import { MINUTE } from '../base/clock.ts';
-import { callDaemon, isUnanswered } from './call.ts';
-import type { Invocation, SpecialCommand, SpecialCommands } from './commands.ts';
+import { HyphaError } from '../../../src-shared/errors.ts';
+import { EXPORT_FORMAT } from '../../../src-shared/export-format.ts';
+import type { MergeReport } from '../../../src-shared/operations/exchange.ts';
+import { APPROVE_SKILLS, DROP_LIMITS } from '../../../src-shared/operations/exchange.ts';
+import type { ImportStatus } from '../../../src-shared/operations/import.ts';
+import type { Input } from '../../../src-shared/operations/index.ts';
+import { MINUTE } from '../../base/clock.ts';
+import { readBytes } from '../../base/files.ts';
+import { decodeText } from '../../base/text.ts';
+import { callDaemon, isUnanswered } from '../call.ts';
+import type { CliContext } from '../context.ts';
+import { formatFindings, formatImport, formatMerge, formatProgress } from '../format/import.ts';
 import { agentHomes } from './connect.ts';
-import type { CliContext } from './context.ts';
-import { formatMerge } from './format/exchange.ts';
-import { formatFindings, formatImport, formatProgress } from './format/import.ts';
-import { isExport, sendExport } from './import-export.ts';
+import type { Invocation, SpecialCommand, SpecialCommands } from './special-command.ts';
 
 // Often enough to look live, and for a small import to return at once.
 const POLL_MS = 100;
@@ -24,7 +28,7 @@ export const importCommands: SpecialCommands = {
     switches: { 'approve-skills': APPROVE_SKILLS, 'drop-limits': DROP_LIMITS },
     async run(invocation) {
       const { input: given, ...context } = invocation;
-      for (const path of given.paths ?? []) if (await isExport(path)) return importExport(invocation, path);
+      for (const path of given.paths ?? []) if (isExport(path)) return importExport(invocation, path);
       // Polled, because no HTTP request can be counted on to last as long as an import may.
       const input = { ...given, env: agentHomes(context.env), wait: false };
       if (input.dry_run) {
@@ -85,4 +89,51 @@ async function follow(context: CliContext, start: () => Promise<ImportStatus>): 
     process.off('SIGINT', interrupt);
     show('');
   }
+}
+
+const STANDARD_INPUT = '-';
+// Room for an export's first line, even in UTF-16 and after blank lines.
+const HEADER_BYTES = 4096;
+// The daemon merges a part in one go, so this bounds how long a hook can wait.
+const PART_BYTES = 256 * 1024;
+// Quotes inside a transcript's strings are escaped, so one that talks about exports does not match.
+const HEADER = new RegExp(`"format"\\s*:\\s*"${EXPORT_FORMAT}"`);
+
+/** A pipe can be read only once, and no transcript comes through one. */
+function isExport(path: string): boolean {
+  if (path === STANDARD_INPUT) return true;
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return stats?.isDirectory() === false;
+  return HEADER.test(decodeText(readBytes(path, HEADER_BYTES)));
+}
+
+async function sendExport(
+  context: CliContext,
+  path: string,
+  choices: Pick<Input<'import_export'>, 'dry_run' | 'approve_skills' | 'drop_limits'>,
+): Promise<MergeReport> {
+  if (path === STANDARD_INPUT && process.stdin.isTTY) {
+    throw new HyphaError('invalid_input', 'Pipe an export in, as in `ssh HOST hypha export | hypha import -`.');
+  }
+  let cursor: string | undefined;
+  let held: Buffer[] = [];
+  let bytes = 0;
+  async function send(last: boolean): Promise<MergeReport> {
+    const base64 = Buffer.concat(held).toString('base64');
+    [held, bytes] = [[], 0];
+    const { cursor: next, ...report } = await callDaemon(context, 'import_export', {
+      ...choices,
+      base64,
+      last,
+      cursor,
+    });
+    cursor = next ?? undefined;
+    return report;
+  }
+  for await (const chunk of path === STANDARD_INPUT ? process.stdin : createReadStream(path)) {
+    held.push(chunk);
+    bytes += chunk.length;
+    if (bytes >= PART_BYTES) await send(false);
+  }
+  return send(true);
 }

@@ -1,3 +1,4 @@
+import type { Output } from '../../../src-shared/operations/index.ts';
 import { type Spore, STATUS_LABELS, STATUS_REASONS } from '../../../src-shared/operations/spores.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
 import { type Formatters, indent, lines, oneLine, pageNote, paragraphs, table } from './layout.ts';
@@ -48,7 +49,31 @@ function details(spore: Spore, now: number): string {
   ]);
 }
 
-export const sporeFormatters: Formatters = {
+function describeBriefing({ text, settings }: Output<'briefing'>): string {
+  if (!settings.briefing.enabled)
+    return 'The briefing is off for this project. `hypha injection briefing --enabled` turns it on.';
+  const lines = text.split('\n').map((line) => oneLine(line));
+  return text ? lines.join('\n') : 'A new session here would be told nothing.';
+}
+
+function describeRecall({ notes, notice }: Output<'recall'>): string {
+  const described = notes.map(({ text, reason, spore_id, session_id, prompt_number }) => {
+    const source = spore_id === null ? `session ${session_id}, turn ${prompt_number}` : `spore ${spore_id}`;
+    return [text, `Why: ${reason}`, `From: ${source}`].map((line) => oneLine(line)).join('\n  ');
+  });
+  return notice ?? (described.join('\n\n') || 'That prompt would bring nothing.');
+}
+
+function describeSettings(settings: Output<'injection_set'>): string {
+  const rows = Object.entries(settings).map(([kind, { enabled, max_bytes }]) => [
+    kind,
+    enabled ? 'on' : 'off',
+    `${max_bytes} bytes`,
+  ]);
+  return table([['INJECTION', 'SWITCH', 'BUDGET'], ...rows]);
+}
+
+export const memoryFormatters: Formatters = {
   spores({ spores, total }, now) {
     if (spores.length === 0) return 'No spores to show. `hypha remember TEXT` keeps one.';
     const rows = spores.map((spore) => [
@@ -73,4 +98,7 @@ export const sporeFormatters: Formatters = {
   forget: ({ forgotten }) => `Forgot spore ${forgotten}.`,
   handoff: ({ text, resume_command }) =>
     paragraphs([text, resume_command && `To resume it in its own agent instead: ${resume_command}`]),
+  briefing: describeBriefing,
+  recall: describeRecall,
+  injection_set: describeSettings,
 };

@@ -1,5 +1,5 @@
-import type { Input, OperationName } from '../../src-shared/operations/index.ts';
-import type { CliContext } from './context.ts';
+import type { Input, OperationName } from '../../../src-shared/operations/index.ts';
+import type { CliContext } from '../context.ts';
 
 export interface Invocation<Name extends OperationName> extends CliContext {
   input: Input<Name>;
@@ -15,13 +15,13 @@ export interface SpecialCommand<Name extends OperationName> {
   withheld?: readonly (keyof Input<Name> & string)[];
   /** Required input keys that the command fills in if they are left out. */
   optional?: readonly string[];
-  /** It asks before it acts, so it takes `--yes`. */
+  /** The command asks before it acts, so it takes `--yes`. */
   asks?: true;
   /** Flags of its own, beyond its operation's input, each with its help. */
   switches?: Record<string, string>;
   /**
    * Returns what `--json` prints, and what is printed without it. A `failure` then fails the command.
-   * Null when it has written its own output.
+   * Null when the command has written its own output.
    */
   run(invocation: Invocation<Name>): Promise<{ result: unknown; text: string; failure?: Error } | null>;
 }

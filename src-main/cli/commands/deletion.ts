@@ -1,11 +1,26 @@
 import { text } from 'node:stream/consumers';
-import { HyphaError } from '../../src-shared/errors.ts';
-import { callDaemon } from './call.ts';
-import type { SpecialCommands } from './commands.ts';
-import { confirm, readHidden } from './confirm.ts';
-import { formatResult } from './format/index.ts';
-import { count } from './format/layout.ts';
-import { printAside } from './terminal.ts';
+import { HyphaError } from '../../../src-shared/errors.ts';
+import type { Input } from '../../../src-shared/operations/index.ts';
+import { callDaemon } from '../call.ts';
+import { confirm, readHidden } from '../confirm.ts';
+import { formatResult } from '../format/index.ts';
+import { count } from '../format/layout.ts';
+import { printAside } from '../terminal.ts';
+import type { SpecialCommand, SpecialCommands } from './special-command.ts';
+
+function asking<Name extends 'projects_delete' | 'projects_merge' | 'sessions_delete'>(
+  name: Name,
+  question: (input: Input<Name>) => string,
+): SpecialCommand<Name> {
+  return {
+    asks: true,
+    async run({ input, yes, ...context }) {
+      if (!yes) await confirm(`${question(input)} This cannot be undone.`);
+      const result = await callDaemon(context, name, input);
+      return { result, text: formatResult(name, result, context.clock.now()) };
+    },
+  };
+}
 
 async function readString(): Promise<string> {
   const string = (await (process.stdin.isTTY ? readHidden('The string (not shown): ') : text(process.stdin))).trim();
@@ -13,7 +28,16 @@ async function readString(): Promise<string> {
   return string;
 }
 
-export const purgeCommands: SpecialCommands = {
+export const deletionCommands: SpecialCommands = {
+  projects_delete: asking(
+    'projects_delete',
+    ({ project }) => `Delete all that is stored for the project of "${project}"?`,
+  ),
+  projects_merge: asking(
+    'projects_merge',
+    ({ projects, into }) => `Merge ${count(projects.length, 'project')} into "${into}"?`,
+  ),
+  sessions_delete: asking('sessions_delete', ({ ids }) => `Delete ${count(ids.length, 'session')}?`),
   purge: {
     asks: true,
     switches: { stdin: 'Read the string from standard input, or ask for it' },

@@ -1,17 +1,16 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { compare } from 'compare-versions';
-import { HyphaError } from '../../src-shared/errors.ts';
-import type { Input, Output } from '../../src-shared/operations/index.ts';
-import type { UpdateStatus } from '../../src-shared/operations/updates.ts';
-import { sight } from '../base/intents/files.ts';
-import { cancelIntent, listIntents } from '../base/intents/pending.ts';
-import { callDaemon, isUnanswered } from './call.ts';
-import type { SpecialCommand, SpecialCommands } from './commands.ts';
-import type { CliContext } from './context.ts';
-import { formatResult } from './format/index.ts';
-import { describeUpdate, updateHeadline } from './format/updates.ts';
-import { printAside } from './terminal.ts';
-import { OUTCOME_DEADLINE } from './until.ts';
+import { HyphaError } from '../../../src-shared/errors.ts';
+import type { Input, Output } from '../../../src-shared/operations/index.ts';
+import type { UpdateStatus } from '../../../src-shared/operations/updates.ts';
+import { versionOf } from '../../base/intents/files.ts';
+import { cancelIntent, listIntents } from '../../base/intents/pending.ts';
+import { callDaemon, isUnanswered, OUTCOME_DEADLINE } from '../call.ts';
+import type { CliContext } from '../context.ts';
+import { formatResult } from '../format/index.ts';
+import { describeUpdate, updateHeadline } from '../format/updates.ts';
+import { printAside } from '../terminal.ts';
+import type { SpecialCommand, SpecialCommands } from './special-command.ts';
 
 // Often enough to look live.
 const POLL_MS = 150;
@@ -66,8 +65,8 @@ async function follow(context: CliContext, target: string): Promise<UpdateStatus
   const { paths, clock } = context;
   let shown = '';
   for (let heardAt = clock.now(); clock.now() - heardAt < OUTCOME_DEADLINE; await delay(POLL_MS)) {
-    // Looked at first, so that a missing file is never paired with an answer from before the restart.
-    const pending = sight(paths.intents.update) !== null;
+    // The intent is looked at first, so that a missing file is never paired with an answer from before the restart.
+    const pending = versionOf(paths.intents.update) !== null;
     const status = await callDaemon(context, 'update_status', {}).catch(nullIfUnanswered);
     if (!status) continue;
     if (compare(status.current_version, target, '>=')) {

@@ -1,12 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { LogLine } from '../../src-shared/operations/doctor.ts';
-import { SECOND } from '../base/clock.ts';
-import { type LogFilter, matchesFilter, readLogLines } from '../base/log-reader.ts';
-import type { SpecialCommands } from './commands.ts';
-import type { CliContext } from './context.ts';
-import { formatLogLine } from './format/logs.ts';
+import type { LogLine } from '../../../src-shared/operations/doctor.ts';
+import { SECOND } from '../../base/clock.ts';
+import { type LogFilter, matchesFilter, readLogLines } from '../../base/log-reader.ts';
+import type { CliContext } from '../context.ts';
+import { lines, oneLine } from '../format/layout.ts';
+import { print, printJson } from '../terminal.ts';
 import { withWholeSessionId } from './session-id.ts';
-import { print, printJson } from './terminal.ts';
+import type { SpecialCommands } from './special-command.ts';
 
 // Often enough to look live. Looking again, unlike a watch, outlives rotation and a folder that is not there yet.
 const POLL_MS = 250;
@@ -55,4 +55,11 @@ async function follow({ paths, clock }: CliContext, filter: LogFilter, show: (li
     for (const [key, line] of lines) if (!seen.has(key) && matchesFilter(line, filter)) show(line);
     [seen, since] = [lines, Math.max(since, now - OVERLAP_MS)];
   }
+}
+
+function formatLogLine({ time, level, kind, message, ...fields }: LogLine): string {
+  const pairs = Object.entries(fields).map(
+    ([key, value]) => `${key}=${typeof value === 'string' ? value : JSON.stringify(value)}`,
+  );
+  return lines([time, level.padEnd(5), ...[kind, message ?? '', ...pairs].map((part) => oneLine(part))], ' ');
 }

@@ -1,22 +1,21 @@
 import { resolve } from 'node:path';
-import { HyphaError } from '../../src-shared/errors.ts';
-import type { RestoreReport } from '../../src-shared/operations/backups.ts';
-import { summariseRestore } from '../../src-shared/restore-summary.ts';
-import { expandHome, userHome } from '../base/paths.ts';
-import { callDaemon } from './call.ts';
-import type { SpecialCommands } from './commands.ts';
-import { confirm } from './confirm.ts';
-import type { CliContext } from './context.ts';
-import { lines } from './format/layout.ts';
-import { findDaemon } from './running-instance.ts';
-import { OUTCOME_DEADLINE, until } from './until.ts';
+import { HyphaError } from '../../../src-shared/errors.ts';
+import type { RestoreReport } from '../../../src-shared/operations/backups.ts';
+import { summariseRestore } from '../../../src-shared/restore-summary.ts';
+import { expandHome, userHome } from '../../base/paths.ts';
+import { callDaemon, OUTCOME_DEADLINE, until } from '../call.ts';
+import { confirm } from '../confirm.ts';
+import type { CliContext } from '../context.ts';
+import { lines } from '../format/layout.ts';
+import { findDaemon } from '../running-instance.ts';
+import type { SpecialCommands } from './special-command.ts';
 
 export const restoreCommands: SpecialCommands = {
   restore: {
     asks: true,
     async run({ input, yes, ...context }) {
       const { paths, env, host } = context;
-      const { findBackup } = await import('../daemon/upkeep/backups/restore-request.ts');
+      const { findBackup } = await import('../../daemon/upkeep/backups/restore-request.ts');
       const { path, created_at } = findBackup(paths, input.path, resolve(expandHome(input.path, userHome(env))));
       if (!yes) {
         const effect = 'Sessions captured since come back; spores written since do not. What is replaced is kept.';
@@ -30,10 +29,10 @@ export const restoreCommands: SpecialCommands = {
   },
 };
 
-/** The daemon restarts to do it. It is done when the report is written and the new daemon answers. */
+/** The daemon restores by restarting. Returns once the report is written and the new daemon answers. */
 async function restoreThroughDaemon(context: CliContext, path: string): Promise<RestoreReport> {
   const { paths, clock, host } = context;
-  const { latestRestore } = await import('../daemon/upkeep/backups/restore-plan.ts');
+  const { latestRestore } = await import('../../daemon/upkeep/backups/restore-plan.ts');
   const { id } = await callDaemon(context, 'restore', { path });
   // A long replay has no deadline, as long as there is a process to do it.
   do {

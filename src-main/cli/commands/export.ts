@@ -1,14 +1,14 @@
 import { createWriteStream, renameSync, rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { errorMessage, HyphaError } from '../../src-shared/errors.ts';
-import type { Output } from '../../src-shared/operations/index.ts';
-import { errorCode, PRIVATE_FILE } from '../base/files.ts';
-import { callDaemon } from './call.ts';
-import type { SpecialCommands } from './commands.ts';
-import { formatTally } from './format/exchange.ts';
-import { count } from './format/layout.ts';
-import { printAside } from './terminal.ts';
+import { errorMessage, HyphaError } from '../../../src-shared/errors.ts';
+import type { Output } from '../../../src-shared/operations/index.ts';
+import { errorCode, PRIVATE_FILE } from '../../base/files.ts';
+import { callDaemon } from '../call.ts';
+import { formatTally } from '../format/import.ts';
+import { count } from '../format/layout.ts';
+import { printAside } from '../terminal.ts';
+import type { SpecialCommands } from './special-command.ts';
 
 /** A file that is there is replaced only by a whole export. */
 async function writeTo(file: string, pages: AsyncIterable<string>): Promise<void> {

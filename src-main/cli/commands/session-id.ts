@@ -1,4 +1,4 @@
-import type { CliContext } from './context.ts';
+import type { CliContext } from '../context.ts';
 
 /** Completes `--session` for a command that runs here, where the daemon's dispatcher does not see it. */
 export async function withWholeSessionId<Input extends { session?: string }>(
@@ -6,6 +6,6 @@ export async function withWholeSessionId<Input extends { session?: string }>(
   input: Input,
 ): Promise<Input> {
   if (!input.session) return input;
-  const { sessionIdInHome } = await import('../daemon/store/projects/session-ids.ts');
+  const { sessionIdInHome } = await import('../../daemon/store/projects/session-ids.ts');
   return { ...input, session: sessionIdInHome(paths, input.session) };
 }

@@ -1,7 +1,7 @@
-import type { Input } from '../../src-shared/operations/index.ts';
-import { callDaemon } from './call.ts';
-import type { SpecialCommand, SpecialCommands } from './commands.ts';
-import { formatResult } from './format/index.ts';
+import type { Input } from '../../../src-shared/operations/index.ts';
+import { callDaemon } from '../call.ts';
+import { formatResult } from '../format/index.ts';
+import type { SpecialCommand, SpecialCommands } from './special-command.ts';
 
 type MapWrite = `blocks_${'scan' | 'edit' | 'remove' | 'ratify' | 'import' | 'receipt' | 'lease' | 'reconcile'}`;
 
