@@ -2,6 +2,8 @@ import type { Tree } from '../store/watcher/canopy.ts';
 
 export type { Tree };
 
+export const treeKey = ({ projectId, worktree }: Tree): string => `${projectId}:${worktree}`;
+
 export interface TickRequest {
   tree: Tree;
   /** The folders and single files that are watched, from the root. Empty is all of it. */
@@ -38,7 +40,7 @@ export interface TickResult {
   refs: GitRefs;
   /** Set on the tick whose detection found HEAD somewhere new. */
   headMovedFrom: string | null;
-  /** Why nothing was done. */
+  /** Why the tick was put off, or null. */
   deferred: string | null;
   /** True until the tree's first scan has been drained. What it indexes is not a change to the code. */
   firstScan: boolean;

@@ -13,7 +13,7 @@ import type { HarnessContext } from '../context.ts';
 import { guardGit } from './git.ts';
 import { DEFAULT_PROGRAMS, guardOf } from './programs.ts';
 
-// More than is returned, so that a secret which straddles the cut is still known for one.
+// More output is read than is returned, so that a secret which straddles the cut is still redacted.
 const MOST_READ_BYTES = 4 * LONGEST_RESULT;
 // The paths of about 50,000 files.
 const LONGEST_LISTING_BYTES = 4 * 1024 * 1024;

@@ -35,7 +35,7 @@ const MOST_COMMITS = '-n50';
 const CHECKED_AT_ONCE = 20;
 // Leaving a file out of a log lets older commits in, whose files have to be checked in turn.
 const MOST_ROUNDS = 5;
-// They must fit on one command line.
+// The pathspecs must fit on one command line.
 const MOST_PATHSPECS = 300;
 
 /** Only commits: the id of a blob or a tree, or `commit:path`, would get round the check of paths. */

@@ -3,7 +3,7 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 /** The options that a program may be given, each list separated by spaces. Any other is refused. */
 export interface Grammar {
   flags?: string;
-  /** Those that take a value, which is never a path. */
+  /** The options that take a value. The value is never a path. */
   valued?: string;
   /** Whether `-20` is a count. */
   counts?: true;

@@ -25,7 +25,7 @@ export async function readPart(
   if ((await stat(place)).size > LARGEST_FILE_BYTES) {
     throw new HyphaError('invalid_input', `"${file}" is too large to read. Use file_outline, or grep.`);
   }
-  // All of it, because a key or a private span may begin before the first line that was asked for.
+  // The whole file is redacted, because a key or a private span may begin before the first line asked for.
   const all = redact(decodeText(await readFile(place)))
     .replace(/\r?\n$/, '')
     .split(/\r?\n/);

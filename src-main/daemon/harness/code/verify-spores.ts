@@ -51,7 +51,7 @@ async function differsByBranch(git: GitOptions, paths: string[]): Promise<boolea
   return (await runGit(unmerged, git)) !== '';
 }
 
-/** By the disk, which also has what is not committed, and the worktrees that are not indexed. */
+/** Compares the files on disk, which covers uncommitted edits and worktrees that are not indexed. */
 async function differsByWorktree(root: string, paths: string[]): Promise<boolean> {
   const contentOf = (folder: string, path: string): Promise<string | undefined> =>
     readFile(join(folder, path)).then((bytes) => hash('sha256', bytes), errorCode);
@@ -61,7 +61,7 @@ async function differsByWorktree(root: string, paths: string[]): Promise<boolean
   return false;
 }
 
-/** Why what this worktree shows is not enough to take the spore from every other. */
+/** Why a task may not rewrite or retire the spore on the evidence of this worktree alone, or null. */
 async function protectionOf({ env, tree, signal }: Context, spore: Spore): Promise<string | null> {
   const paths = pathsOf(spore);
   if (spore.pinned) return 'It is pinned.';

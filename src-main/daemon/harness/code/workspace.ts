@@ -21,7 +21,7 @@ const SECRET_FILES = [
 ];
 const TEMPLATE = /\.(example|sample|template)$/i;
 
-/** By its path from the project's root, whether git tracks it or not. */
+/** Whether a file's path from the project's root marks it as one that holds secrets. */
 function isSecretFile(path: string): boolean {
   return !TEMPLATE.test(path) && SECRET_FILES.some((pattern) => pattern.test(path));
 }
@@ -33,13 +33,13 @@ export interface Workspace {
   isHidden(path: string): boolean;
   /** The path from the root, with forward slashes; empty for the root. Refuses one that is outside or hidden. */
   locate(path: string): string;
-  /** The same, for a path that is about to be opened: it must be there, and no symlink may be part of it. */
+  /** Like `locate`, for a path that is about to be opened: it must be there, and no symlink may be part of it. */
   existing(path: string): Promise<string>;
   /** The indexed text files that the paths name or hold. What is ignored, such as .env, is not among them. */
   files(paths: string[]): Promise<string[]>;
 }
 
-// Their names must fit on one command line.
+// The files' names must fit on one command line.
 export const MOST_FILES = process.platform === 'win32' ? 300 : 2000;
 
 export function openWorkspace(

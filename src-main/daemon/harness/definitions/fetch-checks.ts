@@ -11,7 +11,7 @@ export function unknownTool(name: string): string {
   return `${name} is not a tool.${hint}`;
 }
 
-/** Holds `fetchConfig` and `argMap` against the schemas of the tools that they name. */
+/** Checks `fetchConfig` and `argMap` against the schemas of the tools that they name. */
 export function* fetchMistakes(phase: PhaseDefinition): Iterable<Mistake> {
   const { mode, fetchConfig, accelerator, argMap } = phase;
   if (mode === 'map' && !fetchConfig) {

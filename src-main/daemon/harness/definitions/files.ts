@@ -38,7 +38,7 @@ export function stampOf(file: string): string {
     const { ino, size, mtimeMs, ctimeMs } = statSync(file);
     return [file, ino, size, mtimeMs, ctimeMs].join();
   } catch {
-    // Reading it reports why.
+    // `readTask` reports why the file cannot be read.
     return file;
   }
 }

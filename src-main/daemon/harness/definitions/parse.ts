@@ -13,12 +13,12 @@ export interface ParsedTask {
   /** The name that the text gives, even if it has mistakes. */
   name?: string;
   nameLine?: number;
-  /** Only where there is no error. */
+  /** Set only when the file has no error. */
   definition?: TaskDefinition;
   problems: TaskProblem[];
 }
 
-// Enough to fix in one sitting.
+// More problems than this would bury the first ones.
 const MAX_PROBLEMS = 20;
 
 const TYPE_NAMES: Record<string, string> = {
@@ -50,7 +50,7 @@ export function parseTask(bytes: Buffer, providers: string[]): ParsedTask {
   const name = /^name:\s*["']?([\w-]+)/m.exec(text)?.[1];
   const undecoded = findUndecoded(text);
   if (undecoded) return { name, problems: [errorAt(lineAt(undecoded.offset), `${undecoded.cause}.`)] };
-  // Errors after the first are mostly its echoes.
+  // Later syntax errors mostly follow from the first.
   const [syntax] = document.errors;
   if (syntax) {
     const line = lineAt(syntax.pos[0]);

@@ -57,7 +57,7 @@ export interface TaskRegistry {
   close(): Promise<void>;
 }
 
-// They spend in proportion to the code and the memory rather than to the day's work, so the user turns them on.
+// These tasks' cost grows with the project rather than with the day's work, so the user must turn them on.
 const OFF_BY_DEFAULT = ['canopy-describe', 'skill-lifecycle'];
 
 const toEntry = (file: string, source: TaskSource, parsed: ParsedTask): TaskEntry => ({

@@ -7,7 +7,7 @@ import { exchange, modelList, replayable, SILENCE, tokenCount, type Wire } from 
 
 const DEFAULT_ADDRESS = 'https://api.anthropic.com';
 const API_VERSION = '2023-06-01';
-// The largest page, which holds every model.
+// The API's largest page size, which lists every model at once.
 const LIST_LIMIT = 1000;
 
 const block = z.union([

@@ -11,7 +11,7 @@ import {
   spentOn,
 } from '../../store/harness/spending.ts';
 import type { HarnessContext } from '../context.ts';
-import { DEFAULT_OUTPUT_TOKENS, ModelError, type Reply, type Request } from './model.ts';
+import { CHARACTERS_IN_TOKEN, DEFAULT_OUTPUT_TOKENS, ModelError, type Reply, type Request } from './model.ts';
 
 /** US dollars for a million tokens. */
 type Price = NonNullable<Provider['prices']>[string];
@@ -62,11 +62,8 @@ export interface Budget {
   review(): void;
 }
 
-// The usual rule of thumb, for English and for code.
-const BYTES_PER_TOKEN = 4;
-
 const estimateTokens = (value: unknown): number =>
-  Math.ceil(Buffer.byteLength(JSON.stringify(value)) / BYTES_PER_TOKEN);
+  Math.ceil(Buffer.byteLength(JSON.stringify(value)) / CHARACTERS_IN_TOKEN);
 
 function localDay(now: number, daysBack: number = 0): string {
   const date = new Date(now);

@@ -91,7 +91,7 @@ export async function runClient(
   return result;
 }
 
-/** The client as a bare model. `--bare` would say so in a word, but it also turns the login off. */
+/** Reduces Claude Code to a plain model call. Its `--bare` flag would too, but that turns the login off. */
 const ONE_TURN = [
   '--print',
   '--output-format=json',

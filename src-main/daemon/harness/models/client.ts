@@ -19,7 +19,7 @@ export interface Client {
 
 // As in the providers' own libraries: an answer is not streamed, and a long one takes minutes.
 const DEFAULT_TIMEOUT_SECONDS = 600;
-// Someone is waiting for the list.
+// Short, because a user is waiting for the list of models.
 const LIST_TIMEOUT_SECONDS = 20;
 const LIST_LASTS_MS = DAY;
 // Enough of an error to recognise it, in an alert.
@@ -44,7 +44,7 @@ export function keyProblem(name: string, provider: Provider, env: Environment): 
   }
 }
 
-function presentable(complaint: string, key: string | undefined): string {
+function safeErrorText(complaint: string, key: string | undefined): string {
   const line = complaint.replace(/[\s\p{Cc}]+/gu, ' ').trim();
   // Cut roughly first, because a server can send megabytes, and exactly only once nothing secret is left to cut through.
   const safe = redact(withoutKey(line.slice(0, 10 * LONGEST_COMPLAINT), key));
@@ -74,7 +74,7 @@ export function createClient(context: HarnessContext, name: string, provider: Pr
       signal.throwIfAborted();
       if (deadline.signal.aborted) throw new ModelError('timeout', `${name} did not answer within ${seconds} s.`);
       const known = error instanceof ModelError ? error : undefined;
-      const message = `${name}: ${presentable(errorMessage(error), key)}`;
+      const message = `${name}: ${safeErrorText(errorMessage(error), key)}`;
       throw new ModelError(known?.kind ?? 'temporary_failure', message, known?.retryAfterMs);
     } finally {
       cancelDeadline();

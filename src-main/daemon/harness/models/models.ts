@@ -23,9 +23,9 @@ interface Connection {
 interface Providers {
   /** Throws if the settings have no such provider. */
   connection(name: string): Connection;
-  /** Why it cannot be asked just now, or null. */
+  /** Why the provider cannot take a request just now, or null. */
   problem(name: string): ModelError | null;
-  /** Starts afresh, for a change that the settings do not show: a new key in the same file. */
+  /** Drops the connection, after a change that the settings do not show: a new key in the same file. */
   forget(name: string): void;
 }
 
@@ -138,7 +138,7 @@ export function createModels(context: HarnessContext): Models {
   async function attempt(name: string, task: string, projectId: string | null, request: Request): Promise<Reply> {
     const { provider: providerName, model } = splitModel(name);
     const { provider, client } = providers.connection(providerName);
-    // Asked again after every wait, because the user may have drawn the line meanwhile.
+    // Checked again after every wait, because the user may have excluded the project or the provider meanwhile.
     function admit(): void {
       const refusal = projectId !== null && privacyRefusal(projectId, providerName);
       if (refusal) throw refusal;

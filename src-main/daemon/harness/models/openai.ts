@@ -32,7 +32,7 @@ const completion = z.object({
     .object({
       prompt_tokens: tokenCount,
       completion_tokens: tokenCount,
-      // OpenRouter's, in US dollars.
+      // Only OpenRouter reports a cost, in US dollars.
       cost: z.number().nonnegative().optional().catch(undefined),
     })
     .nullish(),

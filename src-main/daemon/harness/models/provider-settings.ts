@@ -37,7 +37,7 @@ export async function saveProvider(context: Context, input: ParsedInput<'provide
   const kept = Object.entries(findProvider(config.current(), name) ?? {}).filter(([key]) => !dropped.includes(key));
   const provider = { ...Object.fromEntries(kept), ...given, ...(api_key && { api_key_file: file }) };
 
-  // The key goes first, so that whatever follows the settings finds it.
+  // The key is saved before the settings, so that listeners to the settings find it.
   const previousKey = api_key ? readTextIfExists(file) : null;
   if (api_key) putKey(file, `${api_key}\n`);
   try {

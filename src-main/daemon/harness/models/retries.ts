@@ -5,13 +5,13 @@ import { type Clock, DAY, MINUTE, SECOND } from '../../../base/clock.ts';
 import type { HarnessContext } from '../context.ts';
 import { isTransient, ModelError } from './model.ts';
 
-/** Leaves alone a provider that keeps failing, or that has asked for it. */
+/** A circuit breaker: holds back requests to a provider that keeps failing, or that sent Retry-After. */
 export interface Breaker {
   /** Why no turn may start just now, or null. */
   refusal(): ModelError | null;
   /** Runs a turn, retries included, and learns from how it ends. After a rest, one turn goes first as a trial. */
   guard<Value>(signal: AbortSignal, turn: () => Promise<Value>): Promise<Value>;
-  /** Notes the failure's Retry-After, which binds every turn. */
+  /** Records the failure's Retry-After, which every turn then waits for. */
   heed(failure: ModelError): void;
   /** How long until the last Retry-After has passed. */
   waitMs(): number;
@@ -52,7 +52,7 @@ export function createBreaker({ clock, alerts }: HarnessContext, provider: strin
   function failed({ message }: ModelError): void {
     failedTurns += 1;
     const mustRest = rest || failedTurns >= FAILED_TURNS_TO_OPEN || waitMs() > LONGEST_WAIT_MS;
-    // Turns that were under way when it opened do not lengthen the rest.
+    // Turns that were under way when the breaker opened do not keep it open for longer.
     if (!mustRest || refusal()) return;
     const count = (rest?.count ?? 0) + 1;
     const ms = backoff(count, FIRST_REST_MS, LONGEST_REST_MS);

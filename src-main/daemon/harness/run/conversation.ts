@@ -10,7 +10,7 @@ import { openJournal } from './write-journal.ts';
 
 /** What a conversation is about. It is the first message, as JSON, so that no captured text can pose as ours. */
 export interface Material {
-  /** Of the phases that this one depends on, by name. */
+  /** The results of the phases that this one depends on, by name. */
   results?: Record<string, unknown>;
   fetched?: unknown;
   item?: unknown;

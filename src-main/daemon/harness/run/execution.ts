@@ -27,7 +27,7 @@ export interface Advisor {
   budget: number;
 }
 
-// Enough to see what was asked and what came back.
+// Characters stored of each message and tool call: enough to see what was asked and what came back.
 const LONGEST_KEPT = 2000;
 
 const kept = (text: string): string => excerpt(redact(text), LONGEST_KEPT);

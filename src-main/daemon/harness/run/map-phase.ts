@@ -5,7 +5,7 @@ import * as rows from '../../store/harness/run-phases.ts';
 import { CHARACTERS_IN_TOKEN, type FailureKind, ModelError } from '../models/model.ts';
 import { converse, type Material } from './conversation.ts';
 import type { Advisor, Execution } from './execution.ts';
-import { allOver, hashOf, redactedJson } from './run.ts';
+import { awaitAll, hashOf, redactedJson } from './run.ts';
 import { type Stop, stopFor } from './stop.ts';
 import { toolSpecs } from './tools.ts';
 
@@ -21,11 +21,11 @@ interface BatchReport {
   lowOnMemory: boolean;
 }
 
-// An item that is run through a client's own process takes about half of this.
+// One Claude Code process, as started for an item, takes about half of this.
 const LEAST_FREE_BYTES = 512 * 1024 * 1024;
 const FULLEST_HEAP = 0.8;
 
-/** How many items to take at once, after a batch when the pace was `size`. It backs off faster than it grows. */
+/** The size of the next batch, after one of `size` items. It shrinks faster than it grows. */
 function nextBatchSize(settings: PhaseDefinition['accelerator'], size: number, report: BatchReport): number {
   const { succeeded, failed, rateLimited, lowOnMemory } = report;
   const wentWell = succeeded / (succeeded + failed) >= settings.success_threshold && !rateLimited && !lowOnMemory;
@@ -33,7 +33,7 @@ function nextBatchSize(settings: PhaseDefinition['accelerator'], size: number, r
   return Math.max(1, Math.floor(size / 2));
 }
 
-/** How many items what is left of the caps pays for. The last is tried alone, and the cap itself stops it. */
+/** How many items fit within the daily caps. At least one, so that it is the cap that stops the run. */
 function affordable(left: Cost, each: Cost): number {
   const share = (kind: keyof Cost): number => left[kind] / Math.max(1, each[kind]);
   return Math.max(1, Math.floor(Math.min(share('tokens'), share('requests'))));
@@ -54,11 +54,11 @@ interface Item {
 interface Attempt {
   cost: Cost;
   failed: boolean;
-  /** A failure that no other item would escape. */
+  /** Set when the failure would hit every other item too. */
   fatal?: Stop;
 }
 
-// The most specific first. A label must outlast the changes that the item's own writes make to it.
+// The fields that label an item, most specific first. A label must not change when the item is written to.
 const IDENTIFYING_FIELDS = ['turn_id', 'id', 'spore_id', 'path', 'session_id', 'name'];
 const FATAL_KINDS: FailureKind[] = ['auth_error', 'provider_not_allowed'];
 // A guess at a turn's answer and its tools' output, until an item has been measured.
@@ -80,7 +80,7 @@ function guessCost({ phase }: Execution, { budget }: Advisor, material: Material
   return { tokens: budget * (characters / CHARACTERS_IN_TOKEN + TOKENS_ADDED_BY_TURN), requests: budget };
 }
 
-function dearest(attempts: Attempt[]): Cost {
+function highestCost(attempts: Attempt[]): Cost {
   const most = (kind: keyof Cost): number => Math.max(...attempts.map(({ cost }) => cost[kind]));
   return { tokens: most('tokens'), requests: most('requests') };
 }
@@ -119,10 +119,12 @@ async function workThrough(execution: Execution, shared: Material, waiting: Item
 
   while (waiting.length > 0) {
     const each =
-      measured.length > 0 ? dearest(measured) : guessCost(execution, advisor, { ...shared, item: waiting[0]?.item });
+      measured.length > 0
+        ? highestCost(measured)
+        : guessCost(execution, advisor, { ...shared, item: waiting[0]?.item });
     size = Math.min(size, affordable(run.models.remaining(), each));
     troubles.clear();
-    const batch = await allOver(waiting.splice(0, size).map((item) => attempt(execution, advisor, shared, item)));
+    const batch = await awaitAll(waiting.splice(0, size).map((item) => attempt(execution, advisor, shared, item)));
     const fatal = batch.find((ended) => ended.fatal)?.fatal;
     if (fatal) throw fatal;
 

@@ -10,14 +10,14 @@ import { converse } from './conversation.ts';
 import { beginExecution, type Execution } from './execution.ts';
 import { labelled, mapOver } from './map-phase.ts';
 import type { Run } from './run.ts';
-import { allOver, hashOf, redactedJson } from './run.ts';
+import { awaitAll, hashOf, redactedJson } from './run.ts';
 import { Stop, stopFor } from './stop.ts';
 import { dispatch } from './tools.ts';
 
 type Fetch = NonNullable<PhaseDefinition['fetchConfig']>;
 
 /** Asks for as many more as are set aside, as far as the tool allows, so that those do not fill the page. */
-function widened({ tool, params }: Fetch, extra: number): Fetch['params'] {
+function withRaisedLimit({ tool, params }: Fetch, extra: number): Fetch['params'] {
   const schema = TASK_TOOLS.get(tool)?.operation.input;
   const limit = schema?.safeParse(params).data?.limit;
   for (let more = extra; typeof limit === 'number' && more > 0; more--) {
@@ -31,14 +31,14 @@ async function fetchInput(execution: Execution, fetch: Fetch): Promise<{ fetched
   const { run, key } = execution;
   const { tool, itemField, emptySkip } = fetch;
   const aside = run.withGrove((grove) => itemsSetAside(grove, { ...run, ...key }));
-  const fetched = (await dispatch(execution, tool, widened(fetch, aside.size)).catch((error: unknown) => {
+  const fetched = (await dispatch(execution, tool, withRaisedLimit(fetch, aside.size)).catch((error: unknown) => {
     throw new Error(`Its fetch with ${tool} failed: ${errorMessage(error)}`);
   })) as Record<string, unknown>;
   const listed = fetched[itemField];
   if (!Array.isArray(listed)) throw new Error(`${tool} gave no list named ${itemField}.`);
   const page = labelled(listed).filter(({ label }) => !aside.has(label));
   const items = page.map(({ item }) => item);
-  // By their labels, since an item's score or age may differ each time that it is fetched.
+  // The page is hashed by its labels, since an item's score or age may differ each time that it is fetched.
   const pageHash = hashOf(page.map(({ label }) => label));
   if (fetched.more === true) run.record((grove) => notePage(grove, run.runId, pageHash));
   // A replayed map phase may find that its items are all done. It still has their results to hand on.
@@ -74,14 +74,14 @@ interface Step {
   phase: PhaseDefinition;
   /** The phases whose results it is given. */
   inputs: string[];
-  /** Those, and the one that `skipIfEmpty` looks at. */
+  /** The phases in `inputs`, and the one that `skipIfEmpty` looks at. */
   needs: string[];
 }
 
 export const isCheckpointed = (end: PhaseEnd | undefined): boolean =>
   end !== undefined && (end.result !== null || end.status === 'skipped');
 
-/** Neighbours go together if they only read, and none needs another. A phase that writes goes alone. */
+/** Groups adjacent phases that can run at once: they only read, and none needs another. */
 function wavesOf(phases: PhaseDefinition[]): Step[][] {
   const waves: Step[][] = [];
   for (const [index, phase] of phases.entries()) {
@@ -133,7 +133,7 @@ export async function runPhases(run: Run, resumed: boolean): Promise<Ends> {
 
   for (const wave of wavesOf(run.definition.phases)) {
     run.signal.throwIfAborted();
-    await allOver(wave.filter(isReady).map(take));
+    await awaitAll(wave.filter(isReady).map(take));
     if (ends.values().some(({ status }) => status === 'paused' || status === 'cancelled')) break;
   }
   return ends;

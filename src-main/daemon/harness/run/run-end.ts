@@ -12,7 +12,7 @@ import { type Ends, isCheckpointed } from './phases.ts';
 import type { Run } from './run.ts';
 import { Stop } from './stop.ts';
 
-// Once or twice may be chance. After that, each try costs tokens for the same outcome.
+// One or two failures of a phase may be chance. After that, each try costs tokens for the same outcome.
 const MOST_FAILURES = 3;
 // With the waits between them, about ten hours. An outage should not cost a checkpoint.
 const MOST_FAILURES_OF_PROVIDER = 8;
@@ -31,21 +31,23 @@ function giveUpBatches(grove: Grove, run: Run): void {
   strikeBatches(grove, run.task, givenBatches(grove, run.runId), mostStrikes(run));
 }
 
-/** Takes what its map phases failed on from the run. Returns false if one of them got through no item at all. */
+/** Gives a strike to each item that a map phase failed on. Returns false if a phase finished no item at all. */
 function giveUpItems(grove: Grove, run: Run): boolean {
   const { runId, task, projectId } = run;
   const failed = failedItemsOf(grove, runId);
   const labels = new Set(failed.map(({ item }) => item));
-  const isFruitful = failed.every(({ phase }) => itemsOf(grove, { runId, phase }).some(({ error }) => error === null));
+  const madeProgress = failed.every(({ phase }) =>
+    itemsOf(grove, { runId, phase }).some(({ error }) => error === null),
+  );
   const batches = givenBatches(grove, runId).filter(
-    ({ id, session_id }) => !isFruitful || labels.has(`${id}`) || labels.has(session_id),
+    ({ id, session_id }) => !madeProgress || labels.has(`${id}`) || labels.has(session_id),
   );
   strikeBatches(grove, task, batches, mostStrikes(run));
   for (const { name: phase, mode, fetchConfig } of run.definition.phases) {
     if (mode !== 'map' || fetchConfig?.tool === 'vault_unprocessed') continue;
     strikeItems(grove, { runId, task, projectId, phase }, mostStrikes(run));
   }
-  return isFruitful;
+  return madeProgress;
 }
 
 export function reportSetAside({ context: { alerts, store }, task, projectId }: Run, names: string[]): void {
@@ -91,7 +93,7 @@ function passFinishedWork(grove: Grove, run: Run, ends: Ends): boolean {
   return true;
 }
 
-/** Ends the run in one transaction. `ended` is missing if its rows were taken from it. */
+/** Ends the run in one transaction. `ended` is missing if the run's rows have been deleted. */
 export function conclude(run: Run, reached: Ends | Stop): { ended?: RunSummary; more: boolean; setAside?: string[] } {
   const { runId, dryRun, context } = run;
   const conclusion: ReturnType<typeof conclude> = { more: false };

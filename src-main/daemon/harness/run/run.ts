@@ -15,14 +15,14 @@ export interface Run extends Omit<TaskScope, 'readOnly'> {
   models: Models;
   definition: TaskDefinition;
   signal: AbortSignal;
-  /** Since it was last taken up, a request has failed for a cause other than what it held. */
+  /** Whether the provider has failed a request, through no fault of its content, since the run last started. */
   providerFailed: boolean;
   abort(reason: Stop): void;
-  /** Throws if the run must not go on. */
+  /** Throws if the run has been cancelled, or its project deleted or excluded. */
   check(): void;
   /** Lends `work` the grove that holds the run's rows. Throws if they have been deleted. */
   withGrove<Result>(work: (grove: Grove) => Synchronous<Result>): Result;
-  /** Saves progress in one transaction, unless its rows have been taken from it. */
+  /** Saves progress in one transaction, unless the run's rows have been deleted. */
   record(work: (grove: Grove) => void): void;
 }
 
@@ -30,7 +30,7 @@ interface RunSetup extends Pick<Run, 'models' | 'definition' | 'runId' | 'projec
   groveName: string;
 }
 
-/** Its project can move, and its grove be renamed, while a run goes on. */
+/** Finds the grove that holds a running run: its project can move, and its grove be renamed, meanwhile. */
 function groveOfRun(store: Store, runId: number, lastSeenIn: string): string | undefined {
   const names = store.groveNames().toSorted((a, b) => Number(b === lastSeenIn) - Number(a === lastSeenIn));
   return names.find((name) => store.withGrove(name, (grove) => statusOfRun(grove, runId)) === 'running');
@@ -82,7 +82,7 @@ export function createRun(context: HarnessContext, { groveName, ...setup }: RunS
 }
 
 /** Like `Promise.all`, but it waits even after a rejection, so that no work outlives its run. */
-export async function allOver<Value>(work: Promise<Value>[]): Promise<Value[]> {
+export async function awaitAll<Value>(work: Promise<Value>[]): Promise<Value[]> {
   await Promise.allSettled(work);
   return Promise.all(work);
 }

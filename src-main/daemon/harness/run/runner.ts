@@ -5,7 +5,7 @@ import { toIso } from '../../../base/clock.ts';
 import { didYouMean } from '../../../base/config/suggest.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import * as rows from '../../store/harness/runs.ts';
-import { reprieve } from '../../store/harness/strikes.ts';
+import { retrySetAside } from '../../store/harness/strikes.ts';
 import { copyProjectToGrove, type ProjectRow, projectById } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
 import type { HarnessContext } from '../context.ts';
@@ -27,7 +27,7 @@ export interface RunOutcome {
   runId: number;
   /** `paused` keeps its checkpoint: the cap was reached, the provider is out, or Hypha is closing. */
   status: Exclude<RunStatus, 'running'>;
-  /** It got through its input, and a fetch said `more: true`. */
+  /** Whether the run finished its input and a fetch said `more: true`. */
   more: boolean;
 }
 
@@ -69,7 +69,7 @@ export function createRunner(context: HarnessContext, registry: TaskRegistry, mo
     return project;
   }
 
-  function endAtRest(grove: Grove, runId: number, stop: Stop, dryRun = false): void {
+  function endStoppedRun(grove: Grove, runId: number, stop: Stop, dryRun = false): void {
     rows.endRun(grove, runId, endForStop(stop, dryRun), toIso(clock.now()));
     announce(context, rows.runById(grove, runId) as RunSummary);
   }
@@ -77,22 +77,22 @@ export function createRunner(context: HarnessContext, registry: TaskRegistry, mo
   /** A run that is marked as running, but is not, was cut off by a crash. */
   function recover(grove: Grove): void {
     for (const { id, dry_run } of rows.runningRuns(grove)) {
-      if (!live.has(id)) endAtRest(grove, id, interrupted(), dry_run);
+      if (!live.has(id)) endStoppedRun(grove, id, interrupted(), dry_run);
     }
   }
 
-  function takeUp(grove: Grove, request: RunRequest, hash: string): number | undefined {
+  function resumeCheckpoint(grove: Grove, request: RunRequest, hash: string): number | undefined {
     recover(grove);
     const earlier = request.dryRun ? undefined : rows.checkpointedRun(grove, request);
     if (earlier?.hash === hash) {
       rows.resumeRun(grove, earlier.id);
       return earlier.id;
     }
-    if (earlier) endAtRest(grove, earlier.id, cancelled("The task's definition changed, so it started again."));
+    if (earlier) endStoppedRun(grove, earlier.id, cancelled("The task's definition changed, so it started again."));
     return undefined;
   }
 
-  async function carryOut(run: Run, resumed: boolean): Promise<RunOutcome> {
+  async function execute(run: Run, resumed: boolean): Promise<RunOutcome> {
     const { runId, task, projectId } = run;
     const release = power.hold();
     try {
@@ -128,15 +128,15 @@ export function createRunner(context: HarnessContext, registry: TaskRegistry, mo
     const project = projectToRunIn(projectId);
     const { runId, resumed } = store.withGrove(project.grove, (grove) => {
       copyProjectToGrove(grove, project);
-      if (request.trigger === 'manual' && !dryRun) reprieve(grove, request);
+      if (request.trigger === 'manual' && !dryRun) retrySetAside(grove, request);
       const hash = hashOf(definition);
-      const resumedId = takeUp(grove, request, hash);
+      const resumedId = resumeCheckpoint(grove, request, hash);
       const runId = resumedId ?? rows.insertRun(grove, { ...request, hash, at: toIso(clock.now()) });
       return { runId, resumed: resumedId !== undefined };
     });
     const run = createRun(context, { models, definition, runId, projectId, dryRun, groveName: project.grove });
-    // It begins only once it is listed: a listener to its first change may ask what is unfinished.
-    const ended = Promise.resolve().then(() => carryOut(run, resumed));
+    // The run begins only once it is in `live`, or a listener to its first change would take it for crashed.
+    const ended = Promise.resolve().then(() => execute(run, resumed));
     live.set(runId, { run, ended });
     events.changed('runs');
     return { runId, ended };
@@ -154,7 +154,7 @@ export function createRunner(context: HarnessContext, registry: TaskRegistry, mo
       await going?.ended;
       eachGrove(context, (grove) => {
         recover(grove);
-        if (rows.runById(grove, runId)?.resumable) endAtRest(grove, runId, stop);
+        if (rows.runById(grove, runId)?.resumable) endStoppedRun(grove, runId, stop);
       });
     },
     unfinished: () =>

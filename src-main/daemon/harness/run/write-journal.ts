@@ -5,7 +5,7 @@ import { redactedJson } from './run.ts';
 
 /** The writes of one conversation, and of its earlier attempts. */
 export interface Journal {
-  /** For the model, so that it does not write them again in other words. */
+  /** The writes of earlier attempts, shown to the model so that it does not repeat them in other words. */
   earlier: { tool: string; input: unknown; output: unknown }[];
   /** `input` has been through the tool's schema, so equal inputs are spelled alike. */
   write(tool: string, input: unknown, perform: () => Promise<unknown>): Promise<unknown>;
@@ -33,7 +33,7 @@ export function openJournal({ run, phase }: Execution, item: string | null): Jou
       const id = twin?.id ?? run.withGrove((grove) => rows.enterWrite(grove, run.runId, { ...entry, status }));
       if (run.dryRun) return PLANNED;
       const output = await perform().catch((error: unknown) => {
-        // A refusal changed nothing. After any other error, nobody knows.
+        // A refused write changed nothing. After any other error its outcome is unknown, so the entry stays.
         if (error instanceof HyphaError && !twin) run.record((grove) => rows.withdrawWrite(grove, id));
         throw error;
       });

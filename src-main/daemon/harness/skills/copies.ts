@@ -17,7 +17,7 @@ export interface WantedCopy {
 }
 
 interface CopyReport {
-  /** No longer wanted, but the user has edited them. From now on they are the user's. */
+  /** Copies that are no longer wanted, but stay because the user has edited them. */
   kept: string[];
   /** Why a path could not be written or removed. */
   failures: Map<string, string>;
@@ -48,7 +48,7 @@ export function skillFolders(paths: Paths): string[] {
   return [...new Set(folders)];
 }
 
-/** Whether the place is free, or holds just what Hypha wrote. */
+/** Whether the path is free, or holds exactly what Hypha wrote there. */
 function isOursToChange(path: string, ledger: Ledger): boolean {
   const stats = lstatSync(path, { throwIfNoEntry: false });
   return !stats || (stats.isFile() && fingerprint(readTextIfExists(path) ?? '') === ledger[path]?.fingerprint);
@@ -115,5 +115,5 @@ export function listInstalledSkills(paths: Paths): { path: string; edited: boole
   return Object.keys(ledger).map((path) => ({ path, edited: !isOursToChange(path, ledger) }));
 }
 
-/** For uninstalling. It needs no daemon, and a running one would put them back while an agent is connected. */
+/** Removes every unedited copy, for uninstalling. Stop the daemon first: it would write them again. */
 export const removeInstalledSkills = (paths: Paths): CopyReport => keepCopies(paths, []);

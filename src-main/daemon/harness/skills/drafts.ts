@@ -9,7 +9,7 @@ import { reviewable } from './document.ts';
 
 // One spore is a fact, which recall already brings to agents.
 const FEWEST_SPORES = 2;
-// Sixty of these are about 6,000 tokens.
+// Sixty spores of this length are about 6,000 tokens.
 const LONGEST_SPORE = 400;
 // Some of the latest spores are hidden from tasks, or about code that has changed.
 const CONSIDERED_PER_LISTED = 3;
@@ -31,7 +31,7 @@ export function material(view: View, worktree: string, limit: number): Output<'s
   return spores.length < FEWEST_SPORES ? [] : spores;
 }
 
-/** The rotation: a check sends a skill to the back. One whose revision awaits the user sits out. */
+/** The approved skills that were checked longest ago, except those with a revision that awaits the user. */
 export function longestUnchecked({ grove, projectId }: View, limit: number): SkillRow[] {
   const skills = listSkills(grove, { project_id: projectId });
   return skills

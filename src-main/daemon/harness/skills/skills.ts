@@ -71,7 +71,7 @@ export function createSkills(context: HarnessContext): Skills {
     const approved = eachGrove(context, (grove) => listSkills(grove, { status: 'approved' }));
     // A grove that cannot be read has not lost its skills.
     if (approved.length < store.groveNames().length) return [];
-    // Of two that want one path, the older keeps it.
+    // When two skills want the same path, the older one keeps it.
     const oldestFirst = approved.flat().sort((a, b) => a.id - b.id);
     const report = keepCopies(paths, oldestFirst.flatMap(copiesOf));
     failures = report.failures;

@@ -22,7 +22,7 @@ export const freshRecord = (now: number): ScheduleRecord => ({ scheduleFrom: now
 export function afterAttempt(record: ScheduleRecord, attempt: Attempt): ScheduleRecord {
   const { status, more, startedAt, endedAt, setup, offered } = attempt;
   const served = { scheduleFrom: endedAt, sessionsFrom: startedAt };
-  // That is progress, even if some of its items failed.
+  // A run that leaves a next page has made progress, even if some of its items failed.
   if (more) return { ...served, more };
   if (status === 'completed' || status === 'skipped') return { ...served, offered };
   const count = record.setback?.setup === setup ? record.setback.count + 1 : 1;
@@ -30,7 +30,7 @@ export function afterAttempt(record: ScheduleRecord, attempt: Attempt): Schedule
   return status === 'cancelled' ? { ...served, setback } : { ...record, setback };
 }
 
-/** Null once the task or its settings have been changed, which may be the cure. */
+/** When a task may run again after a setback. Null if it may now, as after a change to the task or settings. */
 export function retryAt({ setback }: ScheduleRecord, setup: string, now: number): number | null {
   // A time in the future means that the clock has been set back.
   if (setback?.setup !== setup || setback.at > now) return null;

@@ -27,7 +27,7 @@ import { afterAttempt, freshRecord, retryAt } from './schedule-record.ts';
 interface Waiting {
   sessions: number;
   awaitingConsent: number;
-  /** The same for as long as they are the same sessions. */
+  /** Changes when the set of waiting sessions does. */
   signature?: string;
 }
 
@@ -86,7 +86,7 @@ export interface TriggerParts {
   runner: Runner;
 }
 
-/** Where one task stands in one project. */
+/** The state of one task in one project: what waits for it, and whether it is due. */
 export interface TaskStatus {
   project: ProjectRow;
   task: TaskDefinition;
@@ -96,9 +96,9 @@ export interface TaskStatus {
   lastRun: LastRun | undefined;
   waiting: Waiting;
   awake: boolean;
-  /** Why it should start now, if it should. */
+  /** The trigger that makes the task due now, or null. */
   due: RunRequest['trigger'] | null;
-  /** What keeps it from running. One that is `chosen` is the user's wish, and no fault. */
+  /** What keeps the task from running. A `chosen` hold is the user's own wish, and raises no alert. */
   hold: { reason: string; chosen: boolean } | null;
   nextAt: number | null;
 }
@@ -109,7 +109,7 @@ const FOR_ALL_MODELS = ['off', 'cap_reached'];
 
 const SETBACKS = { failed: 'failed', paused: 'was paused', cancelled: 'was cancelled' };
 
-/** Each call of the result takes one look at the daemon, and gives a function that judges tasks by it. Nothing is written. */
+/** Each call of the result notes what is awake and unfinished, and gives a function that reads statuses. */
 export function createStatusReader(
   context: HarnessContext,
   { registry, models, runner }: TriggerParts,
@@ -153,8 +153,8 @@ export function createStatusReader(
     return { reason: `${task.name} ${SETBACKS[status]}${times}.${details}`, chosen: status === 'cancelled' };
   }
 
-  /** Items that a map fails on must not keep the sessions that have settled since waiting. */
-  function isOvertaken({ project, record: { setback }, lastRun, waiting }: Facts): boolean {
+  /** Whether sessions have settled since a run failed on some items. They need not wait for the retry. */
+  function hasNewerSessions({ project, record: { setback }, lastRun, waiting }: Facts): boolean {
     if (!setback?.offered || setback.offered === waiting.signature || lastRun?.status !== 'failed') return false;
     return store.withGrove(project.grove, (grove) => endedOnItems(grove, lastRun.id));
   }
@@ -178,7 +178,7 @@ export function createStatusReader(
     }
 
     const trigger = wanted();
-    const retry = isOvertaken(facts) ? null : retryAt(record, setup, now);
+    const retry = hasNewerSessions(facts) ? null : retryAt(record, setup, now);
     const hold = holdOf(facts, trigger ? retry : null);
     if (hold) return { ...facts, due: null, hold, nextAt: trigger ? retry : scheduledAt };
     const reason = `The last run of ${task.name} left its sessions waiting. It runs again when another one settles.`;

@@ -39,7 +39,7 @@ function stallAlert(
     const since = runningSince(status);
     if (since !== undefined && now - since >= LONGEST_RUN_MS) return `${task.name} has been running for over an hour.`;
     if (hold) return hold.chosen ? undefined : hold.reason;
-    // A retry that is under way has cured nothing yet.
+    // A task counts as stalled until its retry has succeeded.
     return record.setback && record.setback.status !== 'cancelled' ? `${task.name} is being tried again.` : undefined;
   }
   const stalled = statuses.filter(cause);
@@ -64,13 +64,13 @@ function historyAlert(statuses: TaskStatus[]): AlertDraft | null {
 
 export interface Triggers {
   recurringJobs: RecurringJob[];
-  /** Where each of the tasks stands in one project, or in all. */
+  /** The status of each task in one project, or in all. */
   statuses(tasks: TaskDefinition[], project?: ProjectRow): TaskStatus[];
   start(): void;
   close(): void;
 }
 
-/** It has no `runId` if no run could begin. */
+/** `runId` is missing if no run could begin. */
 type Outcome = Omit<RunOutcome, 'runId'> & { runId?: number };
 
 // Two, so that a project whose run hangs holds up no other. More would only queue at a local model.
@@ -161,7 +161,7 @@ export function createTriggers(context: HarnessContext, parts: TriggerParts): Tr
   }
 
   function note({ key, record, setup, waiting }: TaskStatus, outcome: Outcome, since: number): void {
-    // It may have been moved or deleted meanwhile.
+    // The project may have been moved or deleted during the run.
     const project = projectById(store.state, key.projectId);
     const run = project && store.withGrove(project.grove, (grove) => lastRunOf(grove, project.id, key.task));
     // A resumed run knows only the sessions that had settled when it first began.

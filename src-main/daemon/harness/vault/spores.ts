@@ -25,9 +25,9 @@ import {
 /** What the spore tools of one run need from the rest of the daemon. */
 export interface VaultAccess {
   withView: WithView;
-  /** In the worktree of the session, while that is there, else in the project's main folder. */
+  /** Anchors a spore in the session's worktree if that still exists, else in the project's main folder. */
   anchor(subject: Subject, sessionId?: string): Promise<Anchoring>;
-  /** Their ids, best first. */
+  /** The ids of the spores that resemble a text, best first. */
   sporesLike(text: string, limit: number): Promise<number[]>;
   alerts: Alerts;
   now(): string;
@@ -81,7 +81,7 @@ export async function createSpore(vault: VaultAccess, input: ParsedInput<'vault_
     if (forgotten && !twin) return { outcome: 'forgotten_by_user', spore_id: null };
     const draft = { project_id, type, content, files, anchors, sources, at, pinned: false, error_signature: null };
     return grove.transaction(() => {
-      // A twin gains the sources, and keeps the files and anchors that it has.
+      // A spore with the same text gains the sources, and keeps the files and anchors that it has.
       const { id } = keepSpore(grove, { ...draft, author: 'task', ...(twin && { files: [], anchors: undefined }) });
       rows.markOverturned(grove, id, overturned);
       return { outcome: twin ? 'already_known' : 'written', spore_id: id };

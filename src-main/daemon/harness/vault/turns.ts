@@ -50,7 +50,7 @@ function stepsOf(calls: Call[]): Step[] {
   return [...steps.values()].sort((a, b) => a.number - b.number);
 }
 
-/** The first says how it began, and the last ones how it came out. */
+/** Keeps the first step, which shows how the work began, and the last ones, which show how it ended. */
 function ends(steps: Step[], most: number): Step[] {
   return steps.length > most ? [...steps.slice(0, 1), ...steps.slice(1 - most)] : steps;
 }
@@ -95,7 +95,7 @@ const MOST_PROMPTS = 15;
 const LONGEST_LINE = 200;
 const MOST_FILES = 15;
 
-function told(db: Db, { id, session_id }: WaitingBatch, longest: number, agent_did: string[]): TaskBatch {
+function describeTurn(db: Db, { id, session_id }: WaitingBatch, longest: number, agent_did: string[]): TaskBatch {
   const { prompt_number, at, origin, prompt, answer, rewound } = digests.turnById(db, id) as digests.Turn;
   return {
     turn_id: id,
@@ -113,14 +113,14 @@ function told(db: Db, { id, session_id }: WaitingBatch, longest: number, agent_d
 
 export function turnInBrief(db: Db, batch: WaitingBatch): TaskBatch {
   const pathName = pathNamer(digests.sessionHead(db, batch.session_id) as digests.SessionHead);
-  return told(db, batch, LONGEST_TEXT, digestCalls(db, digests.workOfTurn(db, batch.id), pathName));
+  return describeTurn(db, batch, LONGEST_TEXT, digestCalls(db, digests.workOfTurn(db, batch.id), pathName));
 }
 
 export function turnInDetail(db: Db, batch: WaitingBatch, fromCall: number): Output<'vault_read_turn'> {
   const calls = digests.workOfTurn(db, batch.id);
   const next = fromCall + CALLS_IN_DETAIL;
   const page = calls.slice(fromCall - 1, next - 1).map((call, index) => callInDetail(db, call, fromCall + index));
-  return { ...told(db, batch, LONGEST_TEXT_IN_DETAIL, page), next_call: next <= calls.length ? next : null };
+  return { ...describeTurn(db, batch, LONGEST_TEXT_IN_DETAIL, page), next_call: next <= calls.length ? next : null };
 }
 
 /** A run that stops short of a session's end must not take an early guess for its conclusion. */

@@ -8,7 +8,7 @@ import { mayRead, type View, whileRoom } from './view.ts';
 type Given = Pick<Output<'vault_unprocessed'>, 'batches' | 'sessions'> & { taken: marks.WaitingBatch[] };
 
 function byBatch({ grove }: View, offered: marks.WaitingBatch[], limit: number): Given {
-  const told = [
+  const described = [
     ...whileRoom(
       offered
         .values()
@@ -16,10 +16,10 @@ function byBatch({ grove }: View, offered: marks.WaitingBatch[], limit: number):
         .map((batch) => turnInBrief(grove, batch)),
     ),
   ];
-  const batches = told.map((batch, index) =>
-    told[index + 1]?.session_id === batch.session_id ? batch : withEnding(grove, batch),
+  const batches = described.map((batch, index) =>
+    described[index + 1]?.session_id === batch.session_id ? batch : withEnding(grove, batch),
   );
-  return { batches, sessions: [], taken: offered.slice(0, told.length) };
+  return { batches, sessions: [], taken: offered.slice(0, described.length) };
 }
 
 function bySession({ grove }: View, offered: marks.WaitingBatch[], limit: number): Given {

@@ -14,7 +14,7 @@ export interface View extends Gate {
   grove: Grove;
   run: TaskScope;
   isWithheld(sessionId: string): boolean;
-  /** By its path from the project's root. */
+  /** Takes a path from the project's root. */
   isExcluded(file: string): boolean;
 }
 
@@ -32,12 +32,12 @@ export function mayWriteAbout(view: View, sessionId: string, batchId?: number): 
   return given.some(({ id }) => id === (batchId ?? id)) && !view.isWithheld(sessionId);
 }
 
-/** The same words whatever the cause, so that they tell nothing of a session that is out of bounds. */
+/** One message for every cause, so that it reveals nothing about a session that the task may not read. */
 export function notReadable(what: string): HyphaError {
   return new HyphaError('not_found', `There is no ${what} among this project's settled sessions.`);
 }
 
-/** A fix that Hypha noticed quotes its session, so it is behind that session's gate. */
+/** Whether a task may see a spore. An automatic fix quotes its session, so that session must be readable. */
 export function maySee(view: View, { project_id, author, sources, files }: StoredSpore): boolean {
   if (project_id !== view.projectId || files.some(view.isExcluded)) return false;
   if (sources.length === 0) return true;

@@ -10,9 +10,9 @@ export interface ScheduleKey {
 
 /** Times are in milliseconds. */
 export interface ScheduleRecord {
-  /** The schedule has been served up to here. */
+  /** The task's cron schedule has been followed up to this time. */
   scheduleFrom: number;
-  /** So have the sessions that had settled by this time. */
+  /** The sessions that had settled by this time have been offered to the task. */
   sessionsFrom: number;
   /** The waiting sessions that a run completed with, and so will not take if it is run again. */
   offered?: string;
@@ -27,7 +27,7 @@ export interface ScheduleRecord {
 
 interface Setback {
   status: 'failed' | 'paused' | 'cancelled';
-  /** How many in a row. */
+  /** How many setbacks in a row. */
   count: number;
   at: number;
   /** A digest of the definition and the settings that it happened with. */

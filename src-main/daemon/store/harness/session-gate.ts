@@ -46,12 +46,12 @@ export function gatedSession(db: Db, id: string): GatedSession {
 export interface BacklogSession {
   id: string;
   turns: number;
-  /** Of its prompts and answers, each counted up to the most that a task is given. */
+  /** The length of its prompts and answers, each counted up to the most that a task is given. */
   characters: number;
   calls: number;
 }
 
-/** The settled sessions that wait for the user's word. */
+/** The settled sessions that tasks may read only once the user agrees. */
 export function sessionsAwaitingConsent(db: Db, gate: Gate, longestText: number): BacklogSession[] {
   return db.all(
     `SELECT s.id, count(*) AS turns, (SELECT count(*) FROM activities WHERE session_id = s.id) AS calls,

@@ -50,8 +50,8 @@ export function workSetAside(db: Db, { projectId, task }: RunKey): string[] {
   return db.all<{ name: string }>(sql, { projectId, task }).map(({ name }) => name);
 }
 
-/** What was set aside gets one more run. */
-export function reprieve(db: Db, { projectId, task }: RunKey): void {
+/** Gives the work that was set aside one more try. */
+export function retrySetAside(db: Db, { projectId, task }: RunKey): void {
   const values = { projectId, task, strikes: MOST_STRIKES - 1 };
   db.run(`UPDATE distilled_batches SET strikes = @strikes WHERE ${BATCHES_ASIDE}`, values);
   db.run(`UPDATE item_strikes SET strikes = min(strikes, @strikes) WHERE ${OF_TASK}`, values);

@@ -10,7 +10,7 @@ export interface WaitingBatch {
 
 interface Undistilled {
   sessions: number;
-  /** Imported or old sessions that wait for the user's word. They are not among `sessions`. */
+  /** Imported or old sessions that wait for the user's consent. They are not among `sessions`. */
   awaitingConsent: number;
 }
 

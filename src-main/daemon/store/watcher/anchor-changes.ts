@@ -40,7 +40,7 @@ export function forgetChanges(db: Db, tree: Tree, before: string): void {
   db.run(`DELETE FROM anchor_changes WHERE ${IN_TREE} AND followed = 1 AND at < @before`, { ...tree, before });
 }
 
-/** Of files that are still there, the latest first. */
+/** The recent changes to files that still exist, the latest first. */
 export function recentChanges(db: Db, tree: Tree): RecentChange[] {
   return db.all(
     `SELECT path, is_new FROM anchor_changes CROSS JOIN canopy_entries USING (project_id, worktree, path)

@@ -13,16 +13,16 @@ export interface Shaped extends Address {
   shape: string;
 }
 
-/** What tells the code under another path or name. */
+/** What the code is recognised by after a rename or a move. */
 interface Likeness {
   shape: string;
   sketch: number[];
-  /** Of its file on the disk. */
+  /** The stamp and the content hash of its file on the disk. */
   stamp: string;
   hash: string;
   /** When it was first seen here with this shape, in milliseconds of the file system's time. */
   seenAt: number;
-  /** The file's other symbols, and the files that held a namesake. They were there already, so none is its new self. */
+  /** The file's other symbols, and the files that held a namesake. None can be this code after a rename. */
   neighbours: string[];
   copies: string[];
 }
@@ -84,7 +84,7 @@ export function activeAnchors(db: Db, projectId: string): DueAnchor[] {
   );
 }
 
-/** Those of active or dormant spores that have been seen in a file that changed lately. */
+/** The anchors of active or dormant spores that have been seen in a recently changed file. */
 export function anchorsInChanges(db: Db, tree: Tree): DueAnchor[] {
   return db.all(
     `SELECT anchor.id, max(NOT followed) AS changedAgain
@@ -138,7 +138,7 @@ export function symbolsIn(db: Db, tree: Tree, path: string): Shaped[] {
   );
 }
 
-/** With that shape, if one is given. */
+/** The symbols with this name and, if one is given, this shape. */
 export function symbolsCalled(db: Db, tree: Tree, name: string, shape: string | null = null): Shaped[] {
   return db.all(
     `${SYMBOLS} FROM canopy_symbols AS symbol CROSS JOIN canopy_entries ON id = entry_id

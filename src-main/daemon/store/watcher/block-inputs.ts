@@ -42,7 +42,7 @@ const SHELL_RUNS = `
     activities.started_at
   FROM activities CROSS JOIN sessions ON sessions.id = session_id`;
 
-/** Those with an id above `after` that began at or after `since`, in projects that have a map. */
+/** The shell commands with an id above `after` that began at or after `since`, in projects that have a map. */
 export function shellRunsBetween(db: Db, range: { after: number; since: string }): ShellRun[] {
   return db.all(
     `${SHELL_RUNS} WHERE activities.id > @after AND action = 'shell'

@@ -33,7 +33,7 @@ export interface ReceiptRow {
   recorded_at: string;
 }
 
-// Enough for each worktree and branch in use to keep its own.
+// Enough for each worktree and branch in use to keep its own receipt.
 const RECEIPTS_PER_CHECK = 20;
 
 export function mapHead(db: Db, projectId: string): MapHead | undefined {

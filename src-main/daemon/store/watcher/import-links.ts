@@ -3,7 +3,7 @@ import { IN_TREE, type Tree } from './canopy.ts';
 
 export interface StoredImport {
   entryId: number;
-  /** Of the file that has the import. */
+  /** The path of the importing file. */
   path: string;
   specifier: string;
 }

@@ -18,7 +18,7 @@ const COMPOUND = /[_$]|.\p{Lu}/u;
 const SHORTEST_BARE_WORD = 3;
 
 /** Whether `total`, `Cart.total`, `Cart#total` or `Cart::total` means this symbol. */
-function answersTo(symbol: Address, spelling: string): boolean {
+function matchesSpelling(symbol: Address, spelling: string): boolean {
   const name = spelling.replace(/\(\)$/, '');
   return symbol.name === name || symbolAt(symbol) === name || symbolAt(symbol) === name.replace(/::|(?<=\w)#/, '.');
 }
@@ -59,7 +59,7 @@ export interface AnchoringContext {
 export interface Subject {
   text: string;
   files: string[];
-  /** As the writer spelled them. With none, the text is searched for the files' symbols. */
+  /** Symbol names as the spore's author wrote them. With none, the text is searched for the files' symbols. */
   symbols?: string[];
   /** The spore that is being confirmed, edited or replaced. */
   earlier?: Pick<StoredSpore, 'id' | 'content'>;
@@ -87,7 +87,7 @@ function fileDeclaring(grove: Grove, tree: Tree, spelling: string): string {
       .replace(/\(\)$/, '')
       .split(/\.|::|(?<=\w)#/)
       .at(-1) ?? spelling;
-  const symbols = rows.symbolsCalled(grove, tree, name).filter((symbol) => answersTo(symbol, spelling));
+  const symbols = rows.symbolsCalled(grove, tree, name).filter((symbol) => matchesSpelling(symbol, spelling));
   const [path, ...others] = new Set(symbols.map((symbol) => symbol.path));
   if (path && others.length === 0) return path;
   const cause = path ? `is in ${others.length + 1} files, such as ${path} and ${others[0]}` : 'is not in the index';
@@ -96,18 +96,18 @@ function fileDeclaring(grove: Grove, tree: Tree, spelling: string): string {
 
 /** An ignored file comes and goes with builds, and differs between worktrees, so its absence says nothing. */
 async function ignoredAmong(env: Environment, cwd: string, paths: string[]): Promise<string[]> {
-  // It fails when none is ignored, and in a folder without git.
+  // `git check-ignore` fails when no path is ignored, and in a folder without git.
   const listed = await runGit(['check-ignore', '-z', '--stdin'], { cwd, env, input: paths.join('\0') }).catch(() => '');
   return listed.split('\0');
 }
 
-function spelledOut(spelling: string, symbols: Sighting[], files: string[]): Sighting[] {
-  const meant = symbols.filter((symbol) => answersTo(symbol, spelling));
+function symbolsSpelled(spelling: string, symbols: Sighting[], files: string[]): Sighting[] {
+  const meant = symbols.filter((symbol) => matchesSpelling(symbol, spelling));
   if (meant.length > 0) return meant;
   throw new HyphaError('invalid_input', `There is no symbol "${spelling}" in ${files.join(', ')}.`);
 }
 
-/** The earlier symbols that still belong. A renamed one is in the text by an old name. */
+/** The earlier anchors that the new text still refers to, by a symbol's present name or an old one. */
 function carriedOver({ text, symbols }: Subject, earlier: Earlier[]): Earlier[] {
   if (symbols) return [];
   return earlier.filter(({ named, places }) => named || mentionedIn(text, places).length > 0);
@@ -147,7 +147,7 @@ export async function takeAnchors(context: AnchoringContext, tree: Tree, subject
   const at = (anchors: Earlier[]): Sighting[] =>
     symbols.filter((symbol) => anchors.some((anchor) => isSameAddress(anchor.at, symbol)));
   const named = [
-    ...spellings.flatMap((spelling) => spelledOut(spelling, symbols, files)),
+    ...spellings.flatMap((spelling) => symbolsSpelled(spelling, symbols, files)),
     ...at(carried.filter((anchor) => anchor.named)),
   ];
   const chosen = named.length > 0 ? named : [...at(carried), ...mentionedIn(text, symbols)];

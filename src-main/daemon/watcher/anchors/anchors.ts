@@ -20,20 +20,20 @@ import { isDistinctive, isSameAddress, resemblance } from './code-identity.ts';
 import { isBystander, locate, namesakeFiles, withPlace } from './locate.ts';
 import { placeOf, type Sighting } from './sightings.ts';
 
-// Like git's threshold for a rename. A name that has stayed is evidence too, so then less is asked.
+// The resemblance that makes a rename, as in git. Less is needed when the name has stayed the same.
 const ALIKE = 0.5;
 const ALIKE_WITH_SAME_NAME = 0.25;
-// Each is read and parsed.
-const MOST_SUSPECTS = 40;
+// Each candidate file is read and parsed.
+const MOST_CANDIDATES = 40;
 
 const isNamesake = (a: string, b: string): boolean => posix.basename(a) === posix.basename(b);
 
 /** The files into which lost code may have gone, the likeliest first. A whole file can only have become a new one. */
-function suspectsFor({ path, name }: Place, changes: RecentChange[]): string[] {
+function candidateFiles({ path, name }: Place, changes: RecentChange[]): string[] {
   const paths = changes.filter(({ is_new }) => name !== null || is_new).map((change) => change.path);
   const namesakes = paths.filter((other) => isNamesake(other, path));
   const nearby = paths.filter((other) => posix.dirname(other) === posix.dirname(path));
-  return [...new Set([...namesakes, ...nearby, ...paths])].slice(0, MOST_SUSPECTS);
+  return [...new Set([...namesakes, ...nearby, ...paths])].slice(0, MOST_CANDIDATES);
 }
 
 /** Under another name in another file, code that was there all along looks just like a successor. */
@@ -42,7 +42,7 @@ function isNewcomer({ path, likeness }: Place, other: Sighting, changes: RecentC
   return other.changedAt > likeness.seenAt && changes.some((change) => change.is_new && change.path === other.path);
 }
 
-/** Zero for code that is not the same thing. */
+/** How likely `other` is to be the anchored code after a rename or a move. Zero rules it out. */
 function likelihood(place: Place, other: Sighting, changes: RecentChange[]): number {
   if ((place.name === null) !== (other.name === null) || isBystander(place, other)) return 0;
   const { shape, sketch, neighbours } = place.likeness;
@@ -74,8 +74,8 @@ type Survey = (paths: string[]) => Promise<Sighting[]>;
 // An agent may write the new file several tool calls before or after it deletes the old one.
 const RENAME_WINDOW_MS = 10 * MINUTE;
 
-/** Its next rename must be told by what it looks like now, and by what stands beside it now. */
-async function seeAgain({ places }: Anchor, found: rows.Shaped, survey: Survey): Promise<Place | undefined> {
+/** Records an anchor's present content and neighbours, by which its next rename will be recognised. */
+async function refreshPlace({ places }: Anchor, found: rows.Shaped, survey: Survey): Promise<Place | undefined> {
   const seen = await survey([found.path]);
   const sighting = seen.find((one) => isSameAddress(one, found) && one.shape === found.shape);
   const known = places.find((place) => isSameAddress(place, found));
@@ -84,9 +84,9 @@ async function seeAgain({ places }: Anchor, found: rows.Shaped, survey: Survey):
   return placeOf({ ...sighting, seenAt }, seen, (known ?? places[0]).likeness.copies);
 }
 
-async function trace({ places }: Anchor, changes: RecentChange[], survey: Survey): Promise<Place | undefined> {
+async function findSuccessor({ places }: Anchor, changes: RecentChange[], survey: Survey): Promise<Place | undefined> {
   for (const place of places) {
-    const seen = await survey(suspectsFor(place, changes));
+    const seen = await survey(candidateFiles(place, changes));
     const successor = successorOf(place, seen, changes);
     if (successor) return placeOf(successor, seen, place.likeness.copies);
   }
@@ -136,7 +136,7 @@ export function createAnchors({ store, jobs, clock, events }: WatcherContext): A
         continue;
       }
       changes ??= inGrove(tree, (grove) => recentChanges(grove, tree)) ?? [];
-      const place = await (found ? seeAgain(anchor, found, survey) : trace(anchor, changes, survey));
+      const place = await (found ? refreshPlace(anchor, found, survey) : findSuccessor(anchor, changes, survey));
       inGrove(tree, (grove) => {
         // The spore may have been edited or forgotten meanwhile, and another worktree may have added a place.
         const current = rows.anchorById(grove, id);

@@ -77,7 +77,7 @@ export function judge(db: Db, tree: Tree, sporeId: number): Verdict {
   const findings = rows
     .anchorsOf(db, sporeId)
     .map((anchor) => examine(db, tree, anchor))
-    // Of the overloads at one address, the one that has changed speaks for all.
+    // Overloads share one address, which counts as changed if any of them has.
     .sort((a, b) => Number(a.freshness === 'fresh') - Number(b.freshness === 'fresh'))
     .filter(({ at }, index, all) => all.findIndex((other) => isSameAddress(other.at, at)) === index);
   return {

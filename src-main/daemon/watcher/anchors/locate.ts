@@ -17,20 +17,20 @@ function copiesOf(db: Db, tree: Tree, { path, name, shape }: Shaped): Shaped[] {
   return alike.filter((copy) => copy.path !== path);
 }
 
-/** The other files that hold a copy of it, or other code under its name. */
+/** The other files that hold a copy of this code, or other code under its name. */
 export function namesakeFiles(db: Db, tree: Tree, code: Shaped): string[] {
   const namesakes = code.name === null ? copiesOf(db, tree, code) : rows.symbolsCalled(db, tree, code.name);
   const alike = namesakes.filter(({ parent, shape }) => parent === code.parent || shape === code.shape);
   return [...new Set(alike.map(({ path }) => path))].filter((path) => path !== code.path);
 }
 
-/** Whether it was there beside the anchored code, and so cannot be what became of it. */
+/** Whether `other` already existed beside the anchored code, and so cannot be that code renamed or moved. */
 export function isBystander({ path, likeness }: Place, other: Address): boolean {
   if (other.path !== path) return likeness.copies.includes(other.path);
   return likeness.neighbours.includes(symbolAt(other) ?? '');
 }
 
-/** Renamed within its file, or moved to another, and otherwise the same. */
+/** Finds anchored code that was renamed within its file, or moved to another, without being edited. */
 function unchangedElsewhere(db: Db, tree: Tree, place: Place, shapes: string[]): Shaped | undefined {
   const { shape, sketch } = place.likeness;
   if (place.name === null && !isDistinctive(sketch)) return undefined;

@@ -60,8 +60,8 @@ export function createAutoReconciler(
 
   const isMoving = (projectId: string): boolean => grovesBeingLeft(store.state, projectId).length > 0;
 
-  /** Says whether it is time to write. If it is not, another attempt is due. */
-  function isItsTurn(projectId: string): boolean {
+  /** Whether the map may be reconciled now. If not, a later attempt is scheduled. */
+  function mayReconcileNow(projectId: string): boolean {
     if (closed || deadlines.has(projectId)) return false;
     if (power.state() === 'deep_sleep' || isMoving(projectId) || isBusy(projectId)) {
       arm(projectId, clock.now() + BUSY_WAIT_MS);
@@ -72,9 +72,9 @@ export function createAutoReconciler(
   }
 
   async function attempt(projectId: string): Promise<void> {
-    if (closed || !(isMoving(projectId) || ratifiedMap(projectId)) || !isItsTurn(projectId)) return;
+    if (closed || !(isMoving(projectId) || ratifiedMap(projectId)) || !mayReconcileNow(projectId)) return;
     const expected = ratifiedMap(projectId)?.store_version ?? 0;
-    if (await writer.reconcile({ projectId, expected }, () => isItsTurn(projectId))) {
+    if (await writer.reconcile({ projectId, expected }, () => mayReconcileNow(projectId))) {
       alerts.resolve('job_failed', `reconcile:${projectId}`);
     }
   }

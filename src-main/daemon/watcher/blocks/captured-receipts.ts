@@ -26,7 +26,7 @@ const tidy = (command: string): string =>
 
 /** Whether a run's success is the success of the command that `pattern` names, in that worktree. */
 function isRunOf(pattern: string, run: { command: string; input: string | null; worktree: string }): boolean {
-  // Such a call succeeds by starting.
+  // A background command reports success as soon as it has started.
   if (IN_BACKGROUND.test(run.input ?? '')) return false;
   const cd = LEADING_CD.exec(run.command);
   const staysPut = cd?.slice(1).some((folder) => folder?.replace(/\/$/, '') === run.worktree);
@@ -44,7 +44,7 @@ interface CapturedReceipts {
 }
 
 type PlacedRun = ShellRun & { worktree: string };
-type Claimant = { block: StoredBlock; check: string; command: string };
+type RequiredCheck = { block: StoredBlock; check: string; command: string };
 
 // After the hook has had its answer, and after the watcher has heard of the edits that came before the run.
 const SETTLE_MS = SECOND;
@@ -66,7 +66,7 @@ export function createCapturedReceipts(
   const reviews = new PQueue({ concurrency: 1 });
   let closed = false;
 
-  function claimants(run: PlacedRun): Claimant[] {
+  function checksRunBy(run: PlacedRun): RequiredCheck[] {
     const map = withProjectIfAny(store, run.project_id, (grove) => mapOf(grove, run.project_id));
     return (map?.blocks ?? []).flatMap((block) =>
       block.requires.flatMap(({ check, command }) =>
@@ -76,7 +76,7 @@ export function createCapturedReceipts(
   }
 
   /** Returns false if it is too early to tell, because the index lacks a change from before the run. */
-  async function judge(run: PlacedRun, { block, check, command }: Claimant): Promise<boolean> {
+  async function judge(run: PlacedRun, { block, check, command }: RequiredCheck): Promise<boolean> {
     const began = Date.parse(run.started_at);
     const { project_id: projectId, worktree, session_id } = run;
     const content = await contentOnDisk(context, { projectId, worktree }, block.members);
@@ -103,7 +103,7 @@ export function createCapturedReceipts(
     return true;
   }
 
-  /** Returns whether the run is done with. */
+  /** Records the receipts that a run has earned. Returns false if the run must be looked at again later. */
   async function settle(run: PlacedRun): Promise<boolean> {
     if (run.success !== 1) return run.success === 0;
     if (isBusy(run.project_id)) {
@@ -111,7 +111,7 @@ export function createCapturedReceipts(
       return false;
     }
     let judged = true;
-    for (const claimant of claimants(run)) judged = (await judge(run, claimant)) && judged;
+    for (const required of checksRunBy(run)) judged = (await judge(run, required)) && judged;
     return judged;
   }
 
@@ -121,7 +121,7 @@ export function createCapturedReceipts(
     const since = toIso(Math.max(startedAt, clock.now() - OLDEST_RUN_MS));
     const range = { after: lastSeenId, since };
     for (const run of eachGrove(context, (grove) => shellRunsBetween(grove, range)).flat()) {
-      if (isPlaced(run) && claimants(run).length > 0) waiting.set(run.id, run.project_id);
+      if (isPlaced(run) && checksRunBy(run).length > 0) waiting.set(run.id, run.project_id);
       lastSeenId = Math.max(lastSeenId, run.id);
     }
     lastSeenId = Math.max(lastSeenId, firstIdAt(clock.now()) - 1);

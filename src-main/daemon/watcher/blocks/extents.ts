@@ -6,6 +6,7 @@ import { RecentMap } from '../../../base/recent-map.ts';
 import type { Store } from '../../store/store.ts';
 import type { WatcherContext } from '../context.ts';
 import type { Tree } from '../tick.ts';
+import { treeKey } from '../tick.ts';
 import { type Member, type Role, roleMatcher } from './globs.ts';
 import { filePages, importsOf } from './grove-reads.ts';
 
@@ -34,10 +35,10 @@ interface Measures {
   unmapped: string[];
 }
 
-// The trees that someone is looking at, or working in.
+// Enough for the trees that a user looks at or works in at one time.
 const REMEMBERED_TREES = 8;
 
-/** Files go in by the order of their paths. */
+/** Files must be added in the order of their paths. */
 function addToContentHash(hash: Hash, path: string, contentHash: string): void {
   hash.update(`${path}\0${contentHash}\0`);
 }
@@ -89,13 +90,12 @@ async function measure(store: Store, tree: Tree, memberLists: Member[][]): Promi
 export function createSurveyor(store: Store): Surveyor {
   type Pass = { globs: string; begun: boolean; outdated: boolean; result: Promise<Measures> };
   const passes = new RecentMap<string, Pass>(REMEMBERED_TREES);
-  const keyOf = ({ projectId, worktree }: Tree): string => `${projectId}\n${worktree}`;
 
   function passFor(tree: Tree, memberLists: Member[][]): Pass {
     const globs = JSON.stringify(memberLists);
-    const previous = passes.get(keyOf(tree));
+    const previous = passes.get(treeKey(tree));
     if (previous?.globs === globs && !previous.outdated) return previous;
-    // In turn, so that a page which refreshes all through a first scan has one pass running and one waiting.
+    // Passes run in turn, so a page that keeps refreshing during a first scan has one running and one waiting.
     const result = Promise.allSettled([previous?.result]).then(() => {
       pass.begun = true;
       return measure(store, tree, memberLists);
@@ -104,7 +104,7 @@ export function createSurveyor(store: Store): Surveyor {
     result.catch(() => {
       pass.outdated = true;
     });
-    passes.set(keyOf(tree), pass);
+    passes.set(treeKey(tree), pass);
     return pass;
   }
 
@@ -115,7 +115,7 @@ export function createSurveyor(store: Store): Surveyor {
       return { blocks: blocks.map((block, index) => [block, extents[index] as Extent]), unmapped };
     },
     outdate(tree) {
-      for (const [key, pass] of passes) if (pass.begun && (!tree || key === keyOf(tree))) pass.outdated = true;
+      for (const [key, pass] of passes) if (pass.begun && (!tree || key === treeKey(tree))) pass.outdated = true;
     },
   };
 }
@@ -129,7 +129,7 @@ interface BlockContent {
   unindexed: string | undefined;
 }
 
-/** By ctime, which a move or a restored mtime does not hide. */
+/** Uses ctime, which a move or a restored mtime does not hide. */
 function changeTime(file: string): Promise<number> {
   return lstat(file).then(
     ({ ctimeMs }) => Math.floor(ctimeMs),

@@ -9,7 +9,7 @@ interface Folder {
   path: string;
   parent: Folder | undefined;
   children: Folder[];
-  /** These three count the folders below it too. */
+  /** `files`, `code` and `namedTests` include the folders below. */
   files: number;
   code: number;
   namedTests: number;

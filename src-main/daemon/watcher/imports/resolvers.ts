@@ -17,7 +17,7 @@ export const resolveGo: Resolver = (specifier, importer, view) => {
 // A static member of a nested class is two names past its file.
 const MOST_NAMES_TRIED = 3;
 
-/** By the packages that files declare, wherever they are. */
+/** Resolves by the packages that files declare, whichever folder they are in. */
 export const resolveJava: Resolver = (specifier, importer, view) => {
   const wholePackage = specifier.endsWith('.*') ? view.declarers(`java:${specifier}`) : [];
   if (wholePackage.length > 0) return wholePackage.map(({ path }) => path);

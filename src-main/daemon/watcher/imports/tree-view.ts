@@ -3,7 +3,7 @@ import { type DeclaringFile, entryIdAt, filesDeclaring, filesDirectlyIn } from '
 import type { Tree } from '../tick.ts';
 import { folderOf, nearest } from './paths.ts';
 
-/** The same for all the files that one import can mean, such as `a.ts`, `a.d.ts` and `a/index.js`. */
+/** A stem shared by all the files that one import can mean, such as `a.ts`, `a.d.ts` and `a/index.js`. */
 function stemOf(path: string): string {
   return path.replace(/(\.d)?\.[^./]+$/, '').replace(/(^|\/)(index|__init__|mod)$/, '');
 }

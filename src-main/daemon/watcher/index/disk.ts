@@ -69,7 +69,7 @@ export function stampOfAll(root: string, paths: string[]): string | null {
   }
 }
 
-/** For one job: it remembers which folders are real. */
+/** Open one for each job, because it caches which folders are not symlinks. */
 export function openDisk(root: string): Disk {
   const realFolders = new Map([['', true]]);
   const lstat = (path: string): Stats | null => unlessMissing(() => lstatSync(join(root, path)));

@@ -71,7 +71,7 @@ async function drainSlice(pass: Pass, items: BacklogItem[]): Promise<void> {
   });
   result.changes.push(...changes);
   result.failed.push(...failed);
-  // Once it stands for everything, the set need not grow.
+  // A full set of suspects gets the root, which stands for every path.
   if (items.length > 0) memory.checked = undefined;
   for (const { path } of items) memory.suspects?.add(memory.suspects.size < MOST_SCOPES ? path : '');
 }

@@ -8,7 +8,7 @@ import { countEntries, malformedManifests } from '../../store/watcher/canopy.ts'
 import type { Tree } from '../tick.ts';
 import { Deferral, type Pass, withTreeGrove } from './pass.ts';
 
-// Longer than git takes by itself. What lasts this long waits for a person, who may have gone home.
+// How long indexing waits for a merge or a rebase. One that lasts longer is waiting for a person.
 export const PATIENCE_MS = 5 * MINUTE;
 // A file that is being replaced fails once, or twice at most.
 const FAILURES_BEFORE_ALERT = 3;
@@ -108,7 +108,7 @@ export function reportHeldFiles(pass: Pass): void {
   );
 }
 
-/** Not one that is only being edited, nor one below the root, which may be a template or a test's fixture. */
+/** Reports manifests in the root that have stayed broken. Deeper ones may be templates or test fixtures. */
 export function reportMalformedManifests(pass: Pass): void {
   const longAgo = toIso(pass.context.clock.now() - PATIENCE_MS);
   const paths = withTreeGrove(pass, (grove) => malformedManifests(grove, pass.tree))

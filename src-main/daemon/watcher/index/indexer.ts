@@ -6,6 +6,7 @@ import { countBacklog } from '../../store/watcher/backlog.ts';
 import { countEntries, deleteTreeSlice, saveTree, type TreeRow, treeRow } from '../../store/watcher/canopy.ts';
 import type { WatcherContext } from '../context.ts';
 import type { GitRefs, TickRequest, TickResult, Tree } from '../tick.ts';
+import { treeKey } from '../tick.ts';
 import { detect, NO_REFS } from './detect.ts';
 import { drain, SLICE_FILES } from './drain.ts';
 import { deferIfUnsettled, reportHeldFiles, reportMalformedManifests, resolveTroubles } from './index-alerts.ts';
@@ -29,8 +30,6 @@ export interface Indexer {
   /** Ends git, and makes the ticks in flight reject. Their work stays on the backlog. */
   close(): void;
 }
-
-const keyOf = (tree: Tree): string => `${tree.projectId}:${tree.worktree}`;
 
 const refsOf = (row: TreeRow | undefined): GitRefs =>
   row ? { head: row.head, branch: row.branch, baseline: row.baseline } : NO_REFS;
@@ -72,8 +71,8 @@ export function createIndexer(context: WatcherContext): Indexer {
 
   function begin(request: TickRequest): Pass {
     const { tree } = request;
-    const memory = memories.get(keyOf(tree)) ?? { gitError: null, suspects: null, reported: new Map() };
-    memories.set(keyOf(tree), memory);
+    const memory = memories.get(treeKey(tree)) ?? { gitError: null, suspects: null, reported: new Map() };
+    memories.set(treeKey(tree), memory);
     const stored = storedRow(tree);
     const result: TickResult = {
       tree,
@@ -98,14 +97,14 @@ export function createIndexer(context: WatcherContext): Indexer {
       await yieldToEvents();
       if (closing.signal.aborted) return;
     }
-    memories.delete(keyOf(tree));
+    memories.delete(treeKey(tree));
     resolveTroubles(context.alerts, tree);
     events.changed('code');
   }
 
   return {
     async tick(request) {
-      await forgetting.get(keyOf(request.tree));
+      await forgetting.get(treeKey(request.tree));
       const pass = begin(request);
       const { tree, memory, result } = pass;
       const refsBefore = result.refs;
@@ -129,7 +128,7 @@ export function createIndexer(context: WatcherContext): Indexer {
       return { files, ...waiting(tree), refs: refsOf(storedRow(tree)) };
     },
     forget(tree) {
-      const key = keyOf(tree);
+      const key = treeKey(tree);
       const done = forgetting.get(key) ?? drop(tree).finally(() => forgetting.delete(key));
       forgetting.set(key, done);
       return done;

@@ -30,7 +30,7 @@ function statOf(path: string): ReturnType<typeof lstatSync> {
   }
 }
 
-/** Decoding has replaced some of its bytes, and so it names nothing on the disk. */
+/** Whether the name is not UTF-8: decoding replaced some of its bytes, so it names nothing on the disk. */
 const isMisnamed = (root: string, path: string): boolean => path.includes('\ufffd') && !statOf(join(root, path));
 
 function textOf(file: string): string {
@@ -64,7 +64,7 @@ function walk(root: string, start: string, scopes: Scopes, found: Set<string>): 
       }
     } catch (error) {
       if (folder === '') throw error;
-      // Listed, it fails as a file would, and so is retried and reported.
+      // An unreadable folder is listed like a file, so that reading it fails, is retried and is reported.
       if (!isMissing(error) || isMisnamed(root, folder)) found.add(folder);
       return;
     }

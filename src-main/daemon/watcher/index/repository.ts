@@ -5,7 +5,7 @@ import { lineageOf, type Scopes, SKIPPED_FOLDERS } from './scopes.ts';
 
 export const isRepository = (folder: string): boolean => existsSync(join(folder, '.git'));
 
-/** Null where git ran and refused. */
+/** Git's output, or null if git ran and exited with an error. */
 async function unlessRefused(output: Promise<string>): Promise<string | null> {
   try {
     return await output;

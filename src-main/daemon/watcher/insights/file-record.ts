@@ -9,7 +9,7 @@ interface Partner {
   confidence: number;
 }
 
-// In a backtest, these two raised a false alarm on 4 to 8% of commits, and 3 with 0.5 on half of them.
+// In a backtest, these limits raised a false alarm on 4 to 8% of commits. Limits of 3 and 0.5 did on half.
 const LEAST_SUPPORT = 5;
 const LEAST_CONFIDENCE = 0.9;
 
@@ -19,11 +19,11 @@ const HALF_LIFE_MS = 30 * DAY;
 const HORIZON_MS = 6 * HALF_LIFE_MS;
 // One sound event that never ages, so that trust comes back to a file that is left alone.
 const BENEFIT_OF_DOUBT = 1;
-// Two fixes may be one bug.
+// Two fixes may be for one bug, so low trust takes three.
 const LEAST_DEFECTS = 3;
 const LOW_TRUST = 0.5;
 
-// Whole weeks, so that weekends weigh the same in both.
+// Both periods are whole weeks, so that weekends weigh the same in each.
 export const RECENT_DAYS = 7;
 export const EARLIER_DAYS = 28;
 // Any feature brings a file three or four commits in a week.

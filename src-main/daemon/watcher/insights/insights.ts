@@ -24,7 +24,7 @@ interface Verdict extends Risk {
   path: string | null;
 }
 
-// More of one kind than anyone reads. The rest share one alert.
+// Nobody reads more alerts of one kind than this, so the rest share a summary.
 const MOST_OF_A_KIND = 10;
 const DRIFT = 'graph_vs_disk_drift';
 
@@ -157,7 +157,7 @@ export function createInsights(context: WatcherContext): Insights {
     });
   }
 
-  /** Returns whether there is a burst to settle. */
+  /** Records a tick's changes. Returns whether there is a burst to settle. */
   function gather(grove: Grove, { tree, refs, source, firstScan, changes: changed }: TickResult): boolean {
     const known = rows.findTree(grove, tree.projectId, tree.worktree);
     const row = known ?? rows.insertTree(grove, tree.projectId, tree.worktree);

@@ -40,7 +40,7 @@ function isToml(text: string): boolean {
   }
 }
 
-/** An empty one is not: it is a common way to mark a folder. */
+/** An empty manifest is not malformed: it is a common way to mark a folder. */
 export function isMalformedManifest(path: string, text: string): boolean {
   if (!isManifest(path)) return false;
   if (path.endsWith('.mod')) return !goModule(text) && text.replace(/\/\/.*/g, '').trim() !== '';

@@ -6,7 +6,7 @@ import { PYTHON } from './syntax/python.ts';
 import { RUST } from './syntax/rust.ts';
 import type { Syntax } from './syntax/syntax.ts';
 
-/** By the name of the grammar. scripts/lib/bundle.js ships these. */
+/** Each language's syntax, by the name of its grammar. scripts/lib/bundle.js ships these. */
 export const SYNTAXES = {
   typescript: ECMASCRIPT,
   tsx: ECMASCRIPT,

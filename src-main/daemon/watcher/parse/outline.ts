@@ -17,7 +17,7 @@ const LONGEST_PARSE_MS = 5000;
 const parsers = new Map<GrammarName, Promise<Parser>>();
 let runtime: ReturnType<typeof loadRuntime> | undefined;
 
-/** The build puts it beside the bundle. From source, it is in its package. */
+/** The build puts the WebAssembly files beside the bundle. Run from source, they are in their package. */
 function wasmFile(name: string): string {
   const bundled = join(import.meta.dirname, name);
   return existsSync(bundled)
@@ -47,14 +47,14 @@ function parserFor(grammar: GrammarName): Promise<Parser> {
 function parseInTime(parser: Parser, text: string): Tree | null {
   const deadline = performance.now() + LONGEST_PARSE_MS;
   const tree = parser.parse(text, null, { progressCallback: () => performance.now() > deadline });
-  // Or the next parse would resume this one.
+  // Without a reset, the next parse would resume the one that timed out.
   if (!tree) parser.reset();
   return tree;
 }
 
 export interface Outline {
   language: string | null;
-  /** Of the whole file: the same after a reformat. */
+  /** A hash of the whole file's tokens, which a reformat does not change. */
   shapeHash: string;
   symbols: CodeSymbol[];
   /** As written in the file, with one for each name of a list. */

@@ -52,7 +52,7 @@ export interface CodeSymbol {
   parent: string | null;
   line: number;
   endLine: number;
-  /** Of its tokens without its own name, so the same after a reformat, a move or a rename. */
+  /** A hash of the symbol's tokens without its name, which a reformat, a move or a rename does not change. */
   shapeHash: string;
 }
 

@@ -84,7 +84,7 @@ export function tokenize(text: string, landmarks: Landmark[], { semicolons, bare
           texts[texts.length - 1] = last.slice(STRING_MARK.length);
         }
         break;
-      // It only continues a line.
+      // A backslash only continues a line.
       case '\\':
         return;
       case '|':

@@ -8,7 +8,7 @@ import type { TickListener, TickResult, Tree } from '../tick.ts';
 export const tickAlertKey = (tree: Tree): string => `tick:${tree.worktree}`;
 const listenersAlertKey = (tree: Tree): string => `listeners:${tree.worktree}`;
 
-/** For a tree that will not tick again, so that no success could resolve them. */
+/** Resolves the alerts of a tree that will not tick again, since no later success could. */
 export function resolveTickAlerts({ alerts }: WatcherContext, tree: Tree): void {
   alerts.resolve('watch_failed', tickAlertKey(tree));
   alerts.resolve('job_failed', listenersAlertKey(tree));
@@ -76,7 +76,7 @@ export async function tellListeners(
       suggestedAction: 'Stale memory, hints or blocks may lag. This alert resolves when the next change goes through.',
     });
   } else if (result.changes.length > 0) {
-    // A tick that changed nothing gave them nothing to fail at.
+    // Only a tick with changes shows that the listeners work again.
     alerts.resolve('job_failed', key);
   }
 }

@@ -9,7 +9,7 @@ import { type FileEvents, listenToFiles } from './file-events.ts';
 
 /** Gives a tree as much of chokidar as memory and the system allow. Polls go on whatever it decides. */
 interface Backend {
-  /** After each tick that looked, which is when the tree's size is known. */
+  /** Adjusts the watches. Called after each tick that detected changes, when the tree's size is known. */
   follow(result: TickResult, tree: { files: number; only: string[]; overflowed: boolean }): Promise<void>;
   status(): Pick<Watch, 'backend' | 'backend_error'>;
   /** How many files it holds watches for. */

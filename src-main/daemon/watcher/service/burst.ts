@@ -6,7 +6,7 @@ import { type Demand, demand } from './ticker.ts';
 export interface Bursts {
   /** A file or a folder, from the root. */
   hint(path: string): void;
-  /** Something moved in git's own folder. */
+  /** Something changed in the .git folder. */
   git(): void;
   /** The system's queue of events may have run over. */
   overflow(): void;

@@ -142,7 +142,7 @@ export function listenToFiles(context: WatcherContext, options: FileEventOptions
     if (!closing.signal.aborted) bursts.hint(fromRoot(folder));
   }
 
-  /** In its turn, since a watcher that is closed while it starts is never ready. */
+  /** Stops watching a folder. It is queued, because a watcher that is closed while starting never gets ready. */
   function release(folder: string): void {
     if (!folders.has(folder)) return;
     enqueue(async () => {

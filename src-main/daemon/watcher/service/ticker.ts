@@ -14,7 +14,7 @@ const THOROUGHNESS: Demand['detect'][] = ['none', 'hints', 'full', 'sweep'];
 
 export const demand = (trigger: TickTrigger, detect: Demand['detect']): Demand => ({ trigger, detect, hints: [] });
 
-/** One tick that does the work of both. It goes by the name of the user's request, else of the more thorough. */
+/** Merges two demands into one. Its trigger is `manual` if either is, else that of the more thorough. */
 function merge(earlier: Demand, later: Demand): Demand {
   const thorough = THOROUGHNESS.indexOf(earlier.detect) > THOROUGHNESS.indexOf(later.detect) ? earlier : later;
   const named = [later, earlier].find(({ trigger }) => trigger === 'manual') ?? thorough;
@@ -79,11 +79,11 @@ interface Poller {
   ticked(detect: Demand['detect'], quiet: boolean): void;
   /** What the interval is multiplied by. */
   backoff(): number;
-  /** It lies in the past until the poll has been done. */
+  /** When the next poll is due. It stays in the past until that poll has been done. */
   dueAt(): number | null;
 }
 
-// Times the interval: a quiet tree costs less, and a change in it is still seen soon.
+// The most that the interval is multiplied by: a quiet tree costs less, and a change in it is still seen soon.
 const LONGEST_BACKOFF = 8;
 // Only a sweep sees into submodules and skip-worktree files, and it stats every file.
 const SWEEP_EVERY_MS = 10 * MINUTE;

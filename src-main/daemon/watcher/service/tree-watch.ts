@@ -21,7 +21,7 @@ export interface LiveStatus
 /** Decides when one tree ticks: after a burst, on a poll, while there is a backlog, and when asked. */
 export interface TreeWatch {
   tree: Tree;
-  /** Catches up and watches. For one that rests. */
+  /** Starts a resting tree: catches up with its changes, then watches it. */
   run(options: WatchOptions, trigger: 'start' | 'wake'): void;
   /** Lets go of every watch and timer at once, and resolves when the tick in flight has ended. */
   rest(): Promise<void>;
@@ -42,7 +42,7 @@ export interface TreeWatchParts {
 export function createTreeWatch(context: WatcherContext, parts: TreeWatchParts, tree: Tree): TreeWatch {
   const { clock, events, alerts } = context;
   const { indexer } = parts;
-  /** Null while it rests. */
+  /** Null while the tree rests. */
   let options: WatchOptions | null = null;
   let tickError: string | null = null;
 
@@ -59,7 +59,7 @@ export function createTreeWatch(context: WatcherContext, parts: TreeWatchParts, 
     tree,
     bursts,
     coveredInAll: parts.coveredInAll,
-    // Whatever changed while the watches were being set up.
+    // A poll finds whatever changed while the watches were being set up.
     onReady: () => request(demand('poll', 'full')),
   });
 
@@ -97,7 +97,7 @@ export function createTreeWatch(context: WatcherContext, parts: TreeWatchParts, 
   }
 
   function fail(error: unknown): void {
-    // Counted as a look, so that the next attempt waits for a poll.
+    // A failed tick counts as a poll, so that the next attempt waits a whole interval.
     poller.ticked('full', false);
     if (!options || obstacleTo(context, tree)) return;
     tickError = errorMessage(error);

@@ -12,6 +12,7 @@ import type { WatcherContext } from '../context.ts';
 import { PATIENCE_MS } from '../index/index-alerts.ts';
 import { createIndexer } from '../index/indexer.ts';
 import type { TickListener, Tree } from '../tick.ts';
+import { treeKey } from '../tick.ts';
 import { resolveTickAlerts } from './after-tick.ts';
 import { describeWatch } from './status.ts';
 import { createTreeWatch, type TreeWatch, type TreeWatchParts } from './tree-watch.ts';
@@ -58,12 +59,12 @@ interface WatcherObserver {
   listeners: TickListener[];
   /** A file event, or a tick that found work. */
   onActivity(projectId: string): void;
-  /** For the status. */
+  /** When the project's map will next be reconciled, as shown in the status. */
   reconcileDueAt(projectId: string): number | null;
 }
 
 export interface Watcher {
-  /** An earlier stop holds. A folder as broad as the home is watched only if it is the one that the user `named`. */
+  /** Watches a tree, unless the user stopped it. A folder as broad as the home must be the one they `named`. */
   add(tree: Tree, named?: string): void;
   arm(tree: Tree, options: Omit<rows.WatchOptions, 'armed'>): Promise<void>;
   stop(projectId: string): Promise<void>;
@@ -90,7 +91,6 @@ export function createWatcher(context: WatcherContext, observer: WatcherObserver
   let cancelReview: CancelTimer | undefined;
   let closed = false;
 
-  const keyOf = ({ projectId, worktree }: Tree): string => `${projectId}:${worktree}`;
   const watchesOf = (projectId: string): TreeWatch[] =>
     [...watches.values()].filter(({ tree }) => tree.projectId === projectId);
   const rest = (resting: Iterable<TreeWatch>): Promise<unknown> =>
@@ -104,8 +104,8 @@ export function createWatcher(context: WatcherContext, observer: WatcherObserver
   };
 
   function run(tree: Tree, options: rows.WatchOptions, trigger: 'start' | 'wake'): TreeWatch {
-    const watch = watches.get(keyOf(tree)) ?? createTreeWatch(context, parts, tree);
-    watches.set(keyOf(tree), watch);
+    const watch = watches.get(treeKey(tree)) ?? createTreeWatch(context, parts, tree);
+    watches.set(treeKey(tree), watch);
     if (watch.status().running) return watch;
     rows.addTree(state, tree);
     watch.run(options, trigger);
@@ -123,13 +123,13 @@ export function createWatcher(context: WatcherContext, observer: WatcherObserver
   async function forgetRemoved(project: ProjectRow): Promise<void> {
     for (const tree of treesOf(context, project)) {
       if (tree.worktree === project.root || !isRemoved(tree.worktree)) continue;
-      await watches.get(keyOf(tree))?.rest();
+      await watches.get(treeKey(tree))?.rest();
       if (closed) return;
       await indexer.forget(tree);
       if (closed) return;
       if (!isRemoved(tree.worktree)) continue;
       rows.removeTree(state, tree);
-      watches.delete(keyOf(tree));
+      watches.delete(treeKey(tree));
       resolveTickAlerts(context, tree);
       log.info('watcher.forgot', { project_id: project.id, worktree: tree.worktree });
       events.changed('watch', 'code');
@@ -219,7 +219,7 @@ export function createWatcher(context: WatcherContext, observer: WatcherObserver
           project,
           tree,
           index: indexer.state(tree),
-          live: watches.get(keyOf(tree))?.status(),
+          live: watches.get(treeKey(tree))?.status(),
           reconcileDueAt: observer.reconcileDueAt(project.id),
         }),
       ),
