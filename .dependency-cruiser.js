@@ -1,5 +1,8 @@
 // The import rules. `npm run check` applies them, type-only imports included.
 
+/** The parts of the daemon, top first. Each has its queries in `store/<part>`. */
+const PARTS = 'api diagnose harness upkeep sync memory watcher capture privacy projects agents runtime'.split(' ');
+
 /** The layers of src-main, top first. A file may import from its own row and from the rows below. */
 const LAYERS = [
   'entry/',
@@ -8,7 +11,8 @@ const LAYERS = [
   'cli/',
   // The files directly in daemon/ put its parts together.
   'daemon/[^/]+$',
-  'daemon/(api|diagnose|harness|upkeep|sync|memory|watcher|capture|privacy|projects|agents|runtime|store)/',
+  ...PARTS.map((part) => `daemon/${part}/`),
+  'daemon/store/',
   'base/',
 ].map((layer) => `^src-main/${layer}`);
 
@@ -18,6 +22,11 @@ const RULES = [
     name: 'imports-go-down',
     from: { path: layer },
     to: { path: LAYERS.slice(0, row + 1) },
+  })),
+  ...PARTS.slice(1).map((part, row) => ({
+    name: 'queries-go-down',
+    from: { path: `^src-main/daemon/(store/)?${part}/` },
+    to: { path: `^src-main/daemon/store/(${PARTS.slice(0, row + 1).join('|')})/` },
   })),
   { name: 'every-file-has-a-layer', from: {}, to: { path: '^src-main/', pathNot: LAYERS } },
   { name: 'no-cycles', from: {}, to: { circular: true } },
@@ -40,7 +49,13 @@ const RULES = [
   },
   {
     name: 'sqlite-only-in-store',
-    from: { pathNot: ['^src-main/daemon/store/', '^src-main/host/instance-lock\\.ts$'] },
+    from: {
+      pathNot: [
+        '^src-main/daemon/store/',
+        '^src-main/daemon/agents/[^/]+/queries\\.ts$',
+        '^src-main/host/instance-lock\\.ts$',
+      ],
+    },
     to: { path: 'node_modules/(@types/)?better-sqlite3/' },
   },
 ];

@@ -14,57 +14,60 @@ import { createRoutes } from './api/routes.ts';
 import { DEFAULT_PORT, portFromEnvironment, startServer } from './api/server.ts';
 import type { Services } from './api/services.ts';
 import { sessionIdCompleter } from './api/session-ids.ts';
-import { type Capture, createCapture } from './capture/capture.ts';
+import { createCapture } from './capture/capture.ts';
 import { createProber } from './diagnose/probe.ts';
 import { createStallWatch } from './diagnose/stalls.ts';
 import { createHarness } from './harness/harness.ts';
 import type { Daemon, DaemonOptions } from './host.ts';
-import { upkeepJobs } from './host-jobs.ts';
+import { hostJobs } from './host-jobs.ts';
+import type { JOBS } from './jobs.ts';
 import { createMemory } from './memory/memory.ts';
-import { type Foundation, openFoundation } from './runtime/runtime.ts';
-import { createBackups } from './upkeep/backups/backups.ts';
+import { createPrivacy } from './privacy/privacy.ts';
+import { openProjects } from './projects/projects.ts';
+import { type OpenRuntime, openRuntime } from './runtime/runtime.ts';
 import { swapInRestore } from './upkeep/backups/restore-swap.ts';
+import { createUpkeep } from './upkeep/upkeep.ts';
 import { createCode } from './watcher/watcher.ts';
 
+type DaemonRuntime = OpenRuntime<typeof JOBS>;
+
 export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
-  let foundation: Foundation | undefined;
+  let runtime: DaemonRuntime | undefined;
   try {
     await swapInRestore({ ...options, paths: resolvePaths(options.env) });
-    foundation = openFoundation(options);
-    return await serve(foundation, options);
+    runtime = openRuntime<typeof JOBS>(options);
+    return await serve(runtime, options);
   } catch (error) {
     const blame = blameHome(resolvePaths(options.env).home, error);
-    await foundation?.close();
+    await runtime?.close();
     throw blame ?? error;
   }
 }
 
-async function serve(foundation: Foundation, { env, install, host, previousPort }: DaemonOptions): Promise<Daemon> {
-  const { paths, clock, log, config, store, alerts, power, scheduler } = foundation;
+async function serve(runtime: DaemonRuntime, { env, install, host, previousPort }: DaemonOptions): Promise<Daemon> {
+  const { paths, clock, log, config, store, alerts, power, scheduler } = runtime;
   const chosenPort = portFromEnvironment(env) ?? config.current().server.port;
   const auth = createAuth(paths, store.state, clock);
   const connector = createConnector({ paths, env, install, clock });
-  const stalls = createStallWatch(foundation, () => capture);
-  const prober = createProber(() => services);
-  const capture: Capture = createCapture(foundation, { ...stalls, onMarker: prober.onMarker });
-  const captured = { ...foundation, projects: capture.projects, registry: capture.registry };
-  const code = createCode(captured);
-  const memory = createMemory(captured);
+  const context = { ...runtime, ...createPrivacy(runtime, openProjects(runtime)) };
+  const stalls = createStallWatch(context);
+  const prober = createProber({ ...context, connector });
+  const capture = createCapture(context, { ...stalls, onMarker: prober.onMarker });
+  const code = createCode(context);
+  const memory = createMemory(context);
+  const upkeep = createUpkeep(context);
   const harness = createHarness({
-    ...captured,
-    withholding: capture.withholding,
+    ...context,
     builtInTasks: join(install.root, 'assets', 'tasks'),
     callTool: (name, input, task, signal) => dispatch(name, input, { role: 'harness', background: true, task, signal }),
   });
-  const backups = createBackups(foundation, install);
   const startedAt = toIso(clock.now());
   const services: Services = {
-    ...foundation,
-    install,
+    ...context,
     host,
     auth,
     capture,
-    backups,
+    upkeep,
     memory,
     code,
     harness,
@@ -79,10 +82,10 @@ async function serve(foundation: Foundation, { env, install, host, previousPort 
   store.health.endStandIn();
   const server = await startServer(routes, [chosenPort ?? DEFAULT_PORT, previousPort]);
   const { port } = server;
-  const replaying = startWork(services).then(() => backups.start(capture.inbox.failure()));
+  const replaying = startWork(services).then(() => upkeep.backups.start(capture.inbox.failure()));
   alerts.examine();
-  reportPort(foundation, chosenPort, port);
-  installLaunchers(foundation, connector);
+  reportPort(runtime, chosenPort, port);
+  installLaunchers(runtime, connector);
   scheduler.add(
     ...capture.recurringJobs,
     ...memory.recurringJobs,
@@ -91,8 +94,8 @@ async function serve(foundation: Foundation, { env, install, host, previousPort 
     harness.skills.job,
     code.insights.job,
     harness.models.job,
-    backups.job,
-    ...upkeepJobs(services),
+    ...upkeep.recurringJobs,
+    ...hostJobs(services),
     {
       name: 'hook-log-rotation',
       runIn: ['idle'],
@@ -107,36 +110,37 @@ async function serve(foundation: Foundation, { env, install, host, previousPort 
     port,
     raise: alerts.raise,
     resolve: alerts.resolve,
-    changed: foundation.events.changed,
+    changed: runtime.events.changed,
     suspend: power.suspend,
     resume: power.resume,
     async close() {
       rmSync(paths.daemonFile, { force: true });
       power.close();
       stalls.close();
-      await Promise.all([backups.close(), harness.close()]);
+      await Promise.all([upkeep.backups.close(), harness.close()]);
       await server.close();
       await code.close();
       await memory.close();
+      await upkeep.close();
       await capture.close();
       await replaying;
       log.info('lifecycle.stopped', { pid });
-      await foundation.close();
+      await runtime.close();
     },
   };
 }
 
 /** Resolves when capture has caught up. Nothing may begin without state.db, which says what is withheld. */
-function startWork({ paths, store, capture, memory, code, harness }: Services): Promise<void> {
+function startWork({ paths, store, capture, upkeep, memory, code, harness }: Services): Promise<void> {
   if (store.health.isDamaged(paths.stateDb)) return Promise.resolve();
-  const replaying = capture.start();
+  const replaying = capture.start(upkeep.changes.resume());
   memory.start();
   code.watcher.start();
   harness.triggers.start();
   return replaying;
 }
 
-function reportPort({ alerts }: Foundation, chosen: number | undefined, actual: number): void {
+function reportPort({ alerts }: DaemonRuntime, chosen: number | undefined, actual: number): void {
   if (!chosen || chosen === actual) {
     alerts.resolve('port_taken');
     return;
@@ -148,7 +152,7 @@ function reportPort({ alerts }: Foundation, chosen: number | undefined, actual: 
   });
 }
 
-function installLaunchers({ alerts, paths }: Foundation, connector: Connector): void {
+function installLaunchers({ alerts, paths }: DaemonRuntime, connector: Connector): void {
   try {
     connector.writeLaunchers();
     alerts.resolve('launchers_unwritable');

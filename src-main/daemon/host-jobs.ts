@@ -5,7 +5,7 @@ import type { Services } from './api/services.ts';
 import type { RecurringJob } from './runtime/power/scheduler.ts';
 
 /** The host does the work. These jobs lend it the scheduler's timer, so that it needs none of its own. */
-export function upkeepJobs(services: Services): RecurringJob[] {
+export function hostJobs(services: Services): RecurringJob[] {
   const { config, host, paths } = services;
   return [
     {

@@ -4,12 +4,16 @@ import { resolvePaths } from '../base/paths.ts';
 import { createCapture } from './capture/capture.ts';
 import type { CaptureObserver } from './capture/observer.ts';
 import type { DaemonOptions } from './host.ts';
-import { openFoundation } from './runtime/runtime.ts';
+import type { JOBS } from './jobs.ts';
+import { createPrivacy } from './privacy/privacy.ts';
+import { openProjects } from './projects/projects.ts';
+import { openRuntime } from './runtime/runtime.ts';
 import { describeEntry } from './upkeep/backups/entries.ts';
 import { finishRestore } from './upkeep/backups/restore-finish.ts';
 import { latestRestore, readPlan } from './upkeep/backups/restore-plan.ts';
 import { requestRestore } from './upkeep/backups/restore-request.ts';
 import { swapInRestore } from './upkeep/backups/restore-swap.ts';
+import { createChanges } from './upkeep/changes/changes.ts';
 
 type Options = Omit<DaemonOptions, 'host'>;
 
@@ -37,16 +41,22 @@ export async function restoreAlone(options: Options, path: string): Promise<Rest
 async function carryOut(options: Options): Promise<void> {
   const paths = resolvePaths(options.env);
   await swapInRestore({ ...options, paths });
-  const foundation = openFoundation({ ...options, host: { powerChanged: ignore, useUpdateSettings: async () => {} } });
+  const runtime = openRuntime<typeof JOBS>({
+    ...options,
+    host: { powerChanged: ignore, useUpdateSettings: async () => {} },
+  });
   try {
-    const capture = createCapture(foundation, NO_DOCTOR);
+    const context = { ...runtime, ...createPrivacy(runtime, openProjects(runtime)) };
+    const changes = createChanges(context);
+    const capture = createCapture(context, NO_DOCTOR);
     try {
-      await capture.start();
-      finishRestore(foundation, capture.inbox.failure());
+      await capture.start(changes.resume());
+      finishRestore(context, capture.inbox.failure());
     } finally {
+      await changes.close();
       await capture.close();
     }
   } finally {
-    await foundation.close();
+    await runtime.close();
   }
 }

@@ -1,8 +1,8 @@
 import { onTestFinished } from 'vitest';
 import { describeInstall } from '../../src-main/base/install.ts';
-import { createProjects } from '../../src-main/daemon/projects/projects.ts';
+import { createProjects } from '../../src-main/daemon/projects/directory.ts';
 import { createRegistry } from '../../src-main/daemon/projects/routing.ts';
-import { openFoundation } from '../../src-main/daemon/runtime/runtime.ts';
+import { openRuntime } from '../../src-main/daemon/runtime/runtime.ts';
 import { createIndexer } from '../../src-main/daemon/watcher/index/indexer.ts';
 import type { TickRequest } from '../../src-main/daemon/watcher/tick.ts';
 import { FakeClock } from './clock.ts';
@@ -13,16 +13,16 @@ import { CLI_ENTRY } from './process.ts';
 export function openIndexer(env = {}) {
   const clock = new FakeClock();
   const install = describeInstall(CLI_ENTRY);
-  const foundation = openFoundation({ env: { ...process.env, ...env }, install, clock, host: IDLE_HOST });
-  const projects = createProjects(foundation);
-  const context = { ...foundation, projects, registry: createRegistry(foundation, projects) };
+  const runtime = openRuntime({ env: { ...process.env, ...env }, install, clock, host: IDLE_HOST });
+  const projects = createProjects(runtime);
+  const context = { ...runtime, projects, registry: createRegistry(runtime, projects) };
   let indexer = createIndexer(context);
   onTestFinished(async () => {
     indexer.close();
-    await foundation.jobs.close();
-    await foundation.close();
+    await runtime.jobs.close();
+    await runtime.close();
   });
-  const grove = () => foundation.store.grove('default');
+  const grove = () => runtime.store.grove('default');
 
   function treeAt(worktree: string) {
     const tree = { projectId: projects.place(worktree).project.id, worktree };
@@ -60,7 +60,7 @@ export function openIndexer(env = {}) {
       indexer = createIndexer(context);
     },
     rowsWritten: () => grove().get<{ n: number }>('SELECT total_changes() AS n')?.n,
-    openAlerts: () => foundation.store.state.all('SELECT kind, count, message FROM alerts WHERE resolved_at IS NULL'),
+    openAlerts: () => runtime.store.state.all('SELECT kind, count, message FROM alerts WHERE resolved_at IS NULL'),
   };
 }
 

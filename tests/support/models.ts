@@ -3,8 +3,8 @@ import { describeInstall } from '../../src-main/base/install.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
 import type { Request } from '../../src-main/daemon/harness/models/model.ts';
 import { createModels } from '../../src-main/daemon/harness/models/models.ts';
-import { createProjects } from '../../src-main/daemon/projects/projects.ts';
-import { openFoundation } from '../../src-main/daemon/runtime/runtime.ts';
+import { createProjects } from '../../src-main/daemon/projects/directory.ts';
+import { openRuntime } from '../../src-main/daemon/runtime/runtime.ts';
 import { listAlerts } from '../../src-main/daemon/store/runtime/alerts.ts';
 import { FakeClock } from './clock.ts';
 import { IDLE_HOST } from './daemon.ts';
@@ -17,20 +17,20 @@ type Turn = Partial<Request> & { attempts?: number; advisor?: string; task?: str
 export function openModels(config: string, { clock = new FakeClock(), env = {} } = {}) {
   writeFile(resolvePaths(process.env).config, config);
   const install = describeInstall(CLI_ENTRY);
-  const foundation = openFoundation({ env: { ...process.env, ...env }, install, clock, host: IDLE_HOST });
-  const projects = createProjects(foundation);
+  const runtime = openRuntime({ env: { ...process.env, ...env }, install, clock, host: IDLE_HOST });
+  const projects = createProjects(runtime);
   const projectId = projects.place('/w/shop').project.id;
-  const models = createModels({ ...foundation, projects } as never);
+  const models = createModels({ ...runtime, projects } as never);
   let closing: Promise<void> | undefined;
   const close = () => {
-    closing ??= models.close().then(foundation.close);
+    closing ??= models.close().then(runtime.close);
     return closing;
   };
   onTestFinished(close);
   const retries: string[] = [];
 
   return {
-    ...foundation,
+    ...runtime,
     clock,
     models,
     projectId,
@@ -45,6 +45,6 @@ export function openModels(config: string, { clock = new FakeClock(), env = {} }
       return model.turn({ system: 'Be brief', messages, tools: [], signal, ...request }).catch((error) => error);
     },
     retried: (times: number) => expect.poll(() => retries).toHaveLength(times),
-    openAlerts: () => listAlerts(foundation.store.state, { limit: 50, offset: 0, includeClosed: false }).alerts,
+    openAlerts: () => listAlerts(runtime.store.state, { limit: 50, offset: 0, includeClosed: false }).alerts,
   };
 }

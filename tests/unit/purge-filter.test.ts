@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { cleanMessage } from '../../src-main/daemon/capture/clean-facts.ts';
+import { cleanMessage } from '../../src-main/daemon/privacy/clean-facts.ts';
 import { createPurgeFilter } from '../../src-main/daemon/privacy/purge-filter.ts';
 import { describeString } from '../../src-main/daemon/privacy/purged-strings.ts';
 import { stringPatches } from '../../src-main/daemon/upkeep/purge/files.ts';

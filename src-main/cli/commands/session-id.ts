@@ -6,6 +6,6 @@ export async function withWholeSessionId<Input extends { session?: string }>(
   input: Input,
 ): Promise<Input> {
   if (!input.session) return input;
-  const { sessionIdInHome } = await import('../../daemon/store/projects/session-ids.ts');
+  const { sessionIdInHome } = await import('../../daemon/store/capture/session-ids.ts');
   return { ...input, session: sessionIdInHome(paths, input.session) };
 }

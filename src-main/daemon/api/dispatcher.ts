@@ -79,7 +79,7 @@ function admitTask(services: Services, name: OperationName, caller: Caller): voi
 }
 
 export function createDispatcher(services: Services, handlers: Handlers, completeIds: CompleteIds): Dispatch {
-  const { clock, log, events, power, capture } = services;
+  const { clock, log, events, power, withholding } = services;
 
   async function run(name: OperationName, input: unknown, caller: Caller): Promise<unknown> {
     const operation: Operation = OPERATIONS[name];
@@ -89,11 +89,11 @@ export function createDispatcher(services: Services, handlers: Handlers, complet
     if (caller.role === 'harness') admitTask(services, name, caller);
     const parsed = operation.input.safeParse(input);
     if (!parsed.success) throw new HyphaError('invalid_input', describeIssues(name, parsed.error));
-    if (caller.role === 'agent' && operation.access === 'write') refuseWithheld(capture.withholding, caller);
+    if (caller.role === 'agent' && operation.access === 'write') refuseWithheld(withholding, caller);
     if (!operation.passive && !caller.background) power.touch();
 
     const started = clock.now();
-    const { withoutPurged } = capture.withholding;
+    const { withoutPurged } = withholding;
     const named = completeIds(operation, parsed.data, caller);
     const given = isWrittenDown(operation, name) ? withoutPurged(named) : named;
     const answer = await handlers[name](given as never, caller);

@@ -1,7 +1,7 @@
 import type { Operation } from '../../../src-shared/operations/define.ts';
 import { mayWriteAbout } from '../harness/vault/view.ts';
+import { completeSessionId, isWholeSessionId, type KnownSession } from '../store/capture/session-ids.ts';
 import { listProjects } from '../store/projects/projects.ts';
-import { completeSessionId, isWholeSessionId, type KnownSession } from '../store/projects/session-ids.ts';
 import type { Caller, CompleteIds } from './dispatcher.ts';
 import { isVisible } from './handlers/scope.ts';
 import type { Services } from './services.ts';
@@ -17,7 +17,7 @@ function eligibility(services: Services, { access }: Operation, caller: Caller):
   }
   const visible = listProjects(services.store.state).filter(({ id }) => isVisible(services, caller, id));
   return ({ id, project_id }) =>
-    visible.some((project) => project.id === project_id) && !services.capture.projects.isSessionExcluded(id);
+    visible.some((project) => project.id === project_id) && !services.projects.isSessionExcluded(id);
 }
 
 export function sessionIdCompleter(services: Services): CompleteIds {

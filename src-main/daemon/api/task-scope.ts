@@ -15,21 +15,21 @@ export function taskOf({ task }: { task?: TaskScope }): TaskScope {
 }
 
 /** A run's one project. Neither its input nor an open grove takes it to another. */
-export function taskProject({ store, capture }: Services, caller: { task?: TaskScope }): ProjectRow {
+export function taskProject({ store, projects }: Services, caller: { task?: TaskScope }): ProjectRow {
   const project = projectById(store.state, taskOf(caller).projectId);
   if (!project) throw new HyphaError('not_found', "This run's project has been deleted or merged.");
-  if (capture.projects.isExcluded(project.root)) {
+  if (projects.isExcluded(project.root)) {
     throw new HyphaError('forbidden', `The user has excluded ${project.root} from Hypha.`);
   }
   return project;
 }
 
 export function taskView(services: Services, caller: { task?: TaskScope }): View {
-  const { store, clock, capture } = services;
+  const { store, clock, projects, withholding } = services;
   const run = taskOf(caller);
   const { id, grove, root } = taskProject(services, caller);
   const settledBefore = run.settledBefore ?? toIso(clock.now() - DEFAULT_IDLE_MS);
-  const isWithheld = (sessionId: string): boolean => capture.withholding.isSessionWithheld(sessionId);
-  const isExcluded = (file: string): boolean => capture.projects.isExcluded(join(root, file));
+  const isWithheld = (sessionId: string): boolean => withholding.isSessionWithheld(sessionId);
+  const isExcluded = (file: string): boolean => projects.isExcluded(join(root, file));
   return { grove: store.grove(grove), run, projectId: id, settledBefore, isWithheld, isExcluded };
 }

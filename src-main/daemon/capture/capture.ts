@@ -1,13 +1,9 @@
+// Capture turns agents' hooks and transcripts into rows. It offers the hooks' inbox, the import of history, and repairs.
 import { HOUR, MINUTE, toIso } from '../../base/clock.ts';
-import { createWithholding, type Withholding } from '../privacy/withholding.ts';
-import { createProjects, type Projects } from '../projects/projects.ts';
-import { createRegistry, type Registry } from '../projects/routing.ts';
 import { eachGrove } from '../runtime/alerts/each-grove.ts';
 import { SMALLEST_JUMP_MS } from '../runtime/power/clock-watch.ts';
 import type { RecurringJob } from '../runtime/power/scheduler.ts';
 import { endSession, pullBackSessions, sessionsIdleSince, sessionsToMine } from '../store/capture/sessions.ts';
-import { createVaults, type Vaults } from '../upkeep/changes/changes.ts';
-import { createRetention, type Retention } from '../upkeep/retention/retention.ts';
 import { createHistory, type History } from './history/history.ts';
 import { createCommitter } from './hooks/committer.ts';
 import { createInbox, type Inbox } from './hooks/inbox.ts';
@@ -18,34 +14,24 @@ import type { CaptureObserver } from './observer.ts';
 import { clearCallBacklog } from './record/call-backlog.ts';
 import { createRepairs, type Repairs } from './repairs.ts';
 
-/** An event's path: inbox, intake, buffer, registry, committer, and then the transcript miner. */
+/** An event's path: inbox, intake, buffer, committer, and then the transcript miner. */
 export interface Capture {
   inbox: Inbox;
-  projects: Projects;
-  registry: Registry;
-  withholding: Withholding;
-  vaults: Vaults;
   history: History;
   repairs: Repairs;
-  retention: Retention;
   recurringJobs: RecurringJob[];
-  /** Takes up whatever the last run left unfinished. */
-  start(): Promise<void>;
+  /** Takes up whatever the last run left unfinished. Transcripts are not read until `storageSettled` resolves. */
+  start(storageSettled: Promise<void>): Promise<void>;
   close(): Promise<void>;
 }
 
 export function createCapture(context: CaptureContext, observer: CaptureObserver): Capture {
-  const { clock, config, log, alerts, events, jobs } = context;
-  const projects = createProjects(context);
-  const registry = createRegistry(context, projects);
-  const withholding = createWithholding(context, projects);
-  const vaults = createVaults(context, registry, withholding);
-  const history = createHistory(context, { projects, registry, withholding }, () => inbox.sweep(), observer);
+  const { clock, config, log, alerts, events, jobs, registry, withholding } = context;
+  const history = createHistory(context, context, () => inbox.sweep(), observer);
   const { followUp } = history;
   const committer = createCommitter(context, registry, followUp.start);
   const intake = createIntake(context, withholding, committer, history.onHook, observer);
   const inbox: Inbox = createInbox(context, intake, committer);
-  const retention = createRetention(context);
 
   /** After the clock was set back, a session would neither end nor settle until the clock had caught up with it. */
   function redateUnsettledSessions(): void {
@@ -79,28 +65,21 @@ export function createCapture(context: CaptureContext, observer: CaptureObserver
   const runIn = ['active', 'idle', 'sleep'] as const;
   return {
     inbox,
-    projects,
-    registry,
-    withholding,
-    vaults,
     history,
-    repairs: createRepairs(context, { projects, registry, withholding, committer, history }),
-    retention,
+    repairs: createRepairs(context, committer, history),
     recurringJobs: [
-      retention.job,
       { name: 'spool-sweep', runIn, run: sweep },
       { name: 'transcript-sweep', runIn, run: mineOpenSessions },
-      { name: 'unfinished-changes', runIn, run: vaults.resume },
       { name: 'idle-sessions', runIn, run: completeIdleSessions },
     ],
-    async start() {
-      await Promise.all([vaults.resume(), inbox.open()]);
+    async start(storageSettled) {
+      await Promise.all([storageSettled, inbox.open()]);
       if (jobs.closed()) return;
       completeIdleSessions();
       await Promise.all([mineOpenSessions(), history.start(), clearCallBacklog(context)]);
     },
     async close() {
-      await Promise.all([vaults.close(), retention.close(), inbox.close()]);
+      await inbox.close();
       // Ending the job thread cuts a long read short; its cursor is saved page by page.
       await Promise.all([history.close(), jobs.close()]);
     },

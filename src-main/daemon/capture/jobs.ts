@@ -1,7 +1,7 @@
 import { AGENTS } from '../agents/agents.ts';
+import { type CleanFact, cleanFact, isEcho } from '../privacy/clean-facts.ts';
+import type { Guarded } from '../privacy/privacy.ts';
 import type { Runtime } from '../runtime/context.ts';
-import { sweep } from '../upkeep/purge/sweep.ts';
-import { type CleanFact, cleanFact, isEcho } from './clean-facts.ts';
 import { identifyFiles, listFiles } from './history/scan.ts';
 import { understand } from './hooks/parse-event.ts';
 import { saveAttachment } from './transcripts/attachments.ts';
@@ -21,7 +21,8 @@ function readCleanPage(request: PageRequest & { promptsOnly: boolean }): CleanPa
 }
 
 /** What capture runs on the job thread. */
-export const CAPTURE_JOBS = { understand, readCleanPage, saveAttachment, sweep, listFiles, identifyFiles };
+export const CAPTURE_JOBS = { understand, readCleanPage, saveAttachment, listFiles, identifyFiles };
 
-export type CaptureContext = Runtime<typeof CAPTURE_JOBS>;
+export interface CaptureContext extends Runtime<typeof CAPTURE_JOBS>, Guarded {}
+
 export type CaptureJobs = CaptureContext['jobs'];

@@ -8,24 +8,22 @@ import { HOOK_FALLBACK, readLogLines } from '../../base/log-reader.ts';
 import type { Paths } from '../../base/paths.ts';
 import { AGENTS, liveHalf } from '../agents/agents.ts';
 import type { Connector } from '../agents/connector.ts';
-import type { Capture } from '../capture/capture.ts';
-import type { CleanFact } from '../capture/clean-facts.ts';
 import { appendToBuffer, type BufferedEvent, readBuffer } from '../capture/hooks/buffer.ts';
 import type { Delivery } from '../capture/hooks/delivery.ts';
+import type { Inbox } from '../capture/hooks/inbox.ts';
 import type { CleanEvent } from '../capture/hooks/parse-event.ts';
-import type { CaptureJobs } from '../capture/jobs.ts';
+import type { CaptureContext, CaptureJobs } from '../capture/jobs.ts';
 import { recordEvent } from '../capture/record/event.ts';
 import { recordFact } from '../capture/record/facts.ts';
-import { UNPLACED } from '../projects/projects.ts';
-import type { Runtime } from '../runtime/context.ts';
+import type { CleanFact } from '../privacy/clean-facts.ts';
+import { UNPLACED } from '../projects/directory.ts';
 import { firstPrompt, insertSession, type SessionRow, sessionRow } from '../store/capture/sessions.ts';
 import { rehearse } from '../store/diagnose/queries.ts';
 import { copyProjectToGrove } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
 import { bareEnvironment, callThroughServer, runCommand } from './probe-commands.ts';
 
-export interface ProbeParts extends Runtime {
-  capture: Capture;
+export interface ProbeParts extends CaptureContext {
   connector: Connector;
 }
 
@@ -40,6 +38,8 @@ interface Arrival {
 export interface TestEvent {
   agent: AgentName;
   folder: string;
+  /** Where it should come in. */
+  inbox: Pick<Inbox, 'sweep'>;
   /** Its session id. */
   marker: string;
   command: string | undefined;
@@ -54,11 +54,11 @@ export type Step = (signal: AbortSignal) => Promise<{ summary: string; at?: numb
 const TEST_PROMPT = 'A test event from Hypha';
 
 export function probeSteps(parts: ProbeParts, testEvent: TestEvent): Record<LayerId, Step> {
-  const { paths, env, store, jobs, capture, connector } = parts;
+  const { paths, env, store, jobs, connector, projects, withholding } = parts;
   const { agent, folder, marker, command, startedAt, arrivals } = testEvent;
   const label = AGENT_LABELS[agent];
   const spawning = { cwd: folder, env: bareEnvironment(env) };
-  const grove = (): Grove => store.grove((capture.projects.find(folder) ?? UNPLACED).grove);
+  const grove = (): Grove => store.grove((projects.find(folder) ?? UNPLACED).grove);
 
   /** The hook's own account of why it could not post. Its times are in whole seconds. */
   const fallback = (): string | undefined =>
@@ -78,11 +78,11 @@ export function probeSteps(parts: ProbeParts, testEvent: TestEvent): Record<Laye
     async hook(signal) {
       if (!command)
         throw new Error(`The settings of ${label} hold no hook of Hypha's. Run \`hypha connect ${agent}\`.`);
-      if (capture.withholding.pausedSince()) throw new Error('Capture is paused, so events are dropped.');
-      if (capture.projects.isExcluded(folder)) throw new Error(`${folder} is excluded, so its events are dropped.`);
+      if (withholding.pausedSince()) throw new Error('Capture is paused, so events are dropped.');
+      if (projects.isExcluded(folder)) throw new Error(`${folder} is excluded, so its events are dropped.`);
       const payload = liveHalf(agent).sample.payload({ id: marker, cwd: folder, text: TEST_PROMPT });
       await runCommand(command, payload, { ...spawning, signal });
-      if (arrivals.length === 0) await capture.inbox.sweep();
+      if (arrivals.length === 0) await testEvent.inbox.sweep();
       const [first] = arrivals;
       if (first?.delivery.flags.includes('d'))
         throw new Error('The command sets HYPHA_DISABLE=1, so events are dropped.');

@@ -11,20 +11,20 @@ import { type ProbeParts, probeSteps, type TestEvent } from './probe-steps.ts';
 /** Sends a test event through the six layers, one at a time. */
 export interface Prober extends Pick<CaptureObserver, 'onMarker'> {
   /** Resolves when the marker has passed every layer or stopped at one. */
-  run(agent: AgentName, folder: string): Promise<Probe>;
+  run(agent: AgentName, folder: string, inbox: TestEvent['inbox']): Promise<Probe>;
   latest(): Probe;
 }
 
 // Longer than agents wait for a hook, and enough to start the MCP server on a loaded machine.
 const STEP_DEADLINE_MS = 15 * SECOND;
 
-export function createProber(parts: () => ProbeParts): Prober {
+export function createProber(parts: ProbeParts): Prober {
   let probe: Probe = { agent: null, running: false, command: null, first_failure: null, layers: [] };
   let current: TestEvent | null = null;
 
   async function walk(testEvent: TestEvent): Promise<void> {
-    const { clock, events } = parts();
-    const steps = probeSteps(parts(), testEvent);
+    const { clock, events } = parts;
+    const steps = probeSteps(parts, testEvent);
     let ms = 0;
     for (const layer of probe.layers) {
       if (probe.first_failure) {
@@ -47,15 +47,23 @@ export function createProber(parts: () => ProbeParts): Prober {
   return {
     latest: () => probe,
     onMarker(event, delivery) {
-      if (event.sessionId === current?.marker) current.arrivals.push({ event, delivery, at: parts().clock.now() });
+      if (event.sessionId === current?.marker) current.arrivals.push({ event, delivery, at: parts.clock.now() });
     },
-    async run(agent, folder) {
+    async run(agent, folder, inbox) {
       if (current) throw new HyphaError('conflict', 'A test event is already under way. Wait for it to end.');
-      const { paths, clock, log } = parts();
+      const { paths, clock, log } = parts;
       const command = configuredCommand(paths, agent);
       const layers = LAYER_IDS.map((id) => ({ id, status: 'waiting' as const, ms: null, summary: '' }));
       probe = { agent, running: true, command: command ?? null, first_failure: null, layers };
-      current = { agent, folder, command, marker: MARKER_PREFIX + randomUUID(), startedAt: clock.now(), arrivals: [] };
+      current = {
+        agent,
+        folder,
+        inbox,
+        command,
+        marker: MARKER_PREFIX + randomUUID(),
+        startedAt: clock.now(),
+        arrivals: [],
+      };
       await walk(current).finally(() => {
         current = null;
         probe.running = false;

@@ -3,6 +3,7 @@ import type { Diagnosis, Remedy, Symptom } from '../../../src-shared/operations/
 import type { Output } from '../../../src-shared/operations/index.ts';
 import { createConnector } from '../agents/connector.ts';
 import type { Capture } from '../capture/capture.ts';
+import type { Upkeep } from '../upkeep/upkeep.ts';
 import { diagnose } from './doctor.ts';
 import { type FileRemedy, isFileRemedy, type Surroundings } from './examination.ts';
 
@@ -14,7 +15,7 @@ function applyFileRemedy(surroundings: Surroundings, remedy: FileRemedy, agent: 
 }
 
 export async function applyRemedy(
-  services: Surroundings & { capture: Capture },
+  services: Surroundings & { capture: Capture; upkeep: Upkeep },
   remedy: Remedy,
   { agent, session_id: sessionId, folder }: Diagnosis,
 ): Promise<void> {
@@ -28,7 +29,7 @@ export async function applyRemedy(
   if (!sessionId || !agent) return;
   if (remedy === 'replay_buffer') await repairs.replayBuffer(sessionId);
   if (remedy === 'mine_again') await repairs.mineAgain(sessionId, agent);
-  if (remedy === 'move_to_project' && folder) await repairs.moveToProject(sessionId, folder);
+  if (remedy === 'move_to_project' && folder) await services.upkeep.moveSession(sessionId, folder);
 }
 
 /** Makes the fixes that need no daemon, for as long as the diagnosis asks for a new one. */

@@ -2,7 +2,7 @@ import { AGENT_NAMES, type AgentName } from '../../../src-shared/agents.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
 import { toIso } from '../../base/clock.ts';
 import { inspectIfSound } from '../store/capture/inspect.ts';
-import { isDeleted } from '../store/privacy/withheld.ts';
+import { isDeleted } from '../store/projects/projects.ts';
 import type { Surroundings } from './examination.ts';
 import { locateFolder, projectFolder } from './project-folder.ts';
 import { setAsideSessions } from './set-aside.ts';

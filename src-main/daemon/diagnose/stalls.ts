@@ -5,9 +5,9 @@ import { type CancelTimer, HOUR, SECOND } from '../../base/clock.ts';
 import { HOOK_FALLBACK, readLogLines } from '../../base/log-reader.ts';
 import { RecentMap } from '../../base/recent-map.ts';
 import { readRecords } from '../agents/settings/manifest.ts';
-import type { Capture } from '../capture/capture.ts';
 import { askTheDoctor, stalledAt } from '../capture/hooks/stall-error.ts';
 import type { CaptureObserver, LiveTranscript } from '../capture/observer.ts';
+import type { Guarded } from '../privacy/privacy.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { unhookedTurnAt } from '../store/diagnose/queries.ts';
 
@@ -30,8 +30,8 @@ const FRESH_MS = HOUR;
 const REMEMBERED_SESSIONS = 1000;
 
 /** Its timers run once, and only after a transcript has changed. */
-export function createStallWatch(context: Runtime, capture: () => Capture): StallWatch {
-  const { paths, clock, store, log, alerts, events } = context;
+export function createStallWatch(context: Runtime & Guarded): StallWatch {
+  const { paths, clock, store, log, alerts, events, withholding, registry } = context;
   /** For each session, the time up to which its hooks are known to have fired. */
   const heardUntil = new RecentMap<string, number>(REMEMBERED_SESSIONS);
   const awaited = new Map<string, CancelTimer>();
@@ -44,7 +44,6 @@ export function createStallWatch(context: Runtime, capture: () => Capture): Stal
   }
 
   function raise({ agent, sessionId, path }: LiveTranscript, layer: SilentLayer, what: string): void {
-    const { withholding, registry } = capture();
     if (withholding.pausedSince() || withholding.isSessionWithheld(sessionId)) return;
     alerts.raise({
       kind: 'capture_stalled',
@@ -58,7 +57,7 @@ export function createStallWatch(context: Runtime, capture: () => Capture): Stal
   }
 
   function missedTurnAt({ agent, sessionId }: LiveTranscript): number | null {
-    const project = capture().registry.projectOf(sessionId);
+    const project = registry.projectOf(sessionId);
     const turn = project && unhookedTurnAt(store.grove(project.grove), sessionId);
     if (!turn || !isConnected(agent)) return null;
     const at = Date.parse(turn);

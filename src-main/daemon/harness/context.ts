@@ -1,5 +1,5 @@
 import type { Withholding } from '../privacy/withholding.ts';
-import type { Projects } from '../projects/projects.ts';
+import type { Projects } from '../projects/directory.ts';
 import type { Runtime } from '../runtime/context.ts';
 
 /** What bounds one tool call. The dispatcher and the handlers enforce it, whatever the model asks for. */

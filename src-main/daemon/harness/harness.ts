@@ -1,3 +1,4 @@
+// The harness runs background tasks through a model. It offers their definitions, triggers, runs, models and skills.
 import type { HarnessContext } from './context.ts';
 import { createTaskRegistry, type TaskRegistry } from './definitions/registry.ts';
 import { createModels, type Models } from './models/models.ts';

@@ -1,3 +1,4 @@
+// Memory makes something of what was captured and gives it back. It offers search, recall, briefings and hooks' replies.
 import { type RecurringJob, runJob } from '../runtime/power/scheduler.ts';
 import type { MemoryContext } from './context.ts';
 import { type Briefer, createBriefer } from './injection/briefing.ts';

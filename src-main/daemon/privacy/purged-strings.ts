@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { SHORTEST_PURGED } from '../../../src-shared/operations/purge.ts';
-import { LONGEST_SUMMARY } from '../capture/clean-facts.ts';
 import type { PurgedString } from '../store/privacy/purges.ts';
+import { LONGEST_SUMMARY } from './clean-facts.ts';
 
 /** From `start` up to `end`, in bytes. */
 export type Span = [start: number, end: number];

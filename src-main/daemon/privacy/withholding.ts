@@ -1,13 +1,19 @@
 import { toIso } from '../../base/clock.ts';
 import { RecentMap } from '../../base/recent-map.ts';
-import type { CleanFact } from '../capture/clean-facts.ts';
-import type { CleanEvent } from '../capture/hooks/parse-event.ts';
-import type { Projects } from '../projects/projects.ts';
+import type { Projects } from '../projects/directory.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { addPurgedString, listPurgedStrings, type PurgedString } from '../store/privacy/purges.ts';
 import * as rows from '../store/privacy/withheld.ts';
-import { routeOf } from '../store/projects/projects.ts';
+import { DELETED, routeOf } from '../store/projects/projects.ts';
+import type { CleanFact } from './clean-facts.ts';
 import { createPurgeFilter } from './purge-filter.ts';
+
+/** What a hook told of a session. */
+interface HookFacts {
+  sessionId: string;
+  cwd?: string;
+  facts: CleanFact[];
+}
 
 /**
  * Keeps out what the user paused, disabled, excluded or deleted. Pauses and exclusions are remembered as spans of
@@ -19,16 +25,16 @@ export interface Withholding {
   pause(): string;
   resume(): void;
   wasPaused(at: string): boolean;
-  withholdEvent(event: CleanEvent): void;
+  withholdEvent(event: HookFacts): void;
   withholdSession(sessionId: string): void;
   /** Runs `alongside` in the transaction that marks the sessions. */
   markDeleted(sessionIds: string[], alongside: () => void): void;
   /** Disabled, deleted, in a folder that is excluded now, or only ever seen while it was. */
   isSessionWithheld(sessionId: string): boolean;
   /** Whether a hook's event must stay out because of its session or its folder. If so, it leaves its markers. */
-  turnsAway(event: Pick<CleanEvent, 'sessionId' | 'cwd' | 'facts'>, at: string): boolean;
+  turnsAway(event: HookFacts, at: string): boolean;
   /** The facts of a hook's event that may be stored. */
-  admitFromHook(event: CleanEvent): CleanFact[];
+  admitFromHook(event: HookFacts): CleanFact[];
   allowsFromTranscript(sessionId: string, fact: CleanFact): boolean;
   /** A text or a JSON value with `[purged]` for each purged string. All that is captured or imported goes through it. */
   withoutPurged<Value>(value: Value): Value;
@@ -61,7 +67,7 @@ function fallsIn(pauses: rows.Pause[], at: string | undefined): boolean {
 
 /** Whether a session's markers keep all of it out. */
 export function marksWholeSession(markers: Set<string>): boolean {
-  return [WHOLE_SESSION, rows.DELETED, ONLY_EXCLUDED].some((marker) => markers.has(marker));
+  return [WHOLE_SESSION, DELETED, ONLY_EXCLUDED].some((marker) => markers.has(marker));
 }
 
 /** Whether a pause, or a marker of its session, keeps a transcript's fact out. */
@@ -107,13 +113,13 @@ export function createWithholding({ store, clock, log }: Runtime, projects: Proj
     return now;
   }
 
-  function withholdEvent({ sessionId, facts }: Pick<CleanEvent, 'sessionId' | 'facts'>): void {
+  function withholdEvent({ sessionId, facts }: HookFacts): void {
     for (const marker of facts.flatMap(markersLeftBy)) mark(sessionId, marker);
   }
 
   function isOutForGood(sessionId: string): boolean {
     const markers = markersOf(sessionId);
-    return markers.has(WHOLE_SESSION) || markers.has(rows.DELETED);
+    return markers.has(WHOLE_SESSION) || markers.has(DELETED);
   }
 
   function wasExcluded(sessionId: string, fact: CleanFact): boolean {
@@ -132,10 +138,10 @@ export function createWithholding({ store, clock, log }: Runtime, projects: Proj
     withholdSession: (sessionId) => mark(sessionId, WHOLE_SESSION),
     markDeleted(sessionIds, alongside) {
       state.transaction(() => {
-        for (const id of sessionIds) rows.addMarker(state, id, rows.DELETED);
+        for (const id of sessionIds) rows.addMarker(state, id, DELETED);
         alongside();
       });
-      for (const id of sessionIds) cache.get(id)?.add(rows.DELETED);
+      for (const id of sessionIds) cache.get(id)?.add(DELETED);
     },
     withoutPurged: (value) => filter.value(value),
     markPurged(strings, alongside) {

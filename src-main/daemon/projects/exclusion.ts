@@ -2,7 +2,7 @@ import { join, relative } from 'node:path';
 import { expandHome, userHome } from '../../base/paths.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { findCheckout, realPath } from './checkout.ts';
-import type { Projects } from './projects.ts';
+import type { Projects } from './directory.ts';
 
 /** Edits the rules in config.toml so that a folder is excluded, or is not. Resolves to the path that a rule would name. */
 export async function setExcluded(

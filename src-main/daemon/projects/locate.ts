@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { type Environment, userHome } from '../../base/paths.ts';
 import { RecentMap } from '../../base/recent-map.ts';
 import type { Db } from '../store/db/database.ts';
@@ -123,4 +123,11 @@ export function createLocate(state: Db, env: Environment): Locate {
   }
 
   return locate;
+}
+
+/** The folder in which a session began, as the same place in this machine's project. Path rules go by it. */
+export function folderHere(root: string, { cwd, worktree }: Record<'cwd' | 'worktree', string | null>): string | null {
+  if (!isAbsolute(root)) return null;
+  const below = cwd && worktree && cwd.startsWith(worktree) ? cwd.slice(worktree.length).split(/[/\\]/) : [];
+  return below.includes('..') ? root : join(root, ...below);
 }

@@ -1,23 +1,17 @@
-import type { AgentName } from '../../../src-shared/agents.ts';
-import { HyphaError } from '../../../src-shared/errors.ts';
 import { RecentMap } from '../../base/recent-map.ts';
 import type { Runtime } from '../runtime/context.ts';
-import { insertSession, placeSession, type SessionRow, sessionRow } from '../store/capture/sessions.ts';
 import { addEntry, grovesBeingLeft } from '../store/db/journal.ts';
-import { isDeleted } from '../store/privacy/withheld.ts';
-import { copyProjectToGrove, type ProjectRow, projectById, routeOf, routeSession } from '../store/projects/projects.ts';
+import {
+  holdsSession,
+  isDeleted,
+  type ProjectRow,
+  projectById,
+  routeOf,
+  routeSession,
+} from '../store/projects/projects.ts';
 import type { Grove, Synchronous } from '../store/store.ts';
-import { type Projects, UNPLACED } from './projects.ts';
+import { type Projects, UNPLACED } from './directory.ts';
 import { createGate, type Gate } from './storage-lock.ts';
-
-interface Sighting {
-  sessionId: string;
-  agent: AgentName;
-  cwd?: string;
-  /** The git remote that the agent recorded, which places a folder that has gone. */
-  remote?: string;
-  at: string;
-}
 
 /** Knows which project, and so which grove, a session is in. A cache: the databases are the truth. */
 export interface Registry extends Gate {
@@ -27,8 +21,6 @@ export interface Registry extends Gate {
   withSession<Result>(sessionId: string, work: (grove: Grove) => Synchronous<Result>): Result | undefined;
   /** The session's project, which its first known folder decides. */
   route(sessionId: string, cwd: string | undefined, remote?: string): ProjectRow;
-  /** The session's row, created if it is new. Call it inside the grove's transaction. Throws if it was deleted. */
-  ensureRow(grove: Grove, sighting: Sighting): SessionRow;
   /** Call it after changing routes in state.db. */
   forgetRoutes(): void;
 }
@@ -49,7 +41,9 @@ export function createRegistry({ store, log }: Runtime, projects: Projects): Reg
     const left = grovesBeingLeft(state, project.id);
     if (left.length === 0) return project;
     // A session moves whole, and its copy in the new grove counts from the moment it is there.
-    const grove = [project.grove, ...left].find((name) => store.withGrove(name, (each) => sessionRow(each, sessionId)));
+    const grove = [project.grove, ...left].find((name) =>
+      store.withGrove(name, (grove) => holdsSession(grove, sessionId)),
+    );
     return { ...project, grove: grove ?? project.grove };
   }
 
@@ -69,20 +63,6 @@ export function createRegistry({ store, log }: Runtime, projects: Projects): Reg
     return leaves ? { ...project, grove: known.grove } : project;
   }
 
-  function ensureRow(grove: Grove, { sessionId, agent, cwd, remote, at }: Sighting): SessionRow {
-    const project = route(sessionId, cwd, remote);
-    const row = sessionRow(grove, sessionId);
-    if (row?.project_id === project.id) return row;
-    if (isDeleted(state, sessionId)) throw new HyphaError('not_found', `Session ${sessionId} has been deleted.`);
-
-    copyProjectToGrove(grove, project);
-    const { worktree = null, branch = null } = cwd ? projects.place(cwd, { remote }) : (row ?? {});
-    const place = { id: sessionId, project_id: project.id, cwd: cwd ?? row?.cwd ?? null, worktree, branch };
-    if (row) placeSession(grove, place);
-    else insertSession(grove, { ...place, agent, at });
-    return sessionRow(grove, sessionId) as SessionRow;
-  }
-
   return {
     ...createGate(),
     projectOf,
@@ -91,7 +71,6 @@ export function createRegistry({ store, log }: Runtime, projects: Projects): Reg
       return project && store.withGrove(project.grove, work);
     },
     route,
-    ensureRow,
     forgetRoutes() {
       projectIds = new RecentMap(CACHED_SESSIONS);
     },

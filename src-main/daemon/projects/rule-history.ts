@@ -3,7 +3,7 @@ import type { Settings } from '../../../src-shared/settings.ts';
 import { toIso } from '../../base/clock.ts';
 import { userHome } from '../../base/paths.ts';
 import type { Runtime } from '../runtime/context.ts';
-import { addRuleHistory, listRuleHistory } from '../store/privacy/withheld.ts';
+import { addRuleHistory, listRuleHistory } from '../store/projects/projects.ts';
 import { compileRules, type Rules } from './rules.ts';
 
 /** The rules that were in force at a time, or without one those that are now. */

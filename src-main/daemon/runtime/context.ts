@@ -1,5 +1,6 @@
 import type { Clock } from '../../base/clock.ts';
 import type { Config } from '../../base/config/config.ts';
+import type { Install } from '../../base/install.ts';
 import type { JobRunner, JobTable } from '../../base/job-runner.ts';
 import type { Log } from '../../base/log.ts';
 import type { Environment, Paths } from '../../base/paths.ts';
@@ -12,6 +13,7 @@ import type { Power } from './power/power.ts';
 /** What every part of the daemon stands on. `Jobs` are those that the part runs on the job thread. */
 export interface Runtime<Jobs extends JobTable = Record<never, never>> {
   env: Environment;
+  install: Install;
   paths: Paths;
   clock: Clock;
   clockWatch: ClockWatch;

@@ -1,34 +1,36 @@
+// The runtime is what every other part stands on. It offers settings, log, store, alerts, power and the job thread.
+
 import { errorMessage } from '../../../src-shared/errors.ts';
 import { openConfig } from '../../base/config/config.ts';
 import { ensureFolder } from '../../base/files.ts';
 import { entryFile } from '../../base/install.ts';
-import { createJobRunner, type JobRunner } from '../../base/job-runner.ts';
+import { createJobRunner, type JobTable } from '../../base/job-runner.ts';
 import { openLog } from '../../base/log.ts';
 import { resolvePaths } from '../../base/paths.ts';
-import type { CaptureContext } from '../capture/jobs.ts';
-import type { DaemonOptions, Host } from '../host.ts';
-import type { JOBS } from '../jobs.ts';
 import { openAlertBook } from '../store/runtime/alert-book.ts';
 import { openStore } from '../store/store.ts';
 import { createAlerts } from './alerts/alerts.ts';
 import { describeMissing, findCauses } from './alerts/causes.ts';
 import { type ExplainedAlerts, explainAlerts } from './alerts/explain.ts';
+import type { Runtime } from './context.ts';
 import { createEventBus } from './event-bus.ts';
+import type { Host } from './host.ts';
 import { watchClock } from './power/clock-watch.ts';
 import { createPower } from './power/power.ts';
 import { createScheduler, type Scheduler } from './power/scheduler.ts';
 
-export interface Foundation extends CaptureContext {
+export interface OpenRuntime<Jobs extends JobTable> extends Runtime<Jobs> {
   alerts: ExplainedAlerts;
-  jobs: JobRunner<typeof JOBS>;
   scheduler: Scheduler;
   close(): Promise<void>;
 }
 
-type FoundationOptions = Omit<DaemonOptions, 'host'> & { host: Pick<Host, 'powerChanged' | 'useUpdateSettings'> };
+interface RuntimeOptions extends Pick<Runtime, 'env' | 'install' | 'clock'> {
+  host: Pick<Host, 'powerChanged' | 'useUpdateSettings'>;
+}
 
-/** Opens what every part of the daemon stands on: store, log, alerts, settings and power. */
-export function openFoundation({ env, install, clock, host }: FoundationOptions): Foundation {
+/** `Jobs` is the table that the job thread's entry file serves. */
+export function openRuntime<Jobs extends JobTable>({ env, install, clock, host }: RuntimeOptions): OpenRuntime<Jobs> {
   const paths = resolvePaths(env);
   for (const folder of [paths.home, paths.logs, paths.spool, paths.buffers]) ensureFolder(folder);
   const store = openStore(paths, clock);
@@ -91,6 +93,7 @@ export function openFoundation({ env, install, clock, host }: FoundationOptions)
 
   return {
     env,
+    install,
     paths,
     clock,
     clockWatch,

@@ -1,3 +1,4 @@
+// The store opens state.db and the groves' databases, and holds all SQL on them, in a folder for each part above it.
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { type Clock, toIso } from '../../base/clock.ts';

@@ -1,12 +1,10 @@
 import { HyphaError } from '../../../src-shared/errors.ts';
-import type { Capture } from '../capture/capture.ts';
+import type { Guarded } from '../privacy/privacy.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { listEntries } from '../store/db/journal.ts';
 import { type ProjectRow, projectById } from '../store/projects/projects.ts';
 
-export interface ExchangeContext extends Runtime {
-  capture: Pick<Capture, 'projects' | 'registry' | 'withholding'>;
-}
+export interface ExchangeContext extends Runtime, Guarded {}
 
 /** The project as it is now. Throws while its rows may be in two places. */
 export function settledProject({ store }: ExchangeContext, id: string): ProjectRow {

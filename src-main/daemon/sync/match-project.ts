@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import type { Exported } from '../../../src-shared/export-format.ts';
 import { DEFAULT_GROVE } from '../../../src-shared/operations/groves.ts';
 import { normalizeRemote } from '../projects/checkout.ts';
-import { UNPLACED } from '../projects/projects.ts';
+import { UNPLACED } from '../projects/directory.ts';
 import { isLeftOut } from '../store/capture/history.ts';
 import { limitGrove, providersOfGrove } from '../store/projects/grove-limits.ts';
 import {
@@ -25,14 +25,14 @@ export interface Match {
 type Limit = string[] | null;
 
 /** Finds an export's project on this machine, by remote and then by path. Changes nothing. */
-export function matchProject({ store: { state }, capture }: ExchangeContext, project: Exported<'project'>): Match {
+export function matchProject({ store: { state }, projects }: ExchangeContext, project: Exported<'project'>): Match {
   const { root } = project;
   const at = (known: ProjectRow): Match => ({ known, root: known.root, remote: known.remote });
   if (root === null) return { known: projectById(state, UNPLACED.id), root: UNPLACED.root, remote: null };
   const remote = project.remote && normalizeRemote(project.remote);
   const listed = projectByRoot(state, root) ?? projectByAlias(state, root, existsSync(root));
   const samePath: Match | undefined = existsSync(root)
-    ? { ...capture.projects.preview({ cwd: root }), known: capture.projects.find(root) }
+    ? { ...projects.preview({ cwd: root }), known: projects.find(root) }
     : listed && at(listed);
   if (samePath && samePath.remote === remote) return samePath;
 
@@ -45,8 +45,8 @@ export function matchProject({ store: { state }, capture }: ExchangeContext, pro
   return { root: `${root}@${hash('sha256', remote).slice(0, 8)}`, remote };
 }
 
-export function isProjectKeptOut({ store, capture }: ExchangeContext, { root }: Match): boolean {
-  return capture.projects.isExcluded(root || undefined) || isLeftOut(store.state, root);
+export function isProjectKeptOut({ store, projects }: ExchangeContext, { root }: Match): boolean {
+  return projects.isExcluded(root || undefined) || isLeftOut(store.state, root);
 }
 
 export function keepsLimit({ store }: ExchangeContext, grove: string, limit: Limit): boolean {
@@ -57,7 +57,7 @@ export function keepsLimit({ store }: ExchangeContext, grove: string, limit: Lim
 function groveFor(context: ExchangeContext, root: string, { grove, providers }: Exported<'project'>): string {
   const { store } = context;
   const existing = store.groveNames();
-  const ruled = context.capture.projects.groveFor(root);
+  const ruled = context.projects.groveFor(root);
   const ours = existing.includes(ruled) ? providersOfGrove(store.state, ruled) : null;
   const limit = ours && providers ? ours.filter((name) => providers.includes(name)) : (ours ?? providers);
   const preferred = ruled === DEFAULT_GROVE ? grove : ruled;
@@ -78,7 +78,7 @@ export function registerProject(
   { root, remote }: Match,
   project: Exported<'project'>,
 ): ProjectRow {
-  const { projects } = context.capture;
+  const { projects } = context;
   if (root === UNPLACED.root) return projects.place(undefined).project;
   const grove = groveFor(context, root, project);
   return existsSync(root)

@@ -6,7 +6,8 @@ import type { Exported } from '../../../src-shared/export-format.ts';
 import type { BlockDefinition } from '../../../src-shared/operations/blocks.ts';
 import type { MergeReport } from '../../../src-shared/operations/exchange.ts';
 import { redact, redactValue } from '../privacy/redaction/redact.ts';
-import { UNPLACED } from '../projects/projects.ts';
+import { UNPLACED } from '../projects/directory.ts';
+import { folderHere } from '../projects/locate.ts';
 import { addForgottenHash, isTextForgotten, skillText } from '../store/memory/forgotten.ts';
 import { listSkills, setSkillStatus } from '../store/memory/skills.ts';
 import { originDeletedAt } from '../store/projects/deleted-origins.ts';
@@ -18,7 +19,7 @@ import { definitionOf } from '../watcher/blocks/document.ts';
 import { type ExchangeContext, settledProject } from './context.ts';
 import { BadLine } from './export-lines.ts';
 import { isProjectKeptOut, keepsLimit, type Match, matchProject, registerProject } from './match-project.ts';
-import { folderHere, openSession, type SessionMerge } from './merge-session.ts';
+import { openSession, type SessionMerge } from './merge-session.ts';
 import { createSporeMerge, type SporeMerge } from './merge-spores.ts';
 import type { Choices, Merging, Outcome } from './merging.ts';
 
@@ -74,7 +75,7 @@ export function openProject(
   messages: Messages,
   given: Exported<'project'>,
 ): ProjectMerge | null {
-  const { store, capture } = context;
+  const { store, projects, registry, withholding } = context;
   const notice = (text: string): void => void (messages.notices.includes(text) || messages.notices.push(text));
   const exported = choices.drop_limits ? { ...given, providers: null } : given;
   const match = matchProject(context, exported);
@@ -101,9 +102,9 @@ export function openProject(
     isNew: !match.known && !deletedAt,
     openSession(session) {
       const keptOut =
-        (session.started_at <= deletedAt && !capture.registry.projectOf(session.session)) ||
-        capture.projects.isExcluded(folderHere(match.root, session) ?? undefined) ||
-        capture.withholding.isSessionWithheld(session.session);
+        (session.started_at <= deletedAt && !registry.projectOf(session.session)) ||
+        projects.isExcluded(folderHere(match.root, session) ?? undefined) ||
+        withholding.isSessionWithheld(session.session);
       return keptOut ? null : openSession(open().merging, session);
     },
     merge(part) {

@@ -1,14 +1,14 @@
-import { isAbsolute, join } from 'node:path';
 import { HyphaError } from '../../../src-shared/errors.ts';
 import type { Exported } from '../../../src-shared/export-format.ts';
 import { AGENTS } from '../agents/agents.ts';
-import { type CleanFact, fingerprintOf } from '../capture/clean-facts.ts';
 import { AUTHORITY } from '../capture/record/facts.ts';
 import { interpretCall } from '../capture/record/interpret-call.ts';
 import { renumber } from '../capture/record/prompts.ts';
 import { retitle } from '../capture/record/titles.ts';
 import { saveAttachment } from '../capture/transcripts/attachments.ts';
+import { type CleanFact, fingerprintOf } from '../privacy/clean-facts.ts';
 import { redact, redactValue } from '../privacy/redaction/redact.ts';
+import { folderHere } from '../projects/locate.ts';
 import { activityByKey, callRow, firstUnpaired, pairWithHook } from '../store/capture/activities.ts';
 import * as batches from '../store/capture/batches.ts';
 import { hasRemark, saveRemark } from '../store/capture/remarks.ts';
@@ -47,19 +47,9 @@ function cleanInput(json: string | null): string | null {
   }
 }
 
-/** The folder in which the session began, as the same place in this machine's project. Path rules go by it. */
-export function folderHere(
-  root: string,
-  { cwd, worktree }: Pick<Exported<'session'>, 'cwd' | 'worktree'>,
-): string | null {
-  if (!isAbsolute(root)) return null;
-  const below = cwd && worktree && cwd.startsWith(worktree) ? cwd.slice(worktree.length).split(/[/\\]/) : [];
-  return below.includes('..') ? root : join(root, ...below);
-}
-
 /** Stores the session if it is new. One that is known stays in the project that it is in. */
 export function openSession(merging: Merging, given: Exported<'session'>): SessionMerge {
-  const { store, capture } = merging;
+  const { store, registry, withholding } = merging;
   const { session: sessionId, title, summary, notice, branch, cwd, worktree } = given;
   const session = {
     ...given,
@@ -70,7 +60,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     cwd: clean(cwd),
     worktree: clean(worktree),
   };
-  const routed = capture.registry.projectOf(sessionId);
+  const routed = registry.projectOf(sessionId);
   const project = routed ?? settledProject(merging, merging.projectId);
   const stored = store.withGrove(project.grove, (grove) => {
     const found = rows.compareSession(grove, sessionId, session.last_event_at);
@@ -83,7 +73,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
   });
   // A pause on this machine says nothing about work that was done on another.
   const ranHere = stored?.captured === 1 || listMarkers(store.state, sessionId).length > 0;
-  const allows = (fact: CleanFact): boolean => !ranHere || capture.withholding.allowsFromTranscript(sessionId, fact);
+  const allows = (fact: CleanFact): boolean => !ranHere || withholding.allowsFromTranscript(sessionId, fact);
 
   /** The batch here for each turn number in the file. Null for a turn that is kept out. */
   const batchIds = new Map<number, number | null>();
@@ -257,12 +247,12 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
 
   return {
     isNew: !stored,
-    merge: (part) => capture.registry.withSession(sessionId, (grove) => mergePart(grove, part)) ?? 'kept_out',
+    merge: (part) => registry.withSession(sessionId, (grove) => mergePart(grove, part)) ?? 'kept_out',
     together(work) {
-      const home = capture.registry.projectOf(sessionId);
+      const home = registry.projectOf(sessionId);
       if (home) store.withGrove(home.grove, (grove) => grove.transaction(work));
       else work();
     },
-    close: () => capture.registry.withSession(sessionId, close) ?? 'unchanged',
+    close: () => registry.withSession(sessionId, close) ?? 'unchanged',
   };
 }

@@ -37,7 +37,7 @@ export function createMerge(
   choices: Choices & { dry_run: boolean },
   report: MergeReport,
 ): Merge {
-  const { registry, withholding } = context.capture;
+  const { registry, withholding } = context;
   let project: Open<ProjectMerge> | undefined;
   let session: Open<SessionMerge> | undefined;
 

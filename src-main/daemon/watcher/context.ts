@@ -1,5 +1,5 @@
 import type { JobRunner } from '../../base/job-runner.ts';
-import type { Projects } from '../projects/projects.ts';
+import type { Projects } from '../projects/directory.ts';
 import type { Registry } from '../projects/routing.ts';
 import type { Runtime } from '../runtime/context.ts';
 import type { surveyFiles } from './anchors/sightings.ts';

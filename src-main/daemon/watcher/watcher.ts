@@ -1,3 +1,4 @@
+// The watcher follows the code in each worktree. It offers watches, insights about edits, and the map of blocks.
 import { createAnchors } from './anchors/anchors.ts';
 import { type Blocks, createBlocks } from './blocks/blocks.ts';
 import type { WatcherContext } from './context.ts';

@@ -7,7 +7,8 @@ import type { Services } from '../services.ts';
 import { callerPath } from './scope.ts';
 
 export function backupHandlers(services: Services): Handlers<keyof typeof backupOperations> {
-  const { backups, host, paths } = services;
+  const { host, paths } = services;
+  const { backups } = services.upkeep;
   return {
     backup: () => backups.backUpNow(),
     backups: async () => ({

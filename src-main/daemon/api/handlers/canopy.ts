@@ -56,12 +56,12 @@ function sourceOfFile({ grove, tree, source }: Index, path: string): Index['sour
 }
 
 export function canopyHandlers(services: Services): Handlers<keyof typeof canopyOperations> {
-  const { store, capture, clock } = services;
-  const workspaceOf = (project: ProjectRow): Workspace => openWorkspace({ store, projects: capture.projects }, project);
+  const { store, clock, projects } = services;
+  const workspaceOf = (project: ProjectRow): Workspace => openWorkspace({ store, projects: projects }, project);
 
   /** A full path says by itself which worktree is meant. */
   function askedTree(project: ProjectRow, { worktree, file, project: named }: Question, caller: Caller): Tree {
-    if (worktree && capture.projects.find(callerPath(services, caller, worktree))?.id !== project.id) {
+    if (worktree && projects.find(callerPath(services, caller, worktree))?.id !== project.id) {
       throw new HyphaError('invalid_input', `"${worktree}" is not a worktree of ${project.name}.`);
     }
     return callerTree(services, caller, project, worktree ?? (file && isAbsolute(file) ? dirname(file) : named));
@@ -80,7 +80,7 @@ export function canopyHandlers(services: Services): Handlers<keyof typeof canopy
     if (caller.role === 'harness' && worktree !== project.root) {
       throw new HyphaError('forbidden', "A task reads only the project's main worktree.");
     }
-    if (caller.role !== 'admin' && capture.projects.isExcluded(worktree)) {
+    if (caller.role !== 'admin' && projects.isExcluded(worktree)) {
       throw new HyphaError('forbidden', `The user has excluded ${worktree} from Hypha.`);
     }
     const grove = store.grove(project.grove);

@@ -14,7 +14,7 @@ import type { Services } from '../services.ts';
 import { taskProject, taskView } from '../task-scope.ts';
 
 export function codeToolHandlers(services: Services): Handlers<keyof typeof codeToolOperations> {
-  const context = { ...services, projects: services.capture.projects };
+  const context = { ...services, projects: services.projects };
   const workspaceOf = (caller: Caller): Workspace => openWorkspace(context, taskProject(services, caller));
 
   function treeOf(caller: Caller): Tree {

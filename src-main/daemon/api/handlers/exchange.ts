@@ -40,7 +40,7 @@ export function exchangeHandlers(services: Services): Handlers<keyof typeof exch
       throw new HyphaError('invalid_input', 'Give only one of --project, --session and --all.');
     }
     if (!session) return { projectId: project && namedProject(services, project, caller).id };
-    const home = services.capture.registry.projectOf(session);
+    const home = services.registry.projectOf(session);
     if (!home) throw new HyphaError('not_found', `There is no session with id "${session}".`);
     return { projectId: home.id, sessionId: session };
   }

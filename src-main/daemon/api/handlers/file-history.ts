@@ -55,7 +55,7 @@ export function fileHistoryHandlers(services: Services): Handlers<'file_history'
       const tree = callerTree(services, caller, project, named);
       const end = offset + limit;
       const isClosed = (sessionId: string): boolean =>
-        caller.role !== 'admin' && services.capture.projects.isSessionExcluded(sessionId);
+        caller.role !== 'admin' && services.projects.isSessionExcluded(sessionId);
       const targets = targetsOf(file, project, tree, caller);
       for (const target of targets) {
         const turns = readGroves(services, project, (grove) =>

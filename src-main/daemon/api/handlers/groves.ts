@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { GroveSummary, groveOperations } from '../../../../src-shared/operations/groves.ts';
 import { folderBytes } from '../../../base/disk-usage.ts';
-import { UNPLACED } from '../../projects/projects.ts';
+import { UNPLACED } from '../../projects/directory.ts';
 import { limitGrove, providersOfGrove } from '../../store/projects/grove-limits.ts';
 import { listProjects } from '../../store/projects/projects.ts';
 import type { Handlers } from '../dispatcher.ts';
@@ -9,7 +9,7 @@ import type { Services } from '../services.ts';
 import { requireProvider } from './models.ts';
 
 export function groveHandlers(services: Services): Handlers<keyof typeof groveOperations> {
-  const { store, paths, capture } = services;
+  const { store, paths, upkeep } = services;
 
   async function groves(): Promise<{ groves: GroveSummary[] }> {
     const projects = listProjects(store.state).filter((project) => project.id !== UNPLACED.id);
@@ -24,14 +24,14 @@ export function groveHandlers(services: Services): Handlers<keyof typeof groveOp
 
   return {
     groves,
-    groves_create: ({ name }) => capture.vaults.createGrove(name).then(groves),
-    groves_rename: ({ name, to }) => capture.vaults.renameGrove(name, to).then(groves),
+    groves_create: ({ name }) => upkeep.changes.createGrove(name).then(groves),
+    groves_rename: ({ name, to }) => upkeep.changes.renameGrove(name, to).then(groves),
     groves_limit({ name, providers, any }) {
-      capture.vaults.requireGrove(name);
+      upkeep.changes.requireGrove(name);
       for (const provider of providers) requireProvider(services, provider);
       limitGrove(store.state, name, any ? null : [...new Set(providers)]);
       return groves();
     },
-    groves_remove: ({ name }) => capture.vaults.removeGrove(name).then(groves),
+    groves_remove: ({ name }) => upkeep.changes.removeGrove(name).then(groves),
   };
 }

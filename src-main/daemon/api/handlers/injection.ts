@@ -2,10 +2,10 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import { recalledItem } from '../../../../src-shared/operations/recall.ts';
 import { NO_PINS } from '../../../../src-shared/pins.ts';
 import { dottedKey } from '../../../base/config/keys.ts';
-import { cleanMessage } from '../../capture/clean-facts.ts';
 import { composeBlock } from '../../memory/injection/notes.ts';
 import { briefingLimit, injectionSettings } from '../../memory/injection/settings.ts';
 import { treeAt } from '../../memory/injection/workplace.ts';
+import { cleanMessage } from '../../privacy/clean-facts.ts';
 import { listInjections } from '../../store/memory/injections.ts';
 import { listPins } from '../../store/memory/pins.ts';
 import { type ProjectRow, projectById } from '../../store/projects/projects.ts';
@@ -22,7 +22,7 @@ const ROOM_FOR_PINS = 20_000;
 export function injectionHandlers(
   services: Services,
 ): Pick<Handlers, 'briefing' | 'recall' | 'read_pins' | 'injection_set' | 'injections'> {
-  const { capture, clock, config, memory, store } = services;
+  const { clock, config, memory, store, projects, registry, withholding } = services;
 
   /** The folder matters too: each worktree has its own briefing. */
   function locate(given: string | undefined, caller: Caller): { project: ProjectRow; folder: string } {
@@ -36,8 +36,8 @@ export function injectionHandlers(
   /** Why agents in this folder are told nothing at all, if that is so. */
   function silenceIn(folder: string): string | null {
     if (!folder) return 'Sessions that belong to no project are told nothing.';
-    if (capture.projects.isExcluded(folder)) return 'This folder is excluded, so its sessions are told nothing.';
-    return capture.withholding.pausedSince() ? 'Capture is paused, and sessions are told nothing meanwhile.' : null;
+    if (projects.isExcluded(folder)) return 'This folder is excluded, so its sessions are told nothing.';
+    return withholding.pausedSince() ? 'Capture is paused, and sessions are told nothing meanwhile.' : null;
   }
 
   return {
@@ -48,7 +48,7 @@ export function injectionHandlers(
       const notice = silenceIn(folder) ?? (enabled ? null : 'Notes for prompts are switched off in this project.');
       if (notice) return { notes: [], text: '', notice };
       const grove = store.grove(project.grove);
-      const { worktree, branch } = capture.projects.place(folder);
+      const { worktree, branch } = projects.place(folder);
       const tree = treeAt(grove, { project_id: project.id, worktree });
       const notes = memory.recall.notesFor({ grove, tree, branch, prompt: cleanMessage(prompt), asker: null });
       const { text, items } = composeBlock(notes, max_bytes, clock.now());
@@ -58,7 +58,7 @@ export function injectionHandlers(
       const { project, folder } = locate(input.project, caller);
       const settings = injectionSettings(config.current(), project.id);
       if (!settings.briefing.enabled || silenceIn(folder)) return { text: '', items: [], pins: NO_PINS, settings };
-      const { worktree, branch } = capture.projects.place(folder);
+      const { worktree, branch } = projects.place(folder);
       const place = { project_id: project.id, worktree, branch };
       const { text, items, pins } = memory.briefer.forNewSession(
         store.grove(project.grove),
@@ -92,7 +92,7 @@ export function injectionHandlers(
       return injectionSettings(config.current(), project.id);
     },
     injections({ session_id }) {
-      const project = capture.registry.projectOf(session_id);
+      const project = registry.projectOf(session_id);
       if (!project) throw new HyphaError('not_found', `There is no session ${session_id}.`);
       return { injections: listInjections(store.grove(project.grove), session_id) };
     },

@@ -17,7 +17,7 @@ import { oneProject } from './scope.ts';
 const MOST_TESTS = 50;
 
 export function insightHandlers(services: Services): Pick<Handlers, 'file_risks' | 'hot_spots'> {
-  const { store, clock, capture } = services;
+  const { store, clock, projects } = services;
 
   function locate(
     input: { project?: string; worktree?: string },
@@ -25,8 +25,8 @@ export function insightHandlers(services: Services): Pick<Handlers, 'file_risks'
   ): { project: ProjectRow; view?: View } {
     const project = oneProject(services, input.project, caller);
     const tree = callerTree(services, caller, project, input.worktree ?? input.project);
-    if (capture.projects.isExcluded(tree.worktree)) return { project };
-    return { project, view: viewOf({ clock, projects: capture.projects }, store.grove(project.grove), tree) };
+    if (projects.isExcluded(tree.worktree)) return { project };
+    return { project, view: viewOf({ clock, projects: projects }, store.grove(project.grove), tree) };
   }
 
   return {

@@ -7,7 +7,7 @@ import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 
 export function lifecycleHandlers(services: Services): Handlers<keyof typeof lifecycleOperations> {
-  const { alerts, auth, capture, host, install, paths, power, store } = services;
+  const { alerts, auth, host, install, paths, power, store, capture, withholding } = services;
 
   /** Status must answer when all else fails, if only to say that something needs attention. */
   function lastCaptures(): NonNullable<ReturnType<typeof lastCapture>>[] {
@@ -30,7 +30,7 @@ export function lifecycleHandlers(services: Services): Handlers<keyof typeof lif
         home: paths.home,
         port: services.port(),
         started_at: services.startedAt,
-        paused_since: capture.withholding.pausedSince(),
+        paused_since: withholding.pausedSince(),
         last_capture: captures.sort((a, b) => b.at.localeCompare(a.at))[0] ?? null,
         attention: alerts.needingAttention(),
         capture: { waiting: capture.inbox.waiting(), set_aside: countSetAside(services) },

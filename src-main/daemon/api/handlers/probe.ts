@@ -11,7 +11,8 @@ export function probeHandlers(services: Services): Handlers<'doctor_test' | 'doc
   return {
     doctor_test({ agent, project }, { cwd }) {
       const folder = projectFolder(services, project, cwd) ?? userHome(env);
-      if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return prober.run(agent, folder);
+      if (statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+        return prober.run(agent, folder, services.capture.inbox);
       throw new HyphaError('not_found', `There is no folder at ${folder} to run the hook in.`);
     },
     doctor_test_status: prober.latest,

@@ -19,7 +19,7 @@ export function projectPaths(
   file: string,
 ): [string, ...string[]] {
   const { root } = project;
-  const cwd = caller.cwd && services.capture.projects.find(caller.cwd)?.id === project.id ? caller.cwd : root;
+  const cwd = caller.cwd && services.projects.find(caller.cwd)?.id === project.id ? caller.cwd : root;
   const worktree = findCheckout(realPath(cwd))?.worktree ?? root;
   const path = expandHome(file, userHome(services.env));
   const places = [resolve(cwd, path), resolve(worktree, path)];

@@ -2,19 +2,20 @@ import { existsSync, statSync } from 'node:fs';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Project, projectOperations } from '../../../../src-shared/operations/projects.ts';
 import { realPath } from '../../projects/checkout.ts';
+import { UNPLACED } from '../../projects/directory.ts';
 import { setExcluded } from '../../projects/exclusion.ts';
-import { UNPLACED } from '../../projects/projects.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
-import { projectPowerStates } from '../../runtime/power/projects.ts';
 import { projectTotals } from '../../store/capture/timeline.ts';
 import { listProjects, type ProjectRow, projectById } from '../../store/projects/projects.ts';
+import { projectPowerStates } from '../../watcher/awake-projects.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { callerPath, namedProject } from './scope.ts';
 
 export function projectHandlers(services: Services): Handlers<keyof typeof projectOperations> {
-  const { store, capture, code } = services;
-  const { projects, vaults } = capture;
+  const { store, code } = services;
+  const { projects } = services;
+  const { changes } = services.upkeep;
 
   function describe(rows: ProjectRow[]): Project[] {
     // A project that is moving has totals in two groves.
@@ -67,15 +68,15 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
       if (projects.isExcluded(folder)) {
         throw new HyphaError('conflict', `${folder} is excluded. \`hypha projects include\` lets it in.`);
       }
-      if (grove) vaults.requireGrove(grove);
+      if (grove) changes.requireGrove(grove);
       const { project, worktree } = projects.place(folder, { grove });
-      if (grove) await vaults.move(project.id, grove);
+      if (grove) await changes.move(project.id, grove);
       code.watcher.add({ projectId: project.id, worktree: worktree ?? project.root }, realPath(folder));
       return described(project.id);
     },
     async projects_move({ project, grove }, caller) {
       const { id } = namedProject(services, project, caller);
-      await vaults.move(id, grove);
+      await changes.move(id, grove);
       return described(id);
     },
     async projects_merge(input, caller) {
@@ -83,17 +84,17 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
       const ids = new Set(input.projects.map((project) => namedProject(services, project, caller).id));
       ids.delete(into.id);
       if (ids.size === 0) throw new HyphaError('invalid_input', `Those are all one project already: ${into.name}.`);
-      await vaults.merge([...ids], into.id);
+      await changes.merge([...ids], into.id);
       return described(into.id);
     },
     projects_exclude: ({ project }, caller) => exclude(project, caller, true),
     projects_include: ({ project }, caller) => exclude(project, caller, false),
     projects_delete: async ({ project }, caller) => ({
-      deleted_sessions: await vaults.deleteProject(namedProject(services, project, caller).id),
+      deleted_sessions: await changes.deleteProject(namedProject(services, project, caller).id),
     }),
     async sessions_delete({ ids }) {
       const unique = [...new Set(ids)];
-      await vaults.deleteSessions(unique);
+      await changes.deleteSessions(unique);
       return { deleted_sessions: unique.length };
     },
   };

@@ -6,10 +6,12 @@ import type { purgeOperations } from '../../../../src-shared/operations/purge.ts
 import { installedCopies } from '../../harness/skills/copies.ts';
 import { describeString } from '../../privacy/purged-strings.ts';
 import { realPath } from '../../projects/checkout.ts';
-import { formerIdsOf, isProjectDeleted, listPurgedStrings } from '../../store/privacy/purges.ts';
-import { isDeleted } from '../../store/privacy/withheld.ts';
+import { listPurgedStrings } from '../../store/privacy/purges.ts';
 import {
   aliasesOf,
+  formerIdsOf,
+  isDeleted,
+  isProjectDeleted,
   listProjects,
   type ProjectRow,
   projectById,
@@ -26,7 +28,7 @@ import { callerPath, namedProject } from './scope.ts';
 const NOTHING: PurgeTarget = { sessions: [], projects: [], roots: [], spared: [], strings: [] };
 
 export function purgeHandlers(services: Services): Handlers<keyof typeof purgeOperations> {
-  const { paths, store, capture, harness } = services;
+  const { paths, store, harness, upkeep, projects } = services;
 
   /** With what backups hold of it under other ids: from before a merge, or before it was deleted. */
   function projectTarget(idOrPath: string, caller: Caller): PurgeTarget {
@@ -34,7 +36,7 @@ export function purgeHandlers(services: Services): Handlers<keyof typeof purgeOp
     const folder = realPath(callerPath(services, caller, idOrPath));
     const former = projectsInBackups(paths).filter(({ id }) => !projectById(state, id));
     const deleted = former.find(({ id, root }) => isProjectDeleted(state, id) && (id === idOrPath || root === folder));
-    const current = capture.projects.find(folder);
+    const current = projects.find(folder);
     // The folder of a deleted project must not stand for a living project above it.
     const project = deleted && current?.root !== deleted.root ? deleted : namedProject(services, idOrPath, caller);
     const foldersOf = ({ id, root }: ProjectRow): string[] => [root, ...aliasesOf(state, id)].filter(Boolean);
@@ -76,8 +78,8 @@ export function purgeHandlers(services: Services): Handlers<keyof typeof purgeOp
       const target = targetOf(input, caller);
       const { unreadable, ...survey } = await surveyHome(services, target);
       const installed = installedCopies(paths);
-      const { backups, unreached } = await services.backups.inTurn(() =>
-        dry_run ? sweepBackups(services, target, true) : capture.vaults.purge(target),
+      const { backups, unreached } = await services.upkeep.backups.inTurn(() =>
+        dry_run ? sweepBackups(services, target, true) : upkeep.changes.purge(target),
       );
       if (dry_run) unreached.push(...unreadable);
       else harness.skills.refresh();

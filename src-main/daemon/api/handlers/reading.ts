@@ -14,13 +14,13 @@ import { assertVisible, oneProject, readGroves } from './scope.ts';
 const newestFirst = (a: { at: string }, b: { at: string }): number => b.at.localeCompare(a.at);
 
 export function readingHandlers(services: Services): Handlers<'session_digest' | 'handoff' | 'read_session'> {
-  const { store, capture, clock, env } = services;
+  const { store, clock, env, projects, registry } = services;
 
   const isClosedTo = ({ role }: Caller, sessionId: string): boolean =>
-    role !== 'admin' && capture.projects.isSessionExcluded(sessionId);
+    role !== 'admin' && projects.isSessionExcluded(sessionId);
 
   function findSession(id: string, caller: Caller): { grove: Grove; session: SessionHead } {
-    const project = capture.registry.projectOf(id);
+    const project = registry.projectOf(id);
     const grove = project && store.grove(project.grove);
     const session = grove && sessionHead(grove, id);
     if (!grove || !session) throw new HyphaError('not_found', `There is no session with id "${id}".`);
@@ -35,7 +35,7 @@ export function readingHandlers(services: Services): Handlers<'session_digest' |
     const found = readGroves(services, project, (grove) => {
       const sessions = askedSessions(grove, project.id);
       const latestBut = (own: string | undefined): (typeof sessions)[number] | undefined =>
-        sessions.find(({ id }) => id !== own && !capture.projects.isSessionExcluded(id));
+        sessions.find(({ id }) => id !== own && !projects.isSessionExcluded(id));
       if (sessionId || role === 'admin') return latestBut(sessionId) ?? [];
       // An agent that does not tell its session is in the middle of a turn, unless it is not captured at all.
       return latestBut(sessionInTurn(grove, project.id)) ?? latestBut(undefined) ?? [];
@@ -49,14 +49,14 @@ export function readingHandlers(services: Services): Handlers<'session_digest' |
     session_digest({ session_id }, caller) {
       const { grove, session } = findSession(session_id, caller);
       const { outcome, filesChanged, filesRead } = digestOf(grove, session.id) as Digest;
-      const resume_command = resumeCommand({ ...session, cwd: localFolder(capture.projects, session) });
+      const resume_command = resumeCommand({ ...session, cwd: localFolder(projects, session) });
       return { outcome, files_changed: filesChanged, files_read: filesRead, resume_command };
     },
     async handoff({ session_id, project }, caller) {
       const id = session_id ?? latestOther(oneProject(services, project, caller), caller);
       const { session } = findSession(id, caller);
-      const cwd = localFolder(capture.projects, session);
-      const uncommitted = await uncommittedIn({ env, projects: capture.projects }, cwd, session.branch);
+      const cwd = localFolder(projects, session);
+      const uncommitted = await uncommittedIn({ env, projects: projects }, cwd, session.branch);
       // The session may have been moved or deleted while git ran.
       const { grove } = findSession(session.id, caller);
       const text = handoffText(grove, digestOf(grove, session.id) as Digest, uncommitted, clock.now());

@@ -1,7 +1,7 @@
 import { isAbsolute, resolve } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { expandHome, userHome } from '../../../base/paths.ts';
-import { UNPLACED } from '../../projects/projects.ts';
+import { UNPLACED } from '../../projects/directory.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import { grovesBeingLeft } from '../../store/db/journal.ts';
 import { type ProjectRow, projectById } from '../../store/projects/projects.ts';
@@ -28,25 +28,25 @@ export function callerPath({ env }: Services, caller: Caller, path: string): str
 }
 
 function findProject(services: Services, idOrPath: string, caller: Caller): ProjectRow {
-  const { store, capture } = services;
-  const project = projectById(store.state, idOrPath) ?? capture.projects.find(callerPath(services, caller, idOrPath));
+  const { store, projects } = services;
+  const project = projectById(store.state, idOrPath) ?? projects.find(callerPath(services, caller, idOrPath));
   if (project) return project;
   throw new HyphaError('not_found', `Hypha knows no project at "${idOrPath}". \`hypha projects\` lists those it has.`);
 }
 
-function refuseExcluded({ capture }: Services, folder: string): void {
-  if (!capture.projects.isExcluded(folder)) return;
+function refuseExcluded({ projects }: Services, folder: string): void {
+  if (!projects.isExcluded(folder)) return;
   throw new HyphaError('forbidden', `The user has excluded ${folder} from Hypha, so it has no memory there.`);
 }
 
 /** The project of the caller's session, else of its folder, if Hypha knows either. */
 export function knownProject(services: Services, caller: Caller): ProjectRow | undefined {
   if (caller.role === 'harness') return taskProject(services, caller);
-  const { capture } = services;
+  const { projects, registry } = services;
   const { sessionId, cwd } = caller;
-  const project = sessionId ? capture.registry.projectOf(sessionId) : undefined;
+  const project = sessionId ? registry.projectOf(sessionId) : undefined;
   if (project && project.id !== UNPLACED.id) return project;
-  return cwd ? capture.projects.find(cwd) : undefined;
+  return cwd ? projects.find(cwd) : undefined;
 }
 
 /** An agent's own project: its session's, else its folder's, else the one that it names. */
@@ -68,7 +68,7 @@ const isOpen = ({ config }: Services, grove: string): boolean => config.current(
 
 function reaches(services: Services, own: ProjectRow, other: ProjectRow | undefined): boolean {
   if (other?.id === own.id) return true;
-  return other?.grove === own.grove && isOpen(services, own.grove) && !services.capture.projects.isExcluded(other.root);
+  return other?.grove === own.grove && isOpen(services, own.grove) && !services.projects.isExcluded(other.root);
 }
 
 function outOfReach(own: ProjectRow): HyphaError {
@@ -116,7 +116,7 @@ export function scopedProject(services: Services, scope: { project?: string; all
   }
   if (scope.project) return namedProject(services, scope.project, caller);
   if (caller.role === 'agent') return callerProject(services, caller);
-  return scope.all || !caller.cwd ? undefined : services.capture.projects.find(caller.cwd);
+  return scope.all || !caller.cwd ? undefined : services.projects.find(caller.cwd);
 }
 
 export function oneProject(services: Services, named: string | undefined, caller: Caller): ProjectRow {

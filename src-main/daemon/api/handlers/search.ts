@@ -13,7 +13,7 @@ import { callerPath, scopedProject } from './scope.ts';
 function pathEnding(services: Services, caller: Caller, file: string): string {
   const isAnchored = isAbsolute(file) || /^(~|\.\.?)[\\/]/.test(file);
   const path = isAnchored ? callerPath(services, caller, file) : normalize(file);
-  const project = isAnchored && services.capture.projects.find(path);
+  const project = isAnchored && services.projects.find(path);
   const inside = project && relative(findCheckout(realPath(path))?.worktree ?? project.root, realPath(path));
   return (inside || path).replaceAll('\\', '/').replace(/^(\.{0,2}\/)+/, '');
 }

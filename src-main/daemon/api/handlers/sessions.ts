@@ -14,10 +14,10 @@ import type { Services } from '../services.ts';
 import { callerPath, readGroves, scopedProject } from './scope.ts';
 
 export function sessionHandlers(services: Services): Handlers<Exclude<keyof typeof sessionOperations, 'read_session'>> {
-  const { store, capture } = services;
+  const { store, registry, withholding } = services;
 
   function findSession(id: string): { grove: Grove; session: Session } {
-    const project = capture.registry.projectOf(id);
+    const project = registry.projectOf(id);
     const grove = project && store.grove(project.grove);
     const session = grove && timeline.sessionSummary(grove, id);
     if (!grove || !session) throw new HyphaError('not_found', `There is no session with id "${id}".`);
@@ -81,9 +81,9 @@ export function sessionHandlers(services: Services): Handlers<Exclude<keyof type
       if (data === null) throw new HyphaError('not_found', `The attachment's file is missing: ${file}`);
       return { ...attachment, data };
     },
-    pause: () => ({ paused_since: capture.withholding.pause() }),
+    pause: () => ({ paused_since: withholding.pause() }),
     resume() {
-      capture.withholding.resume();
+      withholding.resume();
       return { paused_since: null };
     },
   };

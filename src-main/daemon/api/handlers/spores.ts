@@ -5,7 +5,6 @@ import { toIso } from '../../../base/clock.ts';
 import { confirmSpore, sporesThatAre } from '../../memory/spores/review.ts';
 import { correctSpore, type Draft, keepSpore, sporeText, supersedeSpore } from '../../memory/spores/spores.ts';
 import { groveOf } from '../../projects/project-grove.ts';
-import { forgetRunsQuoting } from '../../store/harness/run-retention.ts';
 import { markForgotten } from '../../store/memory/forgotten.ts';
 import { markPinnedByUser } from '../../store/memory/pins.ts';
 import type { StoredSpore } from '../../store/memory/spores.ts';
@@ -13,6 +12,7 @@ import * as rows from '../../store/memory/spores.ts';
 import { copyProjectToGrove, listProjects, type ProjectRow, projectById } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
 import { scrub } from '../../store/upkeep/relocation.ts';
+import { forgetRunsQuoting } from '../../store/upkeep/run-retention.ts';
 import { type Anchoring, takeAnchors } from '../../watcher/anchors/anchoring.ts';
 import { withFreshness } from '../../watcher/anchors/freshness.ts';
 import type { Tree } from '../../watcher/tick.ts';
@@ -35,7 +35,7 @@ function adopted(grove: Grove, spore: StoredSpore, { role }: Caller): StoredSpor
 
 /** A first memory may come before a folder's first session. An agent can register only the folder that it is in. */
 function projectToRemember(services: Services, caller: Caller, named: string | undefined): ProjectRow {
-  const { projects, registry } = services.capture;
+  const { projects, registry } = services;
   const byId = named === undefined ? undefined : projectById(services.store.state, named);
   const namedFolder = byId?.root ?? (named && callerPath(services, caller, named));
   const folder = caller.role === 'admin' ? (namedFolder ?? caller.cwd) : (caller.cwd ?? namedFolder);

@@ -40,8 +40,8 @@ const LONGEST_TITLE = 120;
 const NO_EMBEDDINGS = 'No embedding model is in use for this project, so only words were searched.';
 
 export function vaultToolHandlers(services: Services): Handlers<keyof typeof vaultToolOperations> {
-  const { store, clock, config, capture, alerts } = services;
-  const isWithheld = (sessionId: string): boolean => capture.withholding.isSessionWithheld(sessionId);
+  const { store, clock, config, alerts, projects, withholding } = services;
+  const isWithheld = (sessionId: string): boolean => withholding.isSessionWithheld(sessionId);
 
   const viewOf = (caller: Caller): seen.View => taskView(services, caller);
   const pathFromRoot = (caller: Caller, file: string): string =>
@@ -144,7 +144,7 @@ export function vaultToolHandlers(services: Services): Handlers<keyof typeof vau
       const scope = scopedProject(services, named, caller);
       const settledBefore = toIso(clock.now());
       const backlog = listProjects(store.state)
-        .filter(({ id, root }) => (!scope || id === scope.id) && !capture.projects.isExcluded(root))
+        .filter(({ id, root }) => (!scope || id === scope.id) && !projects.isExcluded(root))
         .flatMap(({ id: projectId, grove }) => {
           const db = store.grove(grove);
           const waiting = sessionsAwaitingConsent(db, { projectId, settledBefore }, LONGEST_TEXT);

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Watch, watchOperations } from '../../../../src-shared/operations/watch.ts';
 import { findCheckout, realPath } from '../../projects/checkout.ts';
-import { UNPLACED } from '../../projects/projects.ts';
+import { UNPLACED } from '../../projects/directory.ts';
 import { listProjects, projectById } from '../../store/projects/projects.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
@@ -13,7 +13,7 @@ import { callerPath, namedProject, scopedProject } from './scope.ts';
 const isInside = (path: string): boolean => path.split(sep)[0] !== '..' && !isAbsolute(path);
 
 export function watchHandlers(services: Services): Handlers<keyof typeof watchOperations> {
-  const { store, capture, code } = services;
+  const { store, code, projects } = services;
   const { watcher } = code;
 
   const statusOf = (projectId: string): { watches: Watch[] } => ({
@@ -50,11 +50,11 @@ export function watchHandlers(services: Services): Handlers<keyof typeof watchOp
       // With no project named, the first path says which is meant.
       const folder = folderOf(project ?? given[0], caller);
       if (!existsSync(folder)) throw new HyphaError('not_found', `There is no project, folder or file at ${folder}.`);
-      const { root, excluded } = capture.projects.preview({ cwd: folder });
+      const { root, excluded } = projects.preview({ cwd: folder });
       if (excluded) throw new HyphaError('conflict', `${folder} is excluded. \`hypha projects include\` lets it in.`);
       const worktree = findCheckout(folder)?.worktree ?? root;
       const paths = [...new Set(given.map((path) => chosenPath(path, worktree, caller)))];
-      const projectId = capture.projects.place(folder).project.id;
+      const projectId = projects.place(folder).project.id;
       await watcher.arm({ projectId, worktree }, { ...options, paths: paths.includes('') ? [] : paths });
       return statusOf(projectId);
     },

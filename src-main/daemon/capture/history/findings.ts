@@ -6,7 +6,7 @@ import type { Output, ParsedInput } from '../../../../src-shared/operations/inde
 import { toIso } from '../../../base/clock.ts';
 import { AGENTS } from '../../agents/agents.ts';
 import type { Withholding } from '../../privacy/withholding.ts';
-import type { Projects } from '../../projects/projects.ts';
+import type { Projects } from '../../projects/directory.ts';
 import { isLeftOut } from '../../store/capture/history.ts';
 import type { CaptureContext } from '../jobs.ts';
 import type { Miner } from '../transcripts/miner.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { ancestorsOf, realPath } from '../../projects/checkout.ts';
-import type { Projects } from '../../projects/projects.ts';
+import type { Projects } from '../../projects/directory.ts';
 import { isLeftOut, setLeftOut } from '../../store/capture/history.ts';
 import type { Db } from '../../store/db/database.ts';
 import type { PlacedSession } from './placing.ts';

@@ -1,4 +1,4 @@
-import type { Preview, Projects } from '../../projects/projects.ts';
+import type { Preview, Projects } from '../../projects/directory.ts';
 import { layoutOf } from '../../projects/worktree-layouts.ts';
 import type { DiskSession } from './survey.ts';
 

@@ -2,7 +2,6 @@ import { errorCode } from '../../../base/files.ts';
 import { AGENTS } from '../../agents/agents.ts';
 import type { Registry } from '../../projects/routing.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
-import type { Runtime } from '../../runtime/context.ts';
 import {
   type BufferMark,
   bufferMarks,
@@ -10,9 +9,11 @@ import {
   saveBufferOffset,
   sessionRow,
 } from '../../store/capture/sessions.ts';
-import { isDeleted } from '../../store/privacy/withheld.ts';
+import { isDeleted } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
+import type { CaptureContext } from '../jobs.ts';
 import { recordEvent } from '../record/event.ts';
+import { ensureSession } from '../record/session.ts';
 import {
   type BufferedEvent,
   type BufferSpan,
@@ -49,7 +50,7 @@ interface Waiting extends PromiseWithResolvers<void> {
 const LARGEST_GROUP = 16;
 
 export function createCommitter(
-  context: Runtime,
+  context: CaptureContext,
   registry: Registry,
   onCommitted: (sessionId: string) => void,
 ): Committer {
@@ -61,7 +62,7 @@ export function createCommitter(
   function applySpan(grove: Grove, sessionId: string, span: BufferSpan): void {
     let transcriptPath: string | null = null;
     for (const event of span.events) {
-      const session = registry.ensureRow(grove, event);
+      const session = ensureSession(context, grove, event);
       const added = recordEvent(grove, session, event);
       if (!added) log.info('capture.duplicate', { session_id: sessionId, id: event.id, by: 'identity' });
       transcriptPath = event.transcriptPath ?? transcriptPath;

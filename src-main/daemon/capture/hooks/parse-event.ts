@@ -5,8 +5,8 @@ import { isSafeName } from '../../../base/paths.ts';
 import type { Agent, HookEvent } from '../../agents/agent.ts';
 import { AGENTS, liveHalf } from '../../agents/agents.ts';
 import { fieldsOf } from '../../agents/values.ts';
+import { type CleanFact, cleanFact, cleanMessage, isEcho } from '../../privacy/clean-facts.ts';
 import { redact, redactValue } from '../../privacy/redaction/redact.ts';
-import { type CleanFact, cleanFact, cleanMessage, isEcho } from '../clean-facts.ts';
 
 /** A hook's event, fit to store. */
 export interface CleanEvent extends Omit<HookEvent, 'facts' | 'problem'> {

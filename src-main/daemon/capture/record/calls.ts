@@ -1,5 +1,5 @@
+import type { CleanCall, CleanResult, CleanResultFact } from '../../privacy/clean-facts.ts';
 import * as activities from '../../store/capture/activities.ts';
-import type { CleanCall, CleanResult, CleanResultFact } from '../clean-facts.ts';
 import { interpretCall } from './interpret-call.ts';
 import { batchOf, type Recording } from './recording.ts';
 

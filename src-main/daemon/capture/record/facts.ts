@@ -1,5 +1,5 @@
+import type { CleanFact } from '../../privacy/clean-facts.ts';
 import { type ResponseSource, setRewound } from '../../store/capture/batches.ts';
-import type { CleanFact } from '../clean-facts.ts';
 import { recordAnswer } from './answers.ts';
 import { recordCall, recordResult } from './calls.ts';
 import { recordPrompt } from './prompts.ts';

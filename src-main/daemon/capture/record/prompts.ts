@@ -1,7 +1,7 @@
+import type { CleanPrompt } from '../../privacy/clean-facts.ts';
 import { adoptActivities, reclaimActivities } from '../../store/capture/activities.ts';
 import type { BatchIdentity } from '../../store/capture/batches.ts';
 import * as batches from '../../store/capture/batches.ts';
-import type { CleanPrompt } from '../clean-facts.ts';
 import type { Recording } from './recording.ts';
 
 export function keyOfPrompt(prompt: CleanPrompt, deliveryId: string): string {

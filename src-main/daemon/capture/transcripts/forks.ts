@@ -1,9 +1,9 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
+import type { CleanFact } from '../../privacy/clean-facts.ts';
 import type { Withholding } from '../../privacy/withholding.ts';
 import type { TranscriptCursor } from '../../store/capture/transcripts.ts';
 import { withheldTurn, withholdTurn } from '../../store/privacy/withheld.ts';
-import type { CleanFact } from '../clean-facts.ts';
 import type { CaptureContext } from '../jobs.ts';
 import { isCurrent, readPages, startingCursor, type Transcript } from './reader.ts';
 import { markOf } from './signature.ts';

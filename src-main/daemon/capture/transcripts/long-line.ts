@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ByteRange } from '../../agents/facts.ts';
-import { cutMark } from '../clean-facts.ts';
+import { cutMark } from '../../privacy/clean-facts.ts';
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;

@@ -2,18 +2,19 @@ import { toIso } from '../../../base/clock.ts';
 import { errorCode } from '../../../base/files.ts';
 import type { TranscriptSession } from '../../agents/agent.ts';
 import { AGENTS } from '../../agents/agents.ts';
+import type { CleanFact } from '../../privacy/clean-facts.ts';
 import { PRIVATE } from '../../privacy/redaction/redact.ts';
 import type { Withholding } from '../../privacy/withholding.ts';
-import type { Projects } from '../../projects/projects.ts';
+import type { Projects } from '../../projects/directory.ts';
 import type { Registry } from '../../projects/routing.ts';
 import { type AttachmentFile, addAttachment, batchByKey, reopenAnswers } from '../../store/capture/batches.ts';
 import * as sessions from '../../store/capture/sessions.ts';
 import { isHeldByAnother, saveTranscriptCursor, transcriptCursor } from '../../store/capture/transcripts.ts';
 import { listPurgedStrings } from '../../store/privacy/purges.ts';
 import type { Grove } from '../../store/store.ts';
-import type { CleanFact } from '../clean-facts.ts';
 import type { CaptureContext } from '../jobs.ts';
 import { recordFact } from '../record/facts.ts';
+import { ensureSession } from '../record/session.ts';
 import { retitle } from '../record/titles.ts';
 import type { ForkGuard } from './forks.ts';
 import type { ReadPage, Transcript } from './reader.ts';
@@ -61,7 +62,8 @@ function isCopy(grove: Grove, sessionId: string, fact: CleanFact): boolean {
   return fact.kind === 'prompt' && fact.copiedByForks === true && isHeldByAnother(grove, sessionId, fact.key);
 }
 
-export function createPageWriter({ store, jobs }: CaptureContext, parts: MiningParts): PageWriter {
+export function createPageWriter(context: CaptureContext, parts: MiningParts): PageWriter {
+  const { store, jobs } = context;
   const { projects, registry, withholding, forks, reports } = parts;
   /** Known here as well as by the cursor, which is not saved until the session has something to store. */
   const partlyWithheld = new WeakSet<Transcript>();
@@ -131,7 +133,7 @@ export function createPageWriter({ store, jobs }: CaptureContext, parts: MiningP
       if (isNew && !own.some(standsAlone)) return 0;
       // What follows a copied prompt has the parent's times, so the last fact is the likeliest to be its own.
       const at = own.findLast((fact) => fact.at)?.at ?? toIso(transcript.modifiedMs);
-      const row = registry.ensureRow(grove, { sessionId, agent, ...place, at });
+      const row = ensureSession(context, grove, { sessionId, agent, ...place, at });
       if (isNew) sessions.setSource(grove, sessionId, source);
       if (mainPath && !row.transcript_path) sessions.setTranscriptPath(grove, sessionId, mainPath);
       // Hooks see the branch for themselves. For history, the one that is checked out today says nothing.

@@ -10,8 +10,8 @@ import { bufferFile } from '../../capture/hooks/buffer.ts';
 import { deliveryIdOf } from '../../capture/record/event.ts';
 import { keyOfPrompt } from '../../capture/record/prompts.ts';
 import { ancestorsOf, realPath } from '../../projects/checkout.ts';
+import { UNPLACED } from '../../projects/directory.ts';
 import { createLocate } from '../../projects/locate.ts';
-import { UNPLACED } from '../../projects/projects.ts';
 import {
   callKeys,
   countRows,

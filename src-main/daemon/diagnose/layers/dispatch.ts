@@ -4,7 +4,7 @@ import type { LogLine } from '../../../../src-shared/operations/doctor.ts';
 import { readLogLines } from '../../../base/log-reader.ts';
 import { quoted } from '../../../base/shell-quote.ts';
 import { bufferFile } from '../../capture/hooks/buffer.ts';
-import { UNPLACED } from '../../projects/projects.ts';
+import { UNPLACED } from '../../projects/directory.ts';
 import { inspectIfSound, latestSessions, listedGroves } from '../../store/capture/inspect.ts';
 import { transcriptCursor } from '../../store/capture/transcripts.ts';
 import type { Check, Examination, Finding } from '../examination.ts';

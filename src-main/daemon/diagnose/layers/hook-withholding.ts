@@ -1,10 +1,11 @@
 import { readSettingsInForce } from '../../../base/config/config.ts';
 import { userHome } from '../../../base/paths.ts';
 import { ONLY_EXCLUDED, WHOLE_SESSION } from '../../privacy/withholding.ts';
-import { namesOf } from '../../projects/projects.ts';
+import { namesOf } from '../../projects/directory.ts';
 import { compileRules } from '../../projects/rules.ts';
 import { inspectIfSound } from '../../store/capture/inspect.ts';
-import { DELETED, listMarkers, listPauses } from '../../store/privacy/withheld.ts';
+import { listMarkers, listPauses } from '../../store/privacy/withheld.ts';
+import { DELETED } from '../../store/projects/projects.ts';
 import type { Examination, Finding, Surroundings } from '../examination.ts';
 import { locateFolder } from '../project-folder.ts';
 import { shellLine, sqlCommand, sqlText } from './evidence.ts';

@@ -1,12 +1,12 @@
 import type { RunSummary } from '../../../../src-shared/operations/runs.ts';
 import { toIso } from '../../../base/clock.ts';
 import { failedItemsOf, failuresOf, itemsOf } from '../../store/harness/run-phases.ts';
-import { pruneRuns } from '../../store/harness/run-retention.ts';
 import { endRun, type RunEnd, runById, turnedPage } from '../../store/harness/runs.ts';
 import { MOST_STRIKES, strikeBatches, strikeItems, workSetAside } from '../../store/harness/strikes.ts';
 import { advanceWatermark, givenBatches } from '../../store/harness/watermarks.ts';
 import { projectById } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
+import { pruneRuns } from '../../store/upkeep/run-retention.ts';
 import type { HarnessContext } from '../context.ts';
 import { type Ends, isCheckpointed } from './phases.ts';
 import type { Run } from './run.ts';

@@ -2,7 +2,6 @@ import { hash } from 'node:crypto';
 import type { TaskDefinition } from '../../../../src-shared/task-definition.ts';
 import { HOUR, MINUTE, toIso } from '../../../base/clock.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
-import { awakeProjectIds } from '../../runtime/power/projects.ts';
 import {
   endedOnItems,
   type LastRun,
@@ -15,6 +14,7 @@ import {
 } from '../../store/harness/schedules.ts';
 import { undistilled } from '../../store/harness/watermarks.ts';
 import type { ProjectRow } from '../../store/projects/projects.ts';
+import { awakeProjectIds } from '../../watcher/awake-projects.ts';
 import type { HarnessContext } from '../context.ts';
 import type { TaskRegistry } from '../definitions/registry.ts';
 import { nextDue } from '../definitions/schedule.ts';

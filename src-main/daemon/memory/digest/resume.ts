@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { quoted } from '../../../base/shell-quote.ts';
 import { AGENTS } from '../../agents/agents.ts';
-import type { Projects } from '../../projects/projects.ts';
+import type { Projects } from '../../projects/directory.ts';
+import { folderHere } from '../../projects/locate.ts';
 import type { SessionHead } from '../../store/memory/digests.ts';
-import { folderHere } from '../../sync/merge-session.ts';
 
 const PLAIN_WORD = /^[\w./:=-]+$/;
 const WINDOWS_FOLDER = /^(?:[A-Za-z]:[\\/]|\\\\)/;

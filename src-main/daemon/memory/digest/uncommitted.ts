@@ -3,7 +3,7 @@ import { errorMessage } from '../../../../src-shared/errors.ts';
 import { SECOND } from '../../../base/clock.ts';
 import type { Environment } from '../../../base/paths.ts';
 import { findCheckout } from '../../projects/checkout.ts';
-import type { Projects } from '../../projects/projects.ts';
+import type { Projects } from '../../projects/directory.ts';
 import { GitError, runStatus } from '../../watcher/git.ts';
 
 /** Each change is a path behind git's own status letters. */

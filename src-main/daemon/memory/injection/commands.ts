@@ -1,6 +1,6 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { RecentMap } from '../../../base/recent-map.ts';
-import type { Projects } from '../../projects/projects.ts';
+import type { Projects } from '../../projects/directory.ts';
 import type { Db } from '../../store/db/database.ts';
 import { type SessionFolders, sessionHead } from '../../store/memory/digests.ts';
 import { type BusySession, busySessions, callSummary, shellCalls } from '../../store/memory/threads.ts';

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { INSIGHT_KINDS, type InsightKind, type Risk } from '../../../../src-shared/operations/insights.ts';
 import { toIso } from '../../../base/clock.ts';
-import type { CleanCall } from '../../capture/clean-facts.ts';
+import type { CleanCall } from '../../privacy/clean-facts.ts';
 import { pathsOfCall } from '../../store/capture/activities.ts';
 import { editsOfSession, sessionHead } from '../../store/memory/digests.ts';
 import type { Grove } from '../../store/store.ts';

@@ -2,7 +2,7 @@ import { errorMessage } from '../../../../src-shared/errors.ts';
 import { toIso } from '../../../base/clock.ts';
 import { liveHalf } from '../../agents/agents.ts';
 import type { StoredEvent } from '../../capture/hooks/inbox.ts';
-import { UNPLACED } from '../../projects/projects.ts';
+import { UNPLACED } from '../../projects/directory.ts';
 import { sessionRow } from '../../store/capture/sessions.ts';
 import { insertInjection } from '../../store/memory/injections.ts';
 import type { MemoryContext } from '../context.ts';

@@ -4,3 +4,7 @@
  */
 export const IS_ASKED_TURN = `(NOT batch.rewound AND batch.user_prompt != '' AND (batch.origin = 'human'
   OR batch.origin = 'command' AND (batch.response != '' OR EXISTS (SELECT 1 FROM activities WHERE prompt_batch_id = batch.id))))`;
+
+// Changes when the batch gains a prompt, an answer or a call, and not when it is renumbered or mined again.
+export const STAMP = `format('%d %d %d', octet_length(b.user_prompt), octet_length(b.response),
+  (SELECT max(id) FROM activities WHERE prompt_batch_id = b.id AND session_id = b.session_id))`;

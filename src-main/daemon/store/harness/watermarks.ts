@@ -1,3 +1,4 @@
+import { STAMP } from '../capture/conversation.ts';
 import type { Db } from '../db/database.ts';
 import type { Grove } from '../store.ts';
 import { type Gate, IS_OPEN, IS_SETTLED, openToTasks } from './session-gate.ts';
@@ -13,10 +14,6 @@ interface Undistilled {
   /** Imported or old sessions that wait for the user's consent. They are not among `sessions`. */
   awaitingConsent: number;
 }
-
-// Changes when the batch gains a prompt, an answer or a call, and not when it is renumbered or mined again.
-export const STAMP = `format('%d %d %d', octet_length(b.user_prompt), octet_length(b.response),
-  (SELECT max(id) FROM activities WHERE prompt_batch_id = b.id AND session_id = b.session_id))`;
 
 const STRIKES = 'coalesce((SELECT strikes FROM distilled_batches WHERE prompt_batch_id = b.id AND task = @task), 0)';
 

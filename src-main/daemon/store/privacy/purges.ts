@@ -1,5 +1,5 @@
 import type { Db } from '../db/database.ts';
-import { DELETED } from './withheld.ts';
+import { DELETED } from '../projects/projects.ts';
 
 /** What is kept of one spelling of a purged string. */
 export interface PurgedString {
@@ -31,21 +31,6 @@ export function addPurgedString(state: Db, string: PurgedString): void {
     'INSERT OR IGNORE INTO purged_strings VALUES (@salt, @length, @first_probe, @last_probe, @hash, @starts, @ends)',
     string,
   );
-}
-
-export function addDeletedProject(state: Db, id: string, mergedInto: string | null = null): void {
-  state.run('INSERT OR IGNORE INTO deleted_projects VALUES (?, ?)', id, mergedInto);
-}
-
-/** The ids that a project, living or deleted, has taken in by merging. */
-export function formerIdsOf(state: Db, id: string): string[] {
-  const sql = `SELECT id FROM merged_projects WHERE project_id = @id
-    UNION SELECT id FROM deleted_projects WHERE merged_into = @id`;
-  return state.all<{ id: string }>(sql, { id }).map((row) => row.id);
-}
-
-export function isProjectDeleted(state: Db, id: string): boolean {
-  return state.get('SELECT 1 FROM deleted_projects WHERE id = ?', id) !== undefined;
 }
 
 export function sessionsMarked(state: Db, marker: string): string[] {

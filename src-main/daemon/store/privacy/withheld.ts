@@ -31,12 +31,6 @@ export function removeMarker(db: Db, sessionId: string, marker: string): void {
   db.run('DELETE FROM withheld WHERE session_id = ? AND marker = ?', sessionId, marker);
 }
 
-export const DELETED = 'deleted';
-
-export function isDeleted(db: Db, sessionId: string): boolean {
-  return db.get('SELECT 1 FROM withheld WHERE session_id = ? AND marker = ?', sessionId, DELETED) !== undefined;
-}
-
 export interface TurnMarker {
   key: string;
   session_id: string;
@@ -54,12 +48,4 @@ export function withholdTurn(db: Db, marker: TurnMarker): void {
 
 export function withheldTurn(db: Db, key: string): TurnMarker | undefined {
   return db.get('SELECT * FROM withheld_turns WHERE key = ?', key);
-}
-
-export function listRuleHistory(db: Db): { since: string; settings: string }[] {
-  return db.all('SELECT since, settings FROM rule_history ORDER BY id');
-}
-
-export function addRuleHistory(db: Db, since: string, settings: string): void {
-  db.run('INSERT INTO rule_history (since, settings) VALUES (?, ?)', since, settings);
 }

@@ -1,6 +1,6 @@
 import type { Exported, ExportedSource } from '../../../../src-shared/export-format.ts';
+import { STAMP } from '../capture/conversation.ts';
 import type { Db } from '../db/database.ts';
-import { STAMP } from '../harness/watermarks.ts';
 import { listSkills } from '../memory/skills.ts';
 import { anchorsOf } from '../watcher/anchors.ts';
 import { mapOf, receiptsOf } from '../watcher/blocks.ts';

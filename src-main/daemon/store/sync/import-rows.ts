@@ -1,6 +1,6 @@
 import type { Exported } from '../../../../src-shared/export-format.ts';
+import { STAMP } from '../capture/conversation.ts';
 import type { Db } from '../db/database.ts';
-import { STAMP } from '../harness/watermarks.ts';
 import type { Grove } from '../store.ts';
 
 // An export's records as a grove's rows.

@@ -1,8 +1,8 @@
 import type { Db } from '../db/database.ts';
-import { forgetRunsQuoting } from '../harness/run-retention.ts';
 import { isTextForgotten } from '../memory/forgotten.ts';
 import { deleteSpore, type StoredSpore, sporeById } from '../memory/spores.ts';
 import { hasTable } from './backup-check.ts';
+import { forgetRunsQuoting } from './run-retention.ts';
 
 // What a restore takes from the databases that it replaces. Doing any of it twice changes nothing.
 

@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import { listFolder } from '../../../base/files.ts';
 import type { Paths } from '../../../base/paths.ts';
 import { listEntries } from '../db/journal.ts';
-import { isProjectDeleted } from '../privacy/purges.ts';
-import { listProjects, projectById } from '../projects/projects.ts';
+import { isProjectDeleted, listProjects, projectById } from '../projects/projects.ts';
 import { hasTable, reading } from './backup-check.ts';
 import { groveFile, readManifest, stateFile } from './backup-layout.ts';
 

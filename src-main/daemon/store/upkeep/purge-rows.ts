@@ -1,11 +1,11 @@
 import Sqlite from 'better-sqlite3';
 import { type Db, wrap } from '../db/database.ts';
 import { ownedTables } from '../db/ownership.ts';
-import { forgetRunningRuns } from '../harness/run-retention.ts';
 import type { Doomed } from '../privacy/purges.ts';
 import { deleteProject, forgetProject, forgetSession } from '../projects/projects.ts';
 import { hasTable } from './backup-check.ts';
 import { deleteSession, sporesCiting } from './relocation.ts';
+import { forgetRunningRuns } from './run-retention.ts';
 
 /** What a database holds of the things that are purged. */
 export interface Holdings {

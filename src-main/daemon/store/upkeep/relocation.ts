@@ -2,9 +2,9 @@ import { statSync } from 'node:fs';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Db } from '../db/database.ts';
 import { type OwnedTable, ownedTables } from '../db/ownership.ts';
-import { forgetRunsSince } from '../harness/run-retention.ts';
 import { deleteDerivedSpores, deleteSpore } from '../memory/spores.ts';
 import { deleteProject } from '../projects/projects.ts';
+import { forgetRunsSince } from './run-retention.ts';
 
 // Rewriting a larger file would keep hooks waiting for more than a second or two.
 const LARGEST_REWRITE_BYTES = 200_000_000;

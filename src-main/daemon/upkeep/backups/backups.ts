@@ -5,12 +5,12 @@ import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import type { Backup, RestoreReport } from '../../../../src-shared/operations/backups.ts';
 import { DAY, HOUR, toIso } from '../../../base/clock.ts';
 import type { Install } from '../../../base/install.ts';
-import type { CaptureContext } from '../../capture/jobs.ts';
 import type { RecurringJob } from '../../runtime/power/scheduler.ts';
 import { FAILED_CHECK, isMarkedDamaged } from '../../store/db/damage.ts';
 import { isPurging } from '../../store/db/journal.ts';
 import { draftFolder } from '../../store/upkeep/backup.ts';
 import { groveFile, grovesIn } from '../../store/upkeep/backup-layout.ts';
+import type { UpkeepContext } from '../context.ts';
 import { type BackupEntry, describeEntry, isGood, listEntries, withSize } from './entries.ts';
 import { finishRestore } from './restore-finish.ts';
 import { requestRestore } from './restore-request.ts';
@@ -36,7 +36,7 @@ const RETRY_AFTER = HOUR;
 const FIRST_AFTER = 4 * HOUR;
 const OVERDUE_AFTER = 2 * DAY;
 
-export function createBackups(context: CaptureContext, install: Install): Backups {
+export function createBackups(context: UpkeepContext, install: Install): Backups {
   const { paths, clock, config, store, alerts, log, events, power } = context;
   const closing = new AbortController();
   const basics = { paths, clock, install, signal: closing.signal };

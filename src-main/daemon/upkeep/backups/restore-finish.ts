@@ -1,14 +1,14 @@
 import type { RestoreReport } from '../../../../src-shared/operations/backups.ts';
 import { summariseRestore } from '../../../../src-shared/restore-summary.ts';
-import type { CaptureContext } from '../../capture/jobs.ts';
-import { isDeleted } from '../../store/privacy/withheld.ts';
+import { isDeleted } from '../../store/projects/projects.ts';
 import { type Inventory, takeInventory } from '../../store/upkeep/backup-inventory.ts';
 import { groveFile, grovesIn } from '../../store/upkeep/backup-layout.ts';
+import type { UpkeepContext } from '../context.ts';
 import { concludeRestore, readPlan } from './restore-plan.ts';
 
 /** Once the buffers have been replayed: looks at what came back and what did not, and ends the restore. */
 export function finishRestore(
-  { paths, store, log, alerts, events }: CaptureContext,
+  { paths, store, log, alerts, events }: UpkeepContext,
   replayFailure: string | null,
 ): void {
   const plan = readPlan(paths);

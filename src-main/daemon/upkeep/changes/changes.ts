@@ -1,21 +1,20 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { DEFAULT_GROVE } from '../../../../src-shared/operations/groves.ts';
 import { toIso } from '../../../base/clock.ts';
-import type { CaptureContext } from '../../capture/jobs.ts';
-import type { Withholding } from '../../privacy/withholding.ts';
-import { UNPLACED } from '../../projects/projects.ts';
-import type { Registry } from '../../projects/routing.ts';
+import { UNPLACED } from '../../projects/directory.ts';
 import { addEntry, type Entry, grovesBeingLeft, listEntries } from '../../store/db/journal.ts';
-import { addDeletedProject, PURGED } from '../../store/privacy/purges.ts';
+import { PURGED } from '../../store/privacy/purges.ts';
 import { addMarker } from '../../store/privacy/withheld.ts';
 import { markOriginDeleted } from '../../store/projects/deleted-origins.ts';
 import * as rows from '../../store/projects/projects.ts';
+import { addDeletedProject } from '../../store/projects/projects.ts';
 import { mergeListings, sessionIdsOf } from '../../store/upkeep/relocation.ts';
+import type { UpkeepContext } from '../context.ts';
 import { type PurgeOutcome, type PurgeTarget, purgeChanges } from '../purge/steps.ts';
 import { createJournal, type Journal } from './journal.ts';
 
 /** Changes to where projects' data is kept. Each is checked, written in the journal, and then carried out. */
-export interface Vaults extends Pick<Journal, 'resume' | 'close'> {
+export interface Changes extends Pick<Journal, 'resume' | 'close'> {
   move(projectId: string, grove: string): Promise<void>;
   merge(projectIds: string[], intoId: string): Promise<void>;
   /** Resolves to the number of sessions deleted. */
@@ -29,8 +28,8 @@ export interface Vaults extends Pick<Journal, 'resume' | 'close'> {
   removeGrove(name: string): Promise<void>;
 }
 
-export function createVaults(context: CaptureContext, registry: Registry, withholding: Withholding): Vaults {
-  const { store, config } = context;
+export function createChanges(context: UpkeepContext): Changes {
+  const { store, config, registry, withholding } = context;
   const { state } = store;
   /** Changes take turns, so this is that of the purge under way. */
   let purging: PurgeOutcome | undefined;

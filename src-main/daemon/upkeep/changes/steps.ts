@@ -2,15 +2,21 @@ import { closeSync, copyFileSync, existsSync, fsyncSync, openSync, renameSync, r
 import { basename, join } from 'node:path';
 import { ensureFolder, listFolder, readJsonObject } from '../../../base/files.ts';
 import { BUFFER_EXTENSION } from '../../capture/hooks/buffer.ts';
-import type { CaptureContext } from '../../capture/jobs.ts';
 import { guessOrigin } from '../../capture/payload-origin.ts';
 import { ancestorsOf, realPath } from '../../projects/checkout.ts';
 import type { Entry } from '../../store/db/journal.ts';
 import { PURGED } from '../../store/privacy/purges.ts';
-import { isDeleted, listMarkers, withholdTurn } from '../../store/privacy/withheld.ts';
-import { copyProjectToGrove, deleteProject, projectById, projectByRoot } from '../../store/projects/projects.ts';
+import { listMarkers, withholdTurn } from '../../store/privacy/withheld.ts';
+import {
+  copyProjectToGrove,
+  deleteProject,
+  isDeleted,
+  projectById,
+  projectByRoot,
+} from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
 import * as vault from '../../store/upkeep/relocation.ts';
+import type { UpkeepContext } from '../context.ts';
 
 /** Yields wherever the daemon may do other work. Stopping there, or anywhere, and starting again is safe. */
 type Steps = Generator<void, void>;
@@ -41,7 +47,7 @@ export function removeUnusedAttachments(grove: Grove): void {
   }
 }
 
-export function* moveSteps({ store }: CaptureContext, leaving: string, projectId: string): Steps {
+export function* moveSteps({ store }: UpkeepContext, leaving: string, projectId: string): Steps {
   for (;;) {
     const project = projectById(store.state, projectId);
     if (!project || project.grove === leaving) return;
@@ -61,7 +67,7 @@ export function* moveSteps({ store }: CaptureContext, leaving: string, projectId
   }
 }
 
-export function* mergeSteps({ store }: CaptureContext, entry: Entry & { kind: 'merge' }): Steps {
+export function* mergeSteps({ store }: UpkeepContext, entry: Entry & { kind: 'merge' }): Steps {
   const into = projectById(store.state, entry.target);
   if (!into) return;
   const grove = store.grove(entry.grove);
@@ -72,7 +78,7 @@ export function* mergeSteps({ store }: CaptureContext, entry: Entry & { kind: 'm
   yield;
 }
 
-function eraseFiles({ paths, store }: CaptureContext, root: string | null): void {
+function eraseFiles({ paths, store }: UpkeepContext, root: string | null): void {
   for (const name of listFolder(paths.buffers)) {
     if (isDeleted(store.state, basename(name, BUFFER_EXTENSION))) rmSync(join(paths.buffers, name), { force: true });
   }
@@ -85,7 +91,7 @@ function eraseFiles({ paths, store }: CaptureContext, root: string | null): void
   }
 }
 
-export function* eraseSteps(context: CaptureContext, entry: Entry & { kind: 'erase' }): Steps {
+export function* eraseSteps(context: UpkeepContext, entry: Entry & { kind: 'erase' }): Steps {
   const { store } = context;
   const { state } = store;
   eraseFiles(context, entry.target);

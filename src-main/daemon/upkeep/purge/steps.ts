@@ -3,9 +3,9 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Unreached } from '../../../../src-shared/operations/purge.ts';
 import { listFolder } from '../../../base/files.ts';
 import type { Paths } from '../../../base/paths.ts';
-import type { CaptureContext } from '../../capture/jobs.ts';
 import { type Change, type Entry, listEntries } from '../../store/db/journal.ts';
 import type { Doomed } from '../../store/privacy/purges.ts';
+import type { UpkeepContext } from '../context.ts';
 import { backupEntries, dataPlaces } from './places.ts';
 
 /** What one purge removes. It holds no string, only what recognises one. */
@@ -33,7 +33,7 @@ export function purgeChanges(paths: Paths, doomed: PurgeTarget): Change[] {
 
 /** A backup that fails is named and left: trying again would rewrite all the others each time. */
 export async function sweepBackups(
-  { paths, jobs }: CaptureContext,
+  { paths, jobs }: UpkeepContext,
   target: PurgeTarget,
   dryRun: boolean,
 ): Promise<PurgeOutcome> {
@@ -47,7 +47,7 @@ export async function sweepBackups(
 }
 
 async function sweepLive(
-  { paths, log, jobs }: CaptureContext,
+  { paths, log, jobs }: UpkeepContext,
   target: PurgeTarget,
   grove: string,
 ): Promise<PurgeOutcome> {
@@ -59,7 +59,7 @@ async function sweepLive(
   return { backups: [], unreached };
 }
 
-export async function finishPurge(context: CaptureContext, entry: PurgeEntry): Promise<PurgeOutcome> {
+export async function finishPurge(context: UpkeepContext, entry: PurgeEntry): Promise<PurgeOutcome> {
   const { store, alerts, events } = context;
   const target = JSON.parse(entry.target) as PurgeTarget;
   const isLast = entry.kind === 'purge-backups';

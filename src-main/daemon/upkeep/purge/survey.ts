@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Unreached } from '../../../../src-shared/operations/purge.ts';
-import type { CaptureContext } from '../../capture/jobs.ts';
+import type { UpkeepContext } from '../context.ts';
 import { dataPlaces, otherPlaces } from './places.ts';
 import type { PurgeTarget } from './steps.ts';
 
@@ -14,7 +14,7 @@ export interface Survey {
 }
 
 /** Counts what a purge would remove outside backups/. Refuses a string that Hypha could not work without. */
-export async function surveyHome({ paths, log, jobs }: CaptureContext, target: PurgeTarget): Promise<Survey> {
+export async function surveyHome({ paths, log, jobs }: UpkeepContext, target: PurgeTarget): Promise<Survey> {
   log.flush();
   const swept = await jobs.run('sweep', { ...target, places: dataPlaces(paths), live: true, dryRun: true });
   if (swept.vital.length > 0) {
@@ -34,7 +34,7 @@ export async function surveyHome({ paths, log, jobs }: CaptureContext, target: P
 
 /** The user's own files that hold a string: settings, tasks, keys, and any of `more`. */
 export async function filesLeftAlone(
-  { paths, jobs }: CaptureContext,
+  { paths, jobs }: UpkeepContext,
   { strings }: PurgeTarget,
   more: string[],
 ): Promise<Unreached[]> {

@@ -2,9 +2,9 @@ import { setImmediate as letHooksRun } from 'node:timers/promises';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output } from '../../../../src-shared/operations/index.ts';
 import { DAY, HOUR } from '../../../base/clock.ts';
-import type { CaptureContext } from '../../capture/jobs.ts';
 import type { RecurringJob } from '../../runtime/power/scheduler.ts';
 import { isGood, listEntries } from '../backups/entries.ts';
+import type { UpkeepContext } from '../context.ts';
 import { pruneBuffers } from './buffers.ts';
 import { pruneFiles } from './files.ts';
 import type { Pass, Slices } from './pass.ts';
@@ -46,7 +46,7 @@ function* whileGroveExists({ store }: Pass, name: string, slices: Slices): Slice
   while (store.groveNames().includes(name) && !slices.next().done) yield;
 }
 
-export function createRetention(context: CaptureContext): Retention {
+export function createRetention(context: UpkeepContext): Retention {
   const { paths, store, clock, config, power, log, events } = context;
   let lastPassAt = clock.now() - BETWEEN_PASSES_MS;
   let queue: Promise<unknown> = Promise.resolve();

@@ -2,7 +2,6 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { JobRunner } from '../../../base/job-runner.ts';
 import type { Environment } from '../../../base/paths.ts';
 import { withProject } from '../../projects/project-grove.ts';
-import type { StoredSpore } from '../../store/memory/spores.ts';
 import type { Grove, Store } from '../../store/store.ts';
 import type { Address, Anchor, NewAnchor } from '../../store/watcher/anchors.ts';
 import * as rows from '../../store/watcher/anchors.ts';
@@ -62,7 +61,7 @@ export interface Subject {
   /** Symbol names as the spore's author wrote them. With none, the text is searched for the files' symbols. */
   symbols?: string[];
   /** The spore that is being confirmed, edited or replaced. */
-  earlier?: Pick<StoredSpore, 'id' | 'content'>;
+  earlier?: { id: number; content: string };
 }
 
 export interface Anchoring {

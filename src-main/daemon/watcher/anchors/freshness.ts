@@ -1,6 +1,5 @@
 import type { Freshness, Spore } from '../../../../src-shared/operations/spores.ts';
 import type { Db } from '../../store/db/database.ts';
-import type { StoredSpore } from '../../store/memory/spores.ts';
 import { isSettled, settledWorktrees } from '../../store/watcher/anchor-changes.ts';
 import type { Address, Anchor, Shaped } from '../../store/watcher/anchors.ts';
 import * as rows from '../../store/watcher/anchors.ts';
@@ -88,7 +87,7 @@ export function judge(db: Db, tree: Tree, sporeId: number): Verdict {
 }
 
 /** The spore as seen from a worktree, with the other worktrees in which it still holds. */
-export function withFreshness(db: Db, worktree: string, spore: StoredSpore): Spore {
+export function withFreshness(db: Db, worktree: string, spore: Omit<Spore, keyof Verdict | 'fresh_in'>): Spore {
   const judgeIn = (folder: string): Verdict => judge(db, { projectId: spore.project_id, worktree: folder }, spore.id);
   const verdict = judgeIn(worktree);
   const others = verdict.warning ? settledWorktrees(db, spore.project_id) : [];

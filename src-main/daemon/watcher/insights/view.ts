@@ -1,5 +1,5 @@
 import type { Clock } from '../../../base/clock.ts';
-import type { Projects } from '../../projects/projects.ts';
+import type { Projects } from '../../projects/directory.ts';
 import type { Db } from '../../store/db/database.ts';
 import { findTree, type TreeRow } from '../../store/watcher/insights.ts';
 import type { Tree } from '../tick.ts';

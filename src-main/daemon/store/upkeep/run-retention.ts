@@ -1,5 +1,4 @@
 import type { Db } from '../db/database.ts';
-import type { RunKey } from './runs.ts';
 
 // For each task, project and status, so that hourly skips do not push out the last failure.
 const RUNS_KEPT = 100;
@@ -23,7 +22,7 @@ function beyond(ranked: { id: number; rank: number }[], kept: number): number[] 
 }
 
 /** Bounds what a task's runs take up, once the run `runId` has stopped. A checkpoint is never touched. */
-export function pruneRuns(db: Db, { task, projectId }: RunKey, runId: number): void {
+export function pruneRuns(db: Db, { task, projectId }: { task: string; projectId: string }, runId: number): void {
   const runs = db.all<{ id: number; rank: number }>(
     `SELECT id, row_number() OVER (PARTITION BY status, dry_run ORDER BY id DESC) AS rank FROM task_runs
      WHERE project_id = ? AND task = ? AND status != 'running' AND NOT resumable`,

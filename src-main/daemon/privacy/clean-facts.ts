@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import type { Agent, CallDescription } from '../agents/agent.ts';
 import type { CallFact, CallResult, Fact, PromptFact, ResultFact } from '../agents/facts.ts';
 import { isMachineText } from '../agents/typed-text.ts';
-import { mayHoldRecalled, withoutRecalled } from '../privacy/recalled-block.ts';
-import { redact, redactValue } from '../privacy/redaction/redact.ts';
+import { mayHoldRecalled, withoutRecalled } from './recalled-block.ts';
+import { redact, redactValue } from './redaction/redact.ts';
 
 /** A fact that is fit to store: free of what Hypha injected, redacted, cut to size, and described. */
 export type CleanFact = CleanPrompt | CleanCall | CleanResultFact | Exclude<Fact, PromptFact | CallFact | ResultFact>;

@@ -1,8 +1,8 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Paths } from '../../../base/paths.ts';
-import { inspectIfSound } from '../capture/inspect.ts';
 import type { Db } from '../db/database.ts';
-import { DELETED } from '../privacy/withheld.ts';
+import { DELETED } from '../projects/projects.ts';
+import { inspectIfSound } from './inspect.ts';
 
 /** A deleted session has no project. */
 export interface KnownSession {

@@ -1,13 +1,13 @@
-import { errorMessage } from '../../../../src-shared/errors.ts';
-import type { PowerState } from '../../../../src-shared/power.ts';
-import { type Clock, MINUTE, toIso } from '../../../base/clock.ts';
-import type { Config } from '../../../base/config/config.ts';
-import { type ProjectRow, projectById } from '../../store/projects/projects.ts';
-import type { Store } from '../../store/store.ts';
-import { lastEventsSince, watchesAskedSince } from '../../store/watcher/watches.ts';
-import type { Alerts } from '../alerts/alerts.ts';
-import { eachGrove } from '../alerts/each-grove.ts';
-import { type Power, stateAfter } from './power.ts';
+import { errorMessage } from '../../../src-shared/errors.ts';
+import type { PowerState } from '../../../src-shared/power.ts';
+import { type Clock, MINUTE, toIso } from '../../base/clock.ts';
+import type { Config } from '../../base/config/config.ts';
+import type { Alerts } from '../runtime/alerts/alerts.ts';
+import { eachGrove } from '../runtime/alerts/each-grove.ts';
+import { type Power, stateAfter } from '../runtime/power/power.ts';
+import { type ProjectRow, projectById } from '../store/projects/projects.ts';
+import type { Store } from '../store/store.ts';
+import { lastEventsSince, watchesAskedSince } from '../store/watcher/watches.ts';
 
 interface Context {
   clock: Clock;

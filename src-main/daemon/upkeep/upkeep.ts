@@ -1,0 +1,37 @@
+// Upkeep looks after what is stored. It offers backups and restores, retention, and moving, merging, deleting and purging.
+import type { RecurringJob } from '../runtime/power/scheduler.ts';
+import { type Backups, createBackups } from './backups/backups.ts';
+import { type Changes, createChanges } from './changes/changes.ts';
+import { moveSession } from './changes/move-session.ts';
+import type { UpkeepContext } from './context.ts';
+import { createRetention, type Retention } from './retention/retention.ts';
+
+export interface Upkeep {
+  backups: Backups;
+  changes: Changes;
+  retention: Retention;
+  moveSession(sessionId: string, folder: string): Promise<void>;
+  recurringJobs: RecurringJob[];
+  close(): Promise<void>;
+}
+
+export function createUpkeep(context: UpkeepContext): Upkeep {
+  const backups = createBackups(context, context.install);
+  const changes = createChanges(context);
+  const retention = createRetention(context);
+  const unfinished: RecurringJob = {
+    name: 'unfinished-changes',
+    runIn: ['active', 'idle', 'sleep'],
+    run: changes.resume,
+  };
+  return {
+    backups,
+    changes,
+    retention,
+    moveSession: (sessionId, folder) => context.registry.alone(() => moveSession(context, sessionId, folder)),
+    recurringJobs: [retention.job, unfinished, backups.job],
+    async close() {
+      await Promise.all([changes.close(), retention.close()]);
+    },
+  };
+}
