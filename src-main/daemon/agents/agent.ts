@@ -46,7 +46,7 @@ export interface LiveHalf {
 }
 
 /** One prompt, as the agent sends it to a hook and writes it to a transcript. The doctor's test event is made of it. */
-export interface ProbeSample {
+interface ProbeSample {
   event: string;
   payload(prompt: { id: string; cwd: string; text: string }): Fields;
   rows(prompt: { id: string; text: string }): Fields[];

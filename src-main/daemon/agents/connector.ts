@@ -15,7 +15,7 @@ import type { Plan } from './settings/plan.ts';
 import type { Registration } from './settings/server.ts';
 import { type ManagedFolder, managedFolder, type Planner } from './settings/targets.ts';
 
-export interface ConnectorOptions {
+interface ConnectorOptions {
   paths: Paths;
   env: Environment;
   install: Install;
@@ -113,7 +113,7 @@ function connect(options: ConnectorOptions, input: ParsedInput<'connect'>): Outp
   if (!input.dry_run) {
     writeLaunchers(options);
     for (const plan of work.flatMap((each) => each.plans)) {
-      // The record comes first, so that a crash leaves no change that is not written down.
+      // The manifest is saved before the file, so that a crash leaves no change that is not written down.
       carryOut(plan, (each) =>
         saveRecord(options.paths, each.target.path, each.record(backUpIfChanging(options, each))),
       );

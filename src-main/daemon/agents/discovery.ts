@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
+import which from 'which';
 import { HyphaError } from '../../../src-shared/errors.ts';
 import { type Environment, userHome } from '../../base/paths.ts';
 import type { Installer } from './installer.ts';
@@ -72,8 +73,6 @@ function givenFolder({ folder: { variable, below = '' } }: Installer, env: Envir
 function isInstalled(executable: string, env: Environment): boolean {
   // An app started from the dock has a short PATH, which lacks the folder that installers favour.
   const folders = [...(env.PATH ?? env.Path ?? '').split(delimiter), join(userHome(env), '.local', 'bin')];
-  const names = process.platform === 'win32' ? [`${executable}.exe`, `${executable}.cmd`] : [executable];
-  return folders
-    .filter((folder) => isAbsolute(folder))
-    .some((folder) => names.some((name) => existsSync(join(folder, name))));
+  const path = folders.filter((folder) => isAbsolute(folder)).join(delimiter);
+  return which.sync(executable, { path, nothrow: true }) !== null;
 }

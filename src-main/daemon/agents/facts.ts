@@ -104,7 +104,7 @@ export interface RemarkFact extends Timed, InTurn {
   text: string;
 }
 
-/** Of the session as a whole, so it has no time, turn or key. */
+/** A fact about the session as a whole, which has no time, turn or key. */
 type Unplaced = Partial<Record<'at' | 'key' | keyof InTurn, undefined>>;
 
 /** The user took turns back. */

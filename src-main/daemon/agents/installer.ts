@@ -7,7 +7,7 @@ export const SERVER_NAME = 'hypha';
 /** What connecting an agent takes, as a declaration. The connector does the finding, merging and undoing. */
 export interface Installer {
   /**
-   * Its settings folder: where `variable` points, or `below` that, or else `inHome` under the user's home.
+   * The agent's settings folder: where `variable` points, or `below` that, or else `inHome` under the user's home.
    * With `composed`, the agent puts that path in Unicode's NFC, which on Linux can name another folder.
    */
   folder: { variable?: string; below?: string; inHome: string; composed?: true };
@@ -16,7 +16,7 @@ export interface Installer {
   files(commands: Commands): (SettingsFile | OwnFile)[];
   /** Where and how the MCP server is registered, for one of its settings folders. */
   server(launch: Launch, place: { folder: string; env: Environment }): ServerSettings;
-  /** Where it looks for the user's skills, from its settings folder. By default, `skills`. */
+  /** Where the agent looks for the user's skills, from its settings folder. By default, `skills`. */
   skills?: string;
   /** What the user still has to do once the settings have changed. */
   afterConnect: string[];
@@ -66,11 +66,11 @@ export interface ServerSettings {
   syntax: 'json' | 'toml';
   /** The top-level key that holds the servers by name. */
   key: string;
-  /** It is known again by the launcher in its `command` or `args`. */
+  /** Hypha recognises its entry by the launcher in its `command` or `args`. */
   entry: Fields;
 }
 
-/** A file that holds nothing of the user's. It is known again by a hook command, or the launcher, as a JSON string. */
+/** A file that is wholly Hypha's, recognised by a hook command, or the launcher, as a JSON string. */
 export interface OwnFile {
   /** Its path from the agent's folder. */
   name: string;
@@ -80,7 +80,7 @@ export interface OwnFile {
 export interface SettingsFile {
   /** Its path from the agent's folder. */
   name: string;
-  /** Either is edited with its comments kept, but an agent that wants `json` ignores a file that has any. */
+  /** Both kinds are edited with its comments kept, but an agent that wants `json` ignores a file that has any. */
   syntax: 'json' | 'jsonc';
   entries: Entry[];
   /** Top-level keys without which the agent ignores the file. A value that the user has set stays. */
@@ -89,7 +89,7 @@ export interface SettingsFile {
   obstacle?(settings: Fields): string | null;
 }
 
-/** An item to append to a list. It is known again by the hook command inside it. */
+/** An item to append to a list, recognised later by the hook command inside it. */
 export interface Entry {
   /** The keys that lead to the list. */
   list: string[];

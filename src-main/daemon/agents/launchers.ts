@@ -95,12 +95,12 @@ echo hypha: "%pin%" names nothing that can be run. Correct that file, or delete 
 exit /b 127
 `.replaceAll('\n', '\r\n');
 
-/** The ending keeps a missing launcher from blocking the agent. */
+/** The `|| true` keeps a missing launcher from blocking the agent. */
 export function hookCommand(paths: Paths, agent: AgentName, event: string): string {
   return `${hookPrefix(paths, agent)}${event} 2>/dev/null || true`;
 }
 
-/** The hooks of another Hypha home are not ours. */
+/** False for the hooks of another Hypha home. */
 export function isHookCommand(paths: Paths, agent: AgentName, command: string): boolean {
   return command.includes(hookPrefix(paths, agent));
 }
@@ -131,11 +131,10 @@ export function readAsset(install: Install, name: string): string {
 }
 
 export function writeLaunchers({ paths, env, install }: { paths: Paths; env: Environment; install: Install }): void {
-  const asset = (name: string): string => readAsset(install, name);
   const launchers = {
-    hook: asset('hook.sh'),
+    hook: readAsset(install, 'hook.sh'),
     hypha: CLI_LAUNCHER,
-    ...(process.platform === 'win32' && { 'hook.cmd': asset('hook.cmd'), 'hypha.cmd': WINDOWS_CLI_LAUNCHER }),
+    ...(process.platform === 'win32' && { 'hypha.cmd': WINDOWS_CLI_LAUNCHER }),
   };
   // The hook does not create its spool, and an agent may run it before any daemon has started.
   ensureFolder(paths.spool);

@@ -4,7 +4,7 @@ import { readTextIfExists, writeFileAtomic } from '../../base/files.ts';
 import { entryFile, type Install } from '../../base/install.ts';
 import type { Environment, Paths } from '../../base/paths.ts';
 
-/** A copy of Hypha takes over the pin of its own kind, or of one before it. */
+/** A copy of Hypha takes over the pin that was written by its own kind of install, or by a kind listed earlier. */
 const PRECEDENCE: Install['kind'][] = ['checkout', 'npm', 'packaged'];
 
 /** Points `runtime.command` at this copy of Hypha, unless the user or a copy that outranks it has set it. */
@@ -20,7 +20,7 @@ export function updatePin(paths: Paths, install: Install, env: Environment): voi
   if (current !== wanted) writeFileAtomic(paths.runtimePin, wanted);
 }
 
-/** Undefined for a pin that is the user's. */
+/** The kind of install that wrote the pin. Undefined if the user wrote it. */
 export function pinOwner(paths: Paths, pin: string): Install['kind'] | undefined {
   const receipt = readTextIfExists(paths.runtimeReceipt);
   return PRECEDENCE.find((kind) => receipt === `${kind}\n${pin}`);

@@ -29,7 +29,7 @@ function itemOf({ subject, content, step, title, description, status }: Fields):
   return { text: [subject, content, step, title, description].map(textOf).find(Boolean), status: textOf(status) };
 }
 
-/** Copilot CLI writes its list as Markdown. */
+/** A list is given as items, or as Markdown. */
 function entriesOf({ todos, todoList, plan }: Fields): Fields[] | undefined {
   if (typeof todos === 'string') {
     return Array.from(todos.matchAll(CHECKBOX), ([, mark, content]) => ({

@@ -4,7 +4,7 @@ import type { AnswerFact, Fact } from './facts.ts';
 const optionalText = z.string().optional();
 export const endingState = z
   .object({
-    /** Of the row that holds the text. */
+    /** The offset of the row that holds the text. */
     offset: z.int().min(0),
     at: optionalText,
     turnId: optionalText,
@@ -18,7 +18,7 @@ type EndingState = z.output<typeof endingState>;
  * Tells a turn's answer by what follows it, since the field that marks a turn's end is often left out. Text is the
  * answer when the next prompt or the end of the transcript comes before any further call.
  */
-export interface Endings {
+interface Endings {
   /** A row's facts, after whatever they settle about the text before them. */
   follow(facts: Fact[], offset: number): Fact[];
   /** The turn has ended. */

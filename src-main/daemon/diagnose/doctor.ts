@@ -49,7 +49,7 @@ export function placeSymptom(surroundings: Surroundings, symptom: Symptom, cwd: 
   return { ...symptom, project: projectFolder(surroundings, symptom.project, cwd) };
 }
 
-/** Walks the layers from the top, and stops at the first that fails. Of several agents it reports the worst off. */
+/** Walks the layers from the top, and stops at the first that fails. Of several agents, it reports the one that fails earliest. */
 export async function diagnose(surroundings: Surroundings, symptom: Symptom): Promise<Diagnosis> {
   const subjects = findSubjects(surroundings, symptom);
   const examinations = subjects.map((subject) => ({ ...surroundings, subject, findings: [] as Finding[] }));
@@ -108,7 +108,7 @@ function toLayer(id: LayerId, finding: Finding | undefined): Layer {
   };
 }
 
-/** The latest first. Empty for an id that is found nowhere, or when no agent is named and none is connected. */
+/** The latest subject first. Empty for an unknown id, or when no agent is named and none is connected. */
 function findSubjects(surroundings: Surroundings, { session, agent, project }: Symptom): Subject[] {
   const folder = projectFolder(surroundings, project);
   if (session) {

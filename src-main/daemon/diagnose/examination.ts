@@ -12,7 +12,7 @@ export interface Surroundings {
   clock: Clock;
 }
 
-/** What a symptom turned out to be about. */
+/** The agent and session that the doctor examines for a symptom. */
 export interface Subject {
   agent: AgentName;
   /** Null when the agent has no session to be found, stored or on disk. */

@@ -34,13 +34,12 @@ interface Arrival {
   at: number;
 }
 
-/** One test event. */
 export interface TestEvent {
   agent: AgentName;
   folder: string;
-  /** Where it should come in. */
+  /** Swept for the event when the hook could only spool it. */
   inbox: Pick<Inbox, 'sweep'>;
-  /** Its session id. */
+  /** The made-up session id by which the event is recognised. */
   marker: string;
   command: string | undefined;
   startedAt: number;
@@ -48,7 +47,7 @@ export interface TestEvent {
   arrivals: Arrival[];
 }
 
-/** Says what it saw, and when if that was earlier than now. It fails by throwing. */
+/** Tests one layer, and throws if it fails. `at` is when the marker passed, if that was earlier than now. */
 export type Step = (signal: AbortSignal) => Promise<{ summary: string; at?: number }>;
 
 const TEST_PROMPT = 'A test event from Hypha';
@@ -58,7 +57,7 @@ export function probeSteps(parts: ProbeParts, testEvent: TestEvent): Record<Laye
   const { agent, folder, marker, command, startedAt, arrivals } = testEvent;
   const label = AGENT_LABELS[agent];
   const spawning = { cwd: folder, env: bareEnvironment(env) };
-  const grove = (): Grove => store.grove((projects.find(folder) ?? UNPLACED).grove);
+  const groveName = (): string => (projects.find(folder) ?? UNPLACED).grove;
 
   /** The hook's own account of why it could not post. Its times are in whole seconds. */
   const fallback = (): string | undefined =>
@@ -81,7 +80,7 @@ export function probeSteps(parts: ProbeParts, testEvent: TestEvent): Record<Laye
       if (withholding.pausedSince()) throw new Error('Capture is paused, so events are dropped.');
       if (projects.isExcluded(folder)) throw new Error(`${folder} is excluded, so its events are dropped.`);
       const payload = liveHalf(agent).sample.payload({ id: marker, cwd: folder, text: TEST_PROMPT });
-      await runCommand(command, payload, { ...spawning, signal });
+      await runCommand(command, payload, { ...spawning, cancelSignal: signal });
       if (arrivals.length === 0) await testEvent.inbox.sweep();
       const [first] = arrivals;
       if (first?.delivery.flags.includes('d'))
@@ -102,20 +101,20 @@ export function probeSteps(parts: ProbeParts, testEvent: TestEvent): Record<Laye
       return { summary: `It was understood as a prompt from ${label}.`, at };
     },
     async database() {
-      storeEvent(grove(), line());
-      return { summary: `Its rows were written to the ${grove().name} grove, read back and undone.` };
+      store.withGrove(groveName(), (grove) => storeEvent(grove, line()));
+      return { summary: `Its rows were written to the ${groveName()} grove, read back and undone.` };
     },
     async transcript(signal) {
       const facts = await readSample(jobs, line());
       signal.throwIfAborted();
-      storeSample(grove(), line(), facts);
+      store.withGrove(groveName(), (grove) => storeSample(grove, line(), facts));
       return { summary: `A small transcript in the format of ${label} was mined, and its rows undone.` };
     },
     async mcp(signal) {
       const registrations = connector.registrations(agent);
       const server = registrations.find(({ problem }) => !problem)?.command;
       if (!server) throw new Error(registrations[0]?.problem ?? `${label} has no MCP server of Hypha's.`);
-      await callThroughServer(server, { ...spawning, signal });
+      await callThroughServer(server, { ...spawning, cancelSignal: signal });
       return { summary: 'The registered server started, and the daemon answered a call through it.' };
     },
   };

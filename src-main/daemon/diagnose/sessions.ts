@@ -45,7 +45,7 @@ export function findSessions(surroundings: Surroundings, { agents, folder, limit
   return inspectIfSound(paths.stateDb, (state) => found.filter(({ id }) => !isDeleted(state, id))) ?? found;
 }
 
-/** Those that were never captured come first. */
+/** Recent sessions for the user to choose from, with those that were never captured first. */
 export function listSessions(
   surroundings: Surroundings,
   { agent, project, cwd, limit }: { agent?: AgentName; project?: string; cwd?: string; limit: number },
@@ -53,7 +53,7 @@ export function listSessions(
   const folder = projectFolder(surroundings, project, cwd);
   const found = findSessions(surroundings, { agents: agent ? [agent] : AGENT_NAMES, folder, limit });
   const sessions = found.map((sighting): Output<'doctor_sessions'>['sessions'][number] => {
-    // One that is stored may be too old for the query above, or under another project.
+    // A stored session may be too old for the query above, or under another project.
     const stored = sighting.source ? sighting : storedSessions(surroundings.paths, { id: sighting.id })[0];
     return {
       id: sighting.id,

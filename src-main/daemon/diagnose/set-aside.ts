@@ -7,7 +7,7 @@ import { guessOrigin } from '../capture/payload-origin.ts';
 import type { Sighting } from './sightings.ts';
 
 /** An event that reached the daemon and was not understood. */
-export interface SetAsideEvent {
+interface SetAsideEvent {
   file: string;
   agent: string;
   at: string;
@@ -34,7 +34,7 @@ export function setAsideEvents(paths: Paths): SetAsideEvent[] {
     });
 }
 
-/** When an agent changes its format, these are all that its hooks leave of a session. */
+/** When an agent changes its format, set-aside events are all that its hooks leave of a session. */
 export function setAsideSessions(paths: Paths, id?: string): Sighting[] {
   return (orNothing(() => setAsideEvents(paths)) ?? []).flatMap(({ sessionId, folder, at, ...event }) => {
     const agent = agentName.safeParse(event.agent).data;

@@ -16,7 +16,7 @@ import { findSession, inspectIfSound, latestSessions } from '../store/capture/in
 import type { SessionSource } from '../store/capture/sessions.ts';
 import type { Surroundings } from './examination.ts';
 
-/** A session, as one place knows it. */
+/** What one source (a database, a buffer, the spool or a transcript) says of a session. */
 export interface Sighting {
   id: string;
   agent: AgentName;
@@ -25,16 +25,16 @@ export interface Sighting {
   /** Its latest sign of life. */
   at: number;
   startedAt?: number;
-  /** These two only when it is stored. */
+  /** Set only once the session has a row. */
   title?: string | null;
   source?: SessionSource;
 }
 
 export type SpooledEvent = SpoolFile & Sighting & { flags: string };
 
-// What agents keep by default. Older files are found only by a session's id.
+// Agents keep transcripts this long by default. Older files are found only by a session's id.
 const RECENT_MS = 30 * DAY;
-// Each costs a read, and whoever asks is looking for something that happened lately.
+// Each file costs a read, and whoever asks is looking for something that happened lately.
 const MOST_FILES = 200;
 // Above this, parsing a payload only to learn its session would make the doctor slow.
 const PARSED_BYTES = 500_000;

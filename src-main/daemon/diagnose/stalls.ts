@@ -10,9 +10,10 @@ import type { CaptureObserver, LiveTranscript } from '../capture/observer.ts';
 import type { Guarded } from '../privacy/privacy.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { unhookedTurnAt } from '../store/diagnose/queries.ts';
+import { EVENT_LOST } from './layers/hook-trace.ts';
 
 /** Raises the stalls that throw no error: hooks that never come, and a miner that never returns. */
-export interface StallWatch extends Pick<CaptureObserver, 'onHook' | 'onReading'> {
+interface StallWatch extends Pick<CaptureObserver, 'onHook' | 'onReading'> {
   close(): void;
 }
 
@@ -29,7 +30,7 @@ const PROMPT_LEAD_MS = 10 * SECOND;
 const FRESH_MS = HOUR;
 const REMEMBERED_SESSIONS = 1000;
 
-/** Its timers run once, and only after a transcript has changed. */
+/** The watch does not poll: each timer runs once, after a transcript has changed. */
 export function createStallWatch(context: Runtime & Guarded): StallWatch {
   const { paths, clock, store, log, alerts, events, withholding, registry } = context;
   /** For each session, the time up to which its hooks are known to have fired. */
@@ -58,7 +59,7 @@ export function createStallWatch(context: Runtime & Guarded): StallWatch {
 
   function missedTurnAt({ agent, sessionId }: LiveTranscript): number | null {
     const project = registry.projectOf(sessionId);
-    const turn = project && unhookedTurnAt(store.grove(project.grove), sessionId);
+    const turn = project && store.withGrove(project.grove, (grove) => unhookedTurnAt(grove, sessionId));
     if (!turn || !isConnected(agent)) return null;
     const at = Date.parse(turn);
     const connectedAt = Math.floor(statSync(paths.connections).mtimeMs);
@@ -71,7 +72,7 @@ export function createStallWatch(context: Runtime & Guarded): StallWatch {
     const { agent, sessionId } = transcript;
     // Only an event that could be neither spooled nor posted is lost on the way.
     const lost = readLogLines(paths, { kind: HOOK_FALLBACK, since: at - PROMPT_LEAD_MS }).findLast(
-      (line) => line.agent === agent && line.message?.startsWith('spool not writable, '),
+      (line) => line.agent === agent && line.message?.startsWith(EVENT_LOST),
     );
     const wrote = `${AGENT_LABELS[agent]} wrote a new turn to its transcript`;
     heardUntil.delete(sessionId);
@@ -105,7 +106,7 @@ export function createStallWatch(context: Runtime & Guarded): StallWatch {
 
   return {
     onHook({ agent, sessionId, type }, at) {
-      // The silent session, or a new one. A session that was healthy all along proves nothing.
+      // Only a hook from the silent session or a new one ends the alert: one that was healthy all along proves nothing.
       if (!heardUntil.has(sessionId)) resolve(agent, 'hook', 'delivery');
       heardUntil.set(sessionId, type === 'prompt' ? at + PROMPT_LEAD_MS : at);
     },

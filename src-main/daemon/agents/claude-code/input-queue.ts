@@ -5,7 +5,7 @@ import { type Fields, fieldsOf, timeOf } from '../values.ts';
 import { type Prompt, typedPrompt } from './prompts.ts';
 
 const queuedItem = z.object({
-  /** Of its `enqueue` row. */
+  /** The offset of the item's `enqueue` row. */
   offset: z.int().min(0),
   /** `dequeue` makes it the next turn's prompt; `remove` hands it to the running turn. */
   left: z.object({ by: z.enum(['dequeue', 'remove']), at: z.string().optional() }).optional(),
@@ -21,7 +21,7 @@ const LONGEST_QUEUE = 50;
  * Follows Claude Code's input queue. What leaves it is usually written again, as a user row or an attachment. Some
  * versions write nothing more for a prompt that joins the running turn, and then the queue's row is its only trace.
  */
-export interface Queue {
+interface Queue {
   apply(row: Fields, offset: number): void;
   /** Notes that a queued item has a row of its own, so that it is not reported twice. Returns when it was typed. */
   claim(prompt: Prompt, by: 'dequeue' | 'remove'): string | undefined;

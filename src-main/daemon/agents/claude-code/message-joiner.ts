@@ -6,11 +6,11 @@ import { blocksOf, textsOf } from './prompts.ts';
 export const messageState = z.object({ id: z.string().optional(), offsets: z.array(z.int().min(0)) });
 type MessageState = z.output<typeof messageState>;
 
-// Only a gateway that gives every message one id gets this far, and the saved state stays small.
+// Keeps the saved state small. Only a gateway that gives every message the same id reaches this many rows.
 const MOST_ROWS = 100;
 
 /** An assistant message is written one block a row. This joins the text of rows that share its id. */
-export interface MessageJoiner {
+interface MessageJoiner {
   /** Takes a row's text, and gives the message's text so far. */
   add(id: string | undefined, texts: string[], offset: number): string;
   text(): string;

@@ -12,7 +12,7 @@ const LONGEST_LEAD = 6;
 const ROOT = 0;
 
 export const treeState = z.object({
-  /** The prompts that stand, each with the rows that led to it. */
+  /** The prompts that have not been rewound, each with the rows that led to it. */
   prompts: z.array(z.object({ key: z.string(), lead: z.array(z.int()) })).default([]),
   /** The latest prompt or reply, and the notices, results and hooks' rows that descend from it. */
   lead: z.array(z.int()).default([]),

@@ -17,7 +17,7 @@ export const titlesState = z.object({
   awaited: z.array(z.object({ leaf: z.int(), offset: z.int().min(0) })).default([]),
 });
 
-export interface Titles {
+interface Titles {
   add(row: Fields, offset: number): void;
   best(): TitleFact[];
 }

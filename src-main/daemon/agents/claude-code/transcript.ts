@@ -27,7 +27,7 @@ const parserState = z.object({
   session: z
     .object({ id: optionalText, cwd: optionalText, branch: optionalText, conversed: z.boolean().optional() })
     .prefault({}),
-  /** It goes on from a summary or from the client's own words, so a reply needs no prompt before it. */
+  /** The session goes on from a summary or from the client's own words, so a reply needs no prompt before it. */
   selfStarted: z.boolean().optional(),
   turn: z.object({ turnId: optionalText, promptKey: optionalText }).prefault({}),
   sidechainTurnId: optionalText,

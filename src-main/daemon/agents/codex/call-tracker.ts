@@ -22,7 +22,7 @@ export type CallContext = Pick<CallFact, 'at' | 'turnId' | 'promptKey' | 'subage
 const MOST_OPEN_CALLS = 100;
 
 /** A call is written up to three times: the model's request, Codex's record of running it, and the output. */
-export interface CallTracker {
+interface CallTracker {
   request(request: Fields, offset: number, context: CallContext): Fact[];
   script(request: Fields, offset: number): Fact[];
   completion(record: Fields, cwd: string | undefined, context: CallContext): Fact[];

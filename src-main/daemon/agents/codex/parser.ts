@@ -28,7 +28,7 @@ const parserState = z.object({
   imageRow: z.int().min(0).optional(),
   calls: openCalls.prefault([]),
   ending: endingState,
-  /** The keys of the prompts that stand, by turn. */
+  /** The keys of the prompts that have not been rolled back, by turn. */
   turns: z.array(z.array(z.string())).default([]),
   /** The turn's prompt has had no final answer yet. */
   unanswered: z.boolean().optional(),

@@ -35,7 +35,7 @@ const STOPPED = [
   'This action was rejected due to unacceptable risk',
 ];
 const REFUSAL = new RegExp(`^(?:Script error:\\s*)?(?:${STOPPED.join('|')})`);
-/** Stands before what the user typed, and for the choice that makes room for it. */
+/** Codex's own words in an answer: the prefix of what the user typed, and the choice that lets them type. */
 const CLIENT_WORDS = /^(?:user_note: |None of the above$)/;
 
 export function describeCall(name: string, input: unknown): CallDescription {

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { zstdDecompressSync } from 'node:zlib';
 import { DAY, MINUTE } from '../../../base/clock.ts';
 import { listFolder, readBytes, unlessMissing } from '../../../base/files.ts';
+import { splitLines } from '../../../base/lines.ts';
 import type { FoundSession, TranscriptFormat } from '../agent.ts';
 import { historyFolders } from '../discovery.ts';
 import { fieldsOf, parseOrKeep } from '../values.ts';
@@ -16,7 +17,6 @@ const HEAD_ROWS = 10;
 
 // Node has no synchronous way to unpack in pieces, so this bounds the memory that one file takes.
 const MOST_BYTES = 64_000_000;
-const NEWLINE = 0x0a;
 
 /** A rollout's name ends in its thread's id, a version 7 UUID, whose first 48 bits are the time. */
 const ROLLOUT = /^rollout-.*(([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f-]{21})\.jsonl$/;
@@ -74,12 +74,7 @@ function isCompressed(path: string): boolean {
 function* compressedRows(path: string): Generator<unknown> {
   if (statSync(path).size > MOST_BYTES) throw new RangeError(`${path} is too large to unpack.`);
   const bytes = zstdDecompressSync(readFileSync(path), { maxOutputLength: MOST_BYTES });
-  for (let start = 0; start < bytes.length; ) {
-    const newline = bytes.indexOf(NEWLINE, start);
-    const end = newline < 0 ? bytes.length : newline;
-    if (end > start) yield parseOrKeep(bytes.toString('utf8', start, end));
-    start = end + 1;
-  }
+  for (const line of splitLines(bytes)) if (line.bytes.length > 0) yield parseOrKeep(line.bytes.toString());
 }
 
 /**

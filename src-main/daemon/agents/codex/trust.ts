@@ -3,7 +3,7 @@ import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse as parseJson } from 'jsonc-parser';
 import { parse as parseToml, TomlError } from 'smol-toml';
-import { stripBom, unlessMissing } from '../../../base/files.ts';
+import { unlessMissing } from '../../../base/files.ts';
 import type { ApprovalContext } from '../installer.ts';
 import { type Fields, fieldsOf, listOf, textOf } from '../values.ts';
 
@@ -21,12 +21,12 @@ interface Hook {
 
 /** Only reads: writing an approval would take the place of the user's own review. */
 export function approval({ folder, read, isOurs }: ApprovalContext): string | null {
-  const hooks = hooksIn(fieldsOf(parseJson(stripBom(read(HOOKS_FILE) ?? ''))), isOurs);
+  const hooks = hooksIn(fieldsOf(parseJson(read(HOOKS_FILE) ?? '')), isOurs);
   if (hooks.length === 0) return null;
   const configPath = join(folder, CONFIG_FILE);
   let config: Fields;
   try {
-    config = parseToml(stripBom(read(CONFIG_FILE) ?? ''), { integersAsBigInt: 'asNeeded' });
+    config = parseToml(read(CONFIG_FILE) ?? '', { integersAsBigInt: 'asNeeded' });
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     return `${configPath} is not valid TOML (line ${error.line}), so no approval can be read from it. ${HOW_TO_APPROVE}`;

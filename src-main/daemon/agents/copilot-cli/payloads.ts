@@ -24,7 +24,7 @@ const EVENTS: EventTable = {
     userPromptSubmitted: { type: 'prompt', facts: promptFacts },
     postToolUse: { type: 'tool', facts: (payload) => callFacts(payload, outcomeOf(fieldsOf(payload.toolResult))) },
     postToolUseFailure: { type: 'tool', facts: (payload) => callFacts(payload, resultOf(payload.error, false)) },
-    // It has no answer: only the transcript does.
+    // This event carries no answer: only the transcript has it.
     agentStop: { type: 'stop' },
     sessionEnd: { type: 'end' },
   },
@@ -34,7 +34,6 @@ const EVENTS: EventTable = {
 
 // To a hook that is registered under Claude Code's name for an event, as VS Code's are, Copilot CLI sends the same
 // payload in snake case, with Claude Code's names for its tools.
-
 const OWN_EVENT_NAMES = new Map([
   ['UserPromptSubmit', 'userPromptSubmitted'],
   ['Stop', 'agentStop'],

@@ -25,7 +25,7 @@ const ACTIONS = new Map<string, Action>([
 /** The inputs that tell calls of one tool apart, the most telling first. */
 const SUMMARY_KEYS = 'command pattern url query skill intent description summary agent_id shellId path'.split(' ');
 const EXIT_CODE = /<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>$/;
-// Room for that line, so that a long output is not searched.
+// Only this much of an output's end is searched for the line with the exit code.
 const CLOSING_LINE_LENGTH = 200;
 
 const REFUSAL =

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
-import { fileBytes, listFolder, readBytes, stripBom, unlessMissing } from '../../../base/files.ts';
+import { fileBytes, listFolder, readBytes, unlessMissing } from '../../../base/files.ts';
+import { decodeText } from '../../../base/text.ts';
 import type { FoundSession, TranscriptFormat } from '../agent.ts';
 import { historyFolders } from '../discovery.ts';
 import { type Fields, fieldsOf, timeOf } from '../values.ts';
@@ -15,9 +16,7 @@ const SESSION_FILE = /^session-.*-(\w{8})\.jsonl?$/;
 const SIDE_FILE =
   /[/\\]\.gemini[/\\]tmp[/\\](bin[/\\]|[^/\\]+[/\\](\.project_root$|logs\.json$|shell_history$|checkpoint|tool-outputs[/\\]|logs[/\\]|memory[/\\]))/;
 
-// Older versions keep a session as one JSON object: the header's fields, and then `messages`.
-
-// The header's fields take a few hundred bytes.
+// Older versions keep a session as one JSON object: a few hundred bytes of header fields, and then `messages`.
 const OPENING_BYTES = 4096;
 const MESSAGES_KEY = /"messages"\s*:\s*\[/;
 const TEXT_FIELD = /"(\w+)"\s*:\s*"([^"\\]*)"/g;
@@ -66,7 +65,7 @@ function filesIn(folder: string): string[] {
 /** The fields in front of `messages`, told without parsing the file. Null when it is not such an object. */
 function legacyHeader(path: string): Fields | null {
   if (extname(path) === '.jsonl') return null;
-  const opening = unlessMissing(() => readBytes(path, OPENING_BYTES).toString()) ?? '';
+  const opening = unlessMissing(() => decodeText(readBytes(path, OPENING_BYTES))) ?? '';
   const end = opening.search(MESSAGES_KEY);
   const fields = opening.slice(0, end);
   if (end === -1 || fields.includes('"$set"')) return null;
@@ -76,13 +75,13 @@ function legacyHeader(path: string): Fields | null {
 /** The rows that a change log of the same session would have. */
 function legacyRows(path: string): unknown[] | null {
   if (!legacyHeader(path)) return null;
-  const { messages, ...header } = parseObject(readFileSync(path, 'utf8'));
+  const { messages, ...header } = parseObject(decodeText(readFileSync(path)));
   return [header, ...(Array.isArray(messages) ? messages : [])];
 }
 
 function parseObject(text: string): Fields {
   try {
-    return fieldsOf(JSON.parse(stripBom(text)));
+    return fieldsOf(JSON.parse(text));
   } catch {
     // The parser's own message quotes the file, which may hold a secret.
     throw new HyphaError('invalid_input', 'This Gemini CLI session is not valid JSON; it may have been cut short.');

@@ -6,7 +6,7 @@ import { partsOf, withoutHookContext } from './parts.ts';
 const UNTRUSTED = /^<untrusted_context>\n(.*)\n<\/untrusted_context>$/s;
 // Only the client's closing lines count: the command may have printed the same words. Old files escape the breaks.
 const EXIT_CODE = /(?:^|\n|\\n)Exit Code: (-?\d+)(?:(?:\n|\\n)(?:Signal|Background PIDs|Process Group PGID): .*){0,3}$/;
-// Room for those lines, so that a long output is not searched.
+// Only this much of an output's end is searched for the closing lines.
 const CLOSING_LINES_LENGTH = 400;
 
 /** From a hook's `llmContent` or a transcript's `result`. The client calls a command that exits non-zero a success. */

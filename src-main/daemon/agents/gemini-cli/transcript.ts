@@ -25,7 +25,7 @@ const parserState = z.object({
   phase: z.enum(['live', 'reopened', 'copying']).default('live'),
   /** The offset of the first user message after reopening, until the next row tells which it is. */
   held: z.int().min(0).optional(),
-  /** The keys of the prompts that stand. */
+  /** The keys of the prompts that have not been rewound. */
   keys: z.array(z.string()).default([]),
   /** The offset of the latest row that gives the session a summary. */
   summaryRow: z.int().min(0).optional(),

@@ -1,14 +1,14 @@
 // OpenCode's own database. It is opened read-only, and may be written to meanwhile.
 import Sqlite from 'better-sqlite3';
 
-export interface OpencodeSession {
+interface OpencodeSession {
   id: string;
   directory: string;
   time_created: number;
 }
 
 /** `data` and `parts` are JSON, as OpenCode stored it. */
-export type OpencodeRecord =
+type OpencodeRecord =
   | { session: OpencodeSession & { tokens_output?: number; title?: string; revert?: string | null } }
   | { id: string; data: string; parts: string[] };
 

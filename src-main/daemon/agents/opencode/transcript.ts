@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { readBytes, unlessMissing } from '../../../base/files.ts';
 import { type Environment, userHome } from '../../../base/paths.ts';
+import { decodeText } from '../../../base/text.ts';
 import type { FoundSession, TranscriptFormat } from '../agent.ts';
 import { fieldsOf, textOf } from '../values.ts';
 import { documentRows, documentSession, parseFields, subagentDocuments } from './documents.ts';
@@ -12,7 +13,7 @@ import { messageRows, type Row, type Turn, turnsBegunBy } from './rows.ts';
 
 // Enough for the keys that tell a layout, which come first.
 const OPENING_BYTES = 2048;
-const EXPORT_OPENING = /^\uFEFF?\s*\{\s*"info"\s*:\s*\{[\s\S]*"(ses_|projectID")/;
+const EXPORT_OPENING = /^\s*\{\s*"info"\s*:\s*\{[\s\S]*"(ses_|projectID")/;
 const STORED_KIND = /^(message|part)$/;
 /** What else OpenCode keeps in its data folder. */
 const BOOKKEEPING =
@@ -51,7 +52,7 @@ function identify(path: string, head: unknown[]): FoundSession[] | null {
 }
 
 function layoutOf(path: string): 'database' | 'document' | null {
-  const opening = unlessMissing(() => readBytes(path, OPENING_BYTES).toString()) ?? '';
+  const opening = unlessMissing(() => decodeText(readBytes(path, OPENING_BYTES))) ?? '';
   if (opening.startsWith('SQLite format 3\0')) return 'database';
   const isStored = basename(join(path, '../..')) === 'session' && opening.includes('"projectID"');
   return isStored || EXPORT_OPENING.test(opening) ? 'document' : null;

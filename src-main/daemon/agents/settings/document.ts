@@ -10,8 +10,7 @@ export interface Document {
 
 export function parseDocument(path: string, text: string): Document {
   const errors: ParseError[] = [];
-  // A space in place of the BOM keeps the offsets true.
-  const root = parseTree(text.replace(/^\uFEFF/, ' '), errors, { allowTrailingComma: true });
+  const root = parseTree(text, errors, { allowTrailingComma: true });
   const [error] = errors;
   if (error) {
     const cause = printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&');

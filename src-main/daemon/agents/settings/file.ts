@@ -14,28 +14,39 @@ import {
 import { dirname, resolve } from 'node:path';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import { listFolder, PRIVATE_FILE, unlessMissing, writeFileAtomic } from '../../../base/files.ts';
+import { decodeText, encodeLike } from '../../../base/text.ts';
 
-/** Null when there is no such file. A BOM stays in the text. */
+/** Null when there is no such file. Agents read their settings as UTF-8, so any other encoding is refused. */
 export function readSettings(path: string): string | null {
   const bytes = explaining(`read ${path}`, () => unlessMissing(() => readFileSync(path)));
   if (bytes && (!isUtf8(bytes) || bytes.includes(0))) {
     throw new HyphaError('invalid_input', `${path} is not UTF-8 text. Save it as UTF-8; Hypha left the file as it is.`);
   }
-  return bytes?.toString('utf8') ?? null;
+  return bytes && decodeText(bytes);
 }
 
-/** A rename would replace a read-only file without complaint. */
+/** Checked ahead, because an atomic write is a rename, which replaces a read-only file without complaint. */
 export function assertWritable(path: string): void {
   explaining(`change ${path}`, () => unlessMissing(() => accessSync(path, constants.W_OK)));
 }
 
-/** Keeps the file's mode and any link to it. Null removes the file. */
+/** Keeps the file's mode, its byte order mark and any link to it. Null removes the file. */
 export function writeSettings(path: string, text: string | null): void {
   explaining(`change ${path}`, () => {
     const target = followLinks(path);
     if (text === null) rmSync(target, { force: true });
-    else writeFileAtomic(target, text, (statSync(target, { throwIfNoEntry: false })?.mode ?? PRIVATE_FILE) & 0o7777);
+    else
+      writeFileAtomic(
+        target,
+        encodeAs(target, text),
+        (statSync(target, { throwIfNoEntry: false })?.mode ?? PRIVATE_FILE) & 0o7777,
+      );
   });
+}
+
+/** The bytes of `text`, with a byte order mark if the file at `path` has one. */
+export function encodeAs(path: string, text: string): Buffer {
+  return encodeLike(unlessMissing(() => readFileSync(path)) ?? Buffer.alloc(0), text);
 }
 
 /** The folders that writing this file would create, innermost first. */

@@ -1,9 +1,12 @@
 import { hash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
 import { type Clock, toIso } from '../../../base/clock.ts';
-import { readTextIfExists, stripBom, writeFileAtomic } from '../../../base/files.ts';
+import { unlessMissing, writeFileAtomic } from '../../../base/files.ts';
 import type { Paths } from '../../../base/paths.ts';
+import { decodeText } from '../../../base/text.ts';
+import { encodeAs } from './file.ts';
 
 const fileRecord = z.object({
   /** A plain string, so that a newer version's agents survive this one. */
@@ -23,15 +26,15 @@ const manifest = z.object({ files: z.array(fileRecord) });
 
 /** Null when the manifest is damaged. */
 export function readRecords(paths: Paths): FileRecord[] | null {
-  const text = readTextIfExists(paths.connections);
+  const bytes = unlessMissing(() => readFileSync(paths.connections));
   try {
-    return text === null ? [] : manifest.parse(JSON.parse(stripBom(text))).files;
+    return bytes ? manifest.parse(JSON.parse(decodeText(bytes))).files : [];
   } catch {
     return null;
   }
 }
 
-/** Null forgets the file. */
+/** Replaces the file's record. Null removes it. */
 export function saveRecord(paths: Paths, path: string, record: FileRecord | null): void {
   const others = (readRecords(paths) ?? []).filter((other) => other.path !== path);
   writeFileAtomic(paths.connections, `${JSON.stringify({ files: record ? [...others, record] : others }, null, 2)}\n`);
@@ -46,6 +49,6 @@ export function backUp(paths: Paths, clock: Clock, file: { agent: string; path: 
   const time = toIso(clock.now()).replace(/[-:]|\.\d+/g, '');
   const name = `${time}-${fingerprint(file.text).slice(0, 8)}-${basename(file.path)}`;
   const backup = join(paths.settingsBackups, file.agent, name);
-  writeFileAtomic(backup, file.text);
+  writeFileAtomic(backup, encodeAs(file.path, file.text));
   return backup;
 }

@@ -48,7 +48,7 @@ export function addKeys(document: Document, keys: [string, unknown][]): Merge {
   };
 }
 
-/** They stay while the file holds anything else, which may have come to rely on them. */
+/** Removes the keys only if the file holds nothing else, since other settings may have come to rely on them. */
 export function removeKeysIfAlone(document: Document, keys: string[]): Merge {
   const present = Object.entries<unknown>(getNodeValue(document.root));
   const removed = present.every(([key]) => keys.includes(key)) ? present : [];

@@ -1,5 +1,4 @@
 import { getNodeValue } from 'jsonc-parser';
-import { readTextIfExists, stripBom } from '../../../base/files.ts';
 import type { SettingsFile } from '../installer.ts';
 import type { Fields } from '../values.ts';
 import { type Document, parseDocument, parseOrStart } from './document.ts';
@@ -71,7 +70,7 @@ export function planConnect(target: Target): Plan {
   const merge = addEntries(keyed.document, missing);
   const after = merge.document.text;
   const obstacle = obstacleIn(document, target);
-  // Over entries that are already there, this adds to what the earlier connect did.
+  // If Hypha's entries are already there, the new record extends that of the earlier connect.
   const adding = holdsOurs(document, isOurs);
   const created = {
     file: before === null || (adding && earlier?.created.file === true),
@@ -103,7 +102,7 @@ export function planDisconnect(target: Target): Plan {
   const { path, file, isOurs, record } = target;
   const before = readSettings(path);
   const unchanged: Plan = { target, before, after: before, diff: '', notes: [], record: () => null };
-  // A file that was never connected is none of our business, even when it is broken.
+  // A file that was never connected is left alone, even when it is broken.
   if (!before?.includes('launchers')) return unchanged;
 
   const wasAdded = (key: string): boolean => record?.created.keys.includes(key) ?? true;
@@ -114,10 +113,10 @@ export function planDisconnect(target: Target): Plan {
   const diff = joinDiffs(unhooked, bare);
   if (record?.created.file && document.text.trim() === '{}') return { ...unchanged, after: null, diff };
   const original = record?.original?.fingerprint_after === fingerprint(before) ? record.original : null;
-  return { ...unchanged, after: (original && readTextIfExists(original.backup)) ?? document.text, diff };
+  return { ...unchanged, after: (original && readSettings(original.backup)) ?? document.text, diff };
 }
 
-/** With no record of it, take every container on the way to our entries for ours. */
+/** The keys that an earlier connect created. With no record, every key on the way to Hypha's entries counts. */
 function keysOfEarlierConnect({ record, path, file }: Target): string[] {
   return record?.created.keys ?? absentKeys(parseOrStart(path, null), file.entries);
 }
@@ -132,7 +131,7 @@ function obstacleIn({ text, root }: Document, { file, path }: Target): string | 
 
 function isStrictJson(text: string): boolean {
   try {
-    JSON.parse(stripBom(text));
+    JSON.parse(text);
     return true;
   } catch {
     return false;

@@ -17,7 +17,7 @@ export interface ServerSyntax {
 
 export const json: ServerSyntax = {
   read(path, text) {
-    // Claude Code's file runs to megabytes and every status reads it, so build no syntax tree unless it takes one.
+    // The file may run to megabytes and every status reads it, so a syntax tree is built only if JSON.parse fails.
     const strict = parseOrKeep(text);
     return isFields(strict) ? strict : getNodeValue(parseOrStart(path, text).root);
   },

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parse, stringify, TomlError } from 'smol-toml';
 import { HyphaError } from '../../../../src-shared/errors.ts';
-import { stripBom } from '../../../base/files.ts';
 import { markLines } from '../diff.ts';
 import { SERVER_NAME, type ServerSettings } from '../installer.ts';
 import { type Fields, fieldsOf } from '../values.ts';
@@ -15,7 +14,7 @@ export const toml: ServerSyntax = {
     const before = text ?? '';
     const eol = lineEnding(before);
     const table = tableOf(server).replaceAll('\n', eol);
-    const gap = stripBom(before) === '' ? '' : eol;
+    const gap = before === '' ? '' : eol;
     const after = gap && !before.endsWith('\n') ? before + eol + gap + table : before + gap + table + eol;
     if (differsOnlyInServer(path, server, { without: before, within: after })) return after;
     throw new HyphaError('conflict', `${path} does not write "${server.key}" as [${server.key}.NAME] tables.`);
@@ -31,7 +30,7 @@ export const toml: ServerSyntax = {
 
 function read(path: string, text: string | null): Fields {
   try {
-    return parse(stripBom(text ?? ''), { integersAsBigInt: 'asNeeded' });
+    return parse(text ?? '', { integersAsBigInt: 'asNeeded' });
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The parser's own message quotes the lines nearby.
@@ -46,17 +45,16 @@ function tableOf({ key, entry }: ServerSettings): string {
 /** Cuts our table and those below it, each with the blank line above it. Comment lines stay. */
 function withoutTables(text: string, { key }: ServerSettings): string {
   const ourHeader = new RegExp(`^\\s*\\[\\s*["']?${key}["']?\\s*\\.\\s*["']?${SERVER_NAME}["']?\\s*[.\\]]`);
-  const body = stripBom(text);
   const kept: string[] = [];
   let inside = false;
-  for (const line of body.split(/(?<=\n)/)) {
+  for (const line of text.split(/(?<=\n)/)) {
     if (/^\s*\[/.test(line)) {
       inside = ourHeader.test(line);
       if (inside && kept.at(-1)?.trim() === '') kept.pop();
     }
     if (!inside || /^\s*(#|$)/.test(line)) kept.push(line);
   }
-  const rest = text.slice(0, text.length - body.length) + kept.join('');
+  const rest = kept.join('');
   return text.endsWith('\n') ? rest : rest.replace(/\r?\n$/, '');
 }
 

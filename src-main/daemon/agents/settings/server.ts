@@ -1,5 +1,4 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
-import { readTextIfExists } from '../../../base/files.ts';
 import { SERVER_NAME, type ServerSettings } from '../installer.ts';
 import { fieldsOf, listOf } from '../values.ts';
 import { absentFolders, assertWritable, readSettings } from './file.ts';
@@ -49,7 +48,7 @@ export function planServer(target: ServerTarget, hooks?: Plan): Plan {
 export function planServerRemoval(target: ServerTarget, hooks?: Plan): Plan {
   const { path, file, record } = target;
   const base = hooks ?? leaveAlone(target, readIfConnected(target));
-  // A file that was never connected is none of our business, even when it is broken.
+  // A file that was never connected is left alone, even when it is broken.
   if (!base.before?.includes('launchers') || lookUp(target, base.before).state !== 'ours') return base;
 
   const syntax = SYNTAXES[file.syntax];
@@ -57,7 +56,7 @@ export function planServerRemoval(target: ServerTarget, hooks?: Plan): Plan {
   const rest = syntax.remove(path, base.after ?? '', file, record?.created.keys.includes(file.key) ?? true);
   if (record?.created.file && syntax.isEmpty(rest)) return { ...base, after: null, diff };
   const original = record?.original?.fingerprint_after === fingerprint(base.before) ? record.original : null;
-  return { ...base, after: (original && readTextIfExists(original.backup)) ?? rest, diff };
+  return { ...base, after: (original && readSettings(original.backup)) ?? rest, diff };
 }
 
 function addServer(target: ServerTarget, base: Plan): Plan {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { AGENT_LABELS } from '../../../../src-shared/agents.ts';
+import { AGENT_LABELS, type AgentName } from '../../../../src-shared/agents.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
 import { AGENTS } from '../../agents/agents.ts';
 import type { Registry } from '../../projects/routing.ts';
@@ -32,7 +32,7 @@ export function createKnownSessions({ env, store, events }: Runtime, registry: R
 
   function noticeFor(grove: Grove, session: SessionRow, path: string, settled: boolean): string | null {
     const { id, agent, notice } = session;
-    // One that was read and has since been deleted is no loss, and a session with no prompt needs none.
+    // A transcript that was read and has since been deleted is no loss, and a session with no prompt needs none.
     if (existsSync(path) || transcriptCursor(grove, id, path) || !firstPrompt(grove, id)) return null;
     const label = AGENT_LABELS[agent];
     const inherited = children.get(id) && AGENTS[agent].live?.childVariable;
@@ -41,22 +41,27 @@ export function createKnownSessions({ env, store, events }: Runtime, registry: R
     return notice ?? (settled ? `${label} wrote no transcript at ${path}. ${KEPT}` : null);
   }
 
+  /** Finds the session's transcript, and stores its path and any notice that it is missing. */
+  function locate(grove: Grove, sessionId: string, settled: boolean): { agent: AgentName; path: string } | null {
+    const session = sessionRow(grove, sessionId);
+    const path = session && (session.transcript_path ?? AGENTS[session.agent].transcript.find?.(sessionId, env));
+    if (!session || !path) return null;
+    if (!session.transcript_path) setTranscriptPath(grove, sessionId, path);
+    const notice = noticeFor(grove, session, path, settled);
+    if (notice !== session.notice) {
+      setNotice(grove, sessionId, notice);
+      events.changed('sessions');
+    }
+    return { agent: session.agent, path };
+  }
+
   return {
     markAsChild: (sessionId) => void children.set(sessionId, true),
     async mine(sessionId, settled) {
       const project = registry.projectOf(sessionId);
-      const grove = project && store.grove(project.grove);
-      const session = grove && sessionRow(grove, sessionId);
-      if (!grove || !session) return true;
-      const path = session.transcript_path ?? AGENTS[session.agent].transcript.find?.(sessionId, env);
-      if (!path) return true;
-      if (!session.transcript_path) setTranscriptPath(grove, sessionId, path);
-      const notice = noticeFor(grove, session, path, settled);
-      if (notice !== session.notice) {
-        setNotice(grove, sessionId, notice);
-        events.changed('sessions');
-      }
-      const { agent } = session;
+      const found = project && store.withGrove(project.grove, (grove) => locate(grove, sessionId, settled));
+      if (!found) return true;
+      const { agent, path } = found;
       const companions = AGENTS[agent].transcript.companions(path).map((path) => ({ path, partial: true }));
       const { failed } = await miner.mine({ sessionId, agent, source: 'hooks', files: [{ path }, ...companions] });
       return failed.length === 0;

@@ -43,7 +43,7 @@ const COMMIT_GRACE_MS = 2 * SECOND;
 
 // Checking every page of a larger file would hold up hooks. Its damage shows when the session's own rows are read.
 const LARGEST_CHECKED_BYTES = 32_000_000;
-// One wait can fall on a long commit of the daemon's own.
+// A single try for the lock may coincide with a long commit by the daemon itself.
 const LOCK_ATTEMPTS = 3;
 
 export const checkDatabase: Check = async (examination) => {
@@ -72,10 +72,10 @@ function misplaced(
   const listed = inspect(paths.stateDb, (state) => ({
     changing: listEntries(state).length > 0,
     holder: projectById(state, row.project_id),
-    // A folder that has gone was placed by what was known then.
+    // A folder that has gone cannot be located again, so its session's project is taken to be right.
     location: folder && existsSync(folder) ? createLocate(state, env)(realPath(folder), null) : null,
   }));
-  // In the middle of a move or a merge, the two are meant to differ.
+  // In the middle of a move or a merge, the route and the rows are meant to differ.
   if (!listed || listed.changing) return null;
   const { holder, location } = listed;
   const failure = (cause: string, summary: string, ...more: string[]): Finding => ({

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import which from 'which';
 import { SECOND, toIso } from '../../../base/clock.ts';
 import { orNothing, unlessMissing } from '../../../base/files.ts';
 import { isSafeName, type Paths } from '../../../base/paths.ts';
@@ -11,7 +12,7 @@ import { examineDaemon } from './delivery-daemon.ts';
 import { describeMode, permits, SHOWN_LINES, shellLine } from './evidence.ts';
 import { describeFallback, EVENT_LOST, type HookTrace, traceHooks } from './hook-trace.ts';
 
-// A daemon that is well takes a file from the spool in a fifth of this.
+// A healthy daemon takes a file from the spool in a fifth of this.
 const IN_FLIGHT_MS = SECOND;
 const POLL_MS = 50;
 
@@ -59,7 +60,7 @@ function spoolFault({ spool }: Paths): Finding | null {
   };
 }
 
-/** An event that is in its buffer has been delivered. Its file stays until the commit, which is a lower layer's. */
+/** An event that is in its buffer has been delivered. Its spool file stays until the commit, which a later layer checks. */
 async function stillWaiting(paths: Paths, spooled: SpooledEvent[]): Promise<SpooledEvent[]> {
   const isThere = ({ name }: SpooledEvent): boolean => existsSync(join(paths.spool, name));
   for (let waited = 0; waited < IN_FLIGHT_MS && spooled.some(isThere); waited += POLL_MS) await delay(POLL_MS);
@@ -99,8 +100,8 @@ function bufferFault({ paths, subject }: Examination, { logged }: HookTrace, wai
 function curlFault({ env, paths }: Examination, { fallbacks }: HookTrace, waiting: SpooledEvent[]): Finding | null {
   const folders = (env.PATH ?? env.Path ?? '').split(delimiter).filter(Boolean);
   const has = (name: string, among: string[]): boolean =>
-    among.some((folder) => [name, `${name}.exe`].some((file) => existsSync(join(folder, file))));
-  // As the hook does, when the PATH lacks even the basics.
+    which.sync(name, { path: among.join(delimiter), nothrow: true }) !== null;
+  // The hook adds the system's folders to a PATH that lacks even `cat`.
   const searched = has('cat', folders) ? folders : [...folders, '/usr/bin', '/bin'];
   const said = fallbacks.findLast(
     ({ message, id }) => message === 'no curl' && waiting.some(({ name }) => name === id),

@@ -20,7 +20,7 @@ import {
 } from './session-record.ts';
 import { compareTranscript, isReadableFile } from './unmined.ts';
 
-/** What the database layer tells apart. */
+/** Commit failures that are left for the database layer to explain. */
 const DATABASE_TROUBLE = /locked|readonly|malformed|not a database|newer Hypha|disk/i;
 
 export const checkDispatch: Check = async (examination) => {
@@ -96,7 +96,7 @@ function notCommitted({ paths }: Examination, { id, route }: SessionRecord): Fin
   };
 }
 
-/** With a folder to go by, the database layer offers the move. */
+/** A session with no project and no known folder. Given a folder, the database layer offers to move it. */
 function notPlaced({ paths, subject }: Examination, { id, row }: SessionRecord): Finding | null {
   if (row?.project_id !== UNPLACED.id || subject.folder || !row.title) return null;
   return {
@@ -117,7 +117,7 @@ function sidesOf({ id, time, kept_id, kept_at, bytes }: LogLine): string[] {
 function suppressed({ paths, subject }: Examination, { id, file }: SessionRecord): Finding | null {
   const lines = readLogLines(paths, { kind: 'capture.duplicate', session: id }).filter((line) => line.kept_id);
   const path = subject.transcriptPath;
-  // Once the transcript is being read it settles the matter, and the transcript layer checks that.
+  // Once the transcript is being read it supplies any suppressed event, and the transcript layer checks that.
   if (lines.length === 0 || (path && inspectIfSound(file, (db) => transcriptCursor(db, id, path)))) return null;
   const canMine = path !== null && isReadableFile(path);
   return {

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { AGENT_LABELS } from '../../../../src-shared/agents.ts';
-import { orNothing, readTextIfExists, stripBom } from '../../../base/files.ts';
+import { orNothing } from '../../../base/files.ts';
 import { userHome } from '../../../base/paths.ts';
 import { liveHalf } from '../../agents/agents.ts';
 import type { OwnFile, SettingsFile } from '../../agents/installer.ts';
 import { hookLauncher } from '../../agents/launchers.ts';
+import { readSettings } from '../../agents/settings/file.ts';
 import { type Fields, fieldsOf } from '../../agents/values.ts';
 import { findCheckout, realPath } from '../../projects/checkout.ts';
 import type { Examination, Finding } from '../examination.ts';
@@ -17,7 +18,7 @@ export function declaredFiles({ subject }: Examination): (SettingsFile | OwnFile
 }
 
 function readFields(file: string): Fields {
-  return fieldsOf(parse(stripBom(orNothing(() => readTextIfExists(file)) ?? '')));
+  return fieldsOf(parse(orNothing(() => readSettings(file)) ?? ''));
 }
 
 /** The settings files that a project may keep in `folder`, the weaker first. */

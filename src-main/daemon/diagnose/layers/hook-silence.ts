@@ -126,7 +126,7 @@ export function explainNoSubject(surroundings: Surroundings, { session, agent }:
   );
 }
 
-/** Whether the agent's hook was mended after the session's last stored turn, which accounts for its silence. */
+/** Whether the agent's hook was fixed after the session's last stored turn, which accounts for its silence. */
 function wasFixedSince({ paths, subject }: Examination, sessionId: string): boolean {
   const lastAt = findSession(paths, sessionId)?.last_event_at;
   if (!lastAt) return false;

@@ -23,7 +23,7 @@ export interface HookTrace {
   logged: LogLine[];
   /** The agent's lines in hook.log from while the session ran. They name no session. */
   fallbacks: LogLine[];
-  /** Whether any event of it is in the daemon's hands. */
+  /** Whether any of the session's events has reached the daemon. */
   arrived: boolean;
   fired: boolean;
   lastAt: number | null;

@@ -11,7 +11,7 @@ import { locateFolder } from '../project-folder.ts';
 import { shellLine, sqlCommand, sqlText } from './evidence.ts';
 import type { HookTrace } from './hook-trace.ts';
 
-/** What the user kept out on purpose. Only they may undo it, so none of these has a remedy. */
+/** Finds what the user kept out on purpose. Only they may undo that, so no finding here has a remedy. */
 export function withholdingFault(examination: Examination, trace: HookTrace): Finding | null {
   const { paths, subject } = examination;
   return (

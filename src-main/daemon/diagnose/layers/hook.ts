@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { AGENT_LABELS } from '../../../../src-shared/agents.ts';
 import { toIso } from '../../../base/clock.ts';
-import { readTextIfExists, stripBom } from '../../../base/files.ts';
+import { readTextIfExists } from '../../../base/files.ts';
 import { hookLauncher, readAsset } from '../../agents/launchers.ts';
 import { isDead, pinOwner } from '../../agents/runtime-pin.ts';
 import { bufferFile } from '../../capture/hooks/buffer.ts';
@@ -77,7 +77,7 @@ function launcherFault({ paths, install }: Examination, fired: boolean): Finding
 
 function pinFault({ paths }: Examination): Finding | null {
   const pin = readTextIfExists(paths.runtimePin) ?? '';
-  const words = stripBom(pin).split(/\r?\n/).filter(Boolean);
+  const words = pin.trim().split(/\r?\n/).filter(Boolean);
   const [program] = words;
   if (program && !isDead(words.join('\n')) && (!isAbsolute(program) || permits(program, 'run'))) return null;
   const files = words.filter((word) => isAbsolute(word));

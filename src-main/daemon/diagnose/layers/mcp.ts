@@ -131,7 +131,7 @@ function traceCalls(examination: Examination, record: SessionRecord): Finding | 
     command: shows,
     fix,
   });
-  // What a later answer has followed is mended.
+  // A failure counts as resolved once a later call has been answered.
   const isUnresolved = (time: string): boolean => time >= (answered.at(-1)?.time ?? '');
 
   const wasRetried = ({ tool, time }: LogLine): boolean =>

@@ -11,7 +11,7 @@ import { listMarkers } from '../../store/privacy/withheld.ts';
 import { type ProjectRow, projectById, type Route, routeOf } from '../../store/projects/projects.ts';
 import type { Finding } from '../examination.ts';
 
-/** What the databases say about a session. One that cannot be read says nothing. */
+/** What the databases say about a session. A database that cannot be read is skipped. */
 export interface SessionRecord {
   id: string;
   row?: StoredSession;
@@ -50,7 +50,7 @@ export function bufferBytes(paths: Paths, id: string): number {
   return isSafeName(id) ? fileBytes(bufferFile(paths, id)) : 0;
 }
 
-/** A span at a time, so that a long buffer neither fills memory nor holds up hooks. */
+/** Reads a span at a time, so that a long buffer neither fills memory nor holds up hooks. */
 export async function* bufferedEvents(paths: Paths, id: string): AsyncGenerator<BufferedEvent> {
   if (!isSafeName(id)) return;
   const file = bufferFile(paths, id);

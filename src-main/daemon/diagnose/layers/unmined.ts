@@ -19,7 +19,7 @@ import { permits } from './evidence.ts';
 import type { SessionRecord } from './session-record.ts';
 
 /** What a transcript has and the database lacks, leaving out what is withheld or a fork's copy. */
-export interface Unmined {
+interface Unmined {
   prompts: number;
   answers: number;
   calls: number;
@@ -28,7 +28,7 @@ export interface Unmined {
   seen: { prompts: number; unreadRows: number; conversed: boolean };
 }
 
-// Up to this, reading it all takes a moment, and also finds calls and images that were lost after mining.
+// A file up to this size is read whole: that is quick, and also finds calls and images that were lost after mining.
 const READ_WHOLE_BYTES = 16_000_000;
 
 export const isReadableFile = (path: string): boolean => permits(path, 'read') && statSync(path).isFile();
