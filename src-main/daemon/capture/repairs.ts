@@ -2,6 +2,7 @@ import type { AgentName } from '../../../src-shared/agents.ts';
 import { countRows } from '../store/capture/inspect.ts';
 import { sessionRow } from '../store/capture/sessions.ts';
 import { forgetTranscriptCursors, positionByTime } from '../store/capture/transcripts.ts';
+import type { Grove } from '../store/store.ts';
 import { findHistory } from './history/findings.ts';
 import type { History } from './history/history.ts';
 import type { Committer } from './hooks/committer.ts';
@@ -18,18 +19,12 @@ export interface Repairs {
 }
 
 export function createRepairs(context: CaptureContext, committer: Committer, history: History): Repairs {
-  const { store, projects, registry, withholding } = context;
-
-  /** The name of the grove that the session is routed to, if its row is there. */
-  function groveHolding(sessionId: string): string | undefined {
-    const name = registry.projectOf(sessionId)?.grove;
-    return name && sessionRow(store.grove(name), sessionId) ? name : undefined;
-  }
+  const { projects, registry, withholding } = context;
 
   async function catchUp(sessionId: string, agent: AgentName): Promise<void> {
     if (withholding.isSessionWithheld(sessionId)) return;
-    const grove = groveHolding(sessionId);
-    if (grove && sessionRow(store.grove(grove), sessionId)?.transcript_path) return history.followUp.look(sessionId);
+    const row = registry.withSession(sessionId, (grove) => sessionRow(grove, sessionId));
+    if (row?.transcript_path) return history.followUp.look(sessionId);
     const { sessions } = await findHistory(context, projects, { agent, paths: [], env: {} });
     const found = sessions.find((session) => session.sessionId === sessionId && !session.project.excluded);
     if (found) await history.miner.mine({ ...found, source: 'recovered' });
@@ -37,17 +32,17 @@ export function createRepairs(context: CaptureContext, committer: Committer, his
 
   async function mineAgain(sessionId: string, agent: AgentName): Promise<void> {
     if (withholding.isSessionWithheld(sessionId)) return;
-    const before = registry.projectOf(sessionId)?.grove;
-    const prompts = before ? countRows(store.grove(before), sessionId).prompts : 0;
-    if (before) await registry.alone(() => forgetTranscriptCursors(store.grove(before), sessionId));
+    const countPrompts = (grove: Grove): number => countRows(grove, sessionId).prompts;
+    const before = registry.withSession(sessionId, countPrompts);
+    await registry.alone(() => registry.withSession(sessionId, (grove) => forgetTranscriptCursors(grove, sessionId)));
     await catchUp(sessionId, agent);
 
-    const after = groveHolding(sessionId);
-    const grove = after && store.grove(after);
-    if (!grove || prompts === 0 || countRows(grove, sessionId).prompts === prompts) return;
-    grove.transaction(() => {
-      positionByTime(grove, sessionId);
-      renumber({ grove, sessionId });
+    registry.withSession(sessionId, (grove) => {
+      if (!before || countPrompts(grove) === before) return;
+      grove.transaction(() => {
+        positionByTime(grove, sessionId);
+        renumber({ grove, sessionId });
+      });
     });
   }
 

@@ -11,10 +11,10 @@ import {
 } from '../store/projects/projects.ts';
 import type { Grove, Synchronous } from '../store/store.ts';
 import { type Projects, UNPLACED } from './directory.ts';
-import { createGate, type Gate } from './storage-lock.ts';
+import { createStorageLock, type StorageLock } from './storage-lock.ts';
 
 /** Knows which project, and so which grove, a session is in. A cache: the databases are the truth. */
-export interface Registry extends Gate {
+export interface Registry extends StorageLock {
   /** The session's project. Its `grove` is where the session's rows are at this moment, even during a move. */
   projectOf(sessionId: string): ProjectRow | undefined;
   /** Lends `work` the grove that holds the session's rows. Undefined, with nothing done, for an unknown session. */
@@ -64,7 +64,7 @@ export function createRegistry({ store, log }: Runtime, projects: Projects): Reg
   }
 
   return {
-    ...createGate(),
+    ...createStorageLock(),
     projectOf,
     withSession(sessionId, work) {
       const project = projectOf(sessionId);

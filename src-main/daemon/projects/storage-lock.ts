@@ -1,5 +1,7 @@
+import PQueue from 'p-queue';
+
 /** Keeps work that saves files and then rows apart from work that moves or erases them. */
-export interface Gate {
+export interface StorageLock {
   /**
    * Store each transcript page inside this, from asking whether its session is withheld to committing its rows:
    * an attachment that has no row yet is otherwise swept away. Any number run at once. Never nest them.
@@ -9,19 +11,15 @@ export interface Gate {
   alone<Result>(work: () => Result): Promise<Result>;
 }
 
-export function createGate(): Gate {
-  const underWay = new Set<Promise<unknown>>();
-  let open: Promise<unknown> = Promise.resolve();
+export function createStorageLock(): StorageLock {
+  const admission = new PQueue({ concurrency: 1 });
+  const underWay = new PQueue();
   return {
-    storing(work) {
-      const running = open.then(work).finally(() => underWay.delete(running));
-      underWay.add(running);
-      return running;
+    async storing(work) {
+      // The promise is wrapped so that admission does not wait for the work to end.
+      const { done } = await admission.add(() => ({ done: underWay.add(work) }));
+      return done;
     },
-    alone(work) {
-      const running = Promise.allSettled([open, ...underWay]).then(work);
-      open = Promise.allSettled([running]).then(() => undefined);
-      return running;
-    },
+    alone: (work) => admission.add(() => underWay.onIdle().then(work)),
   };
 }

@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import PQueue from 'p-queue';
 import { AGENT_NAMES, type AgentName } from '../../../../src-shared/agents.ts';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { type CancelTimer, SECOND } from '../../../base/clock.ts';
@@ -26,7 +27,7 @@ export interface Follower {
 interface Root {
   agent: AgentName;
   path: string;
-  /** What has not changed since the agent was connected is import's. */
+  /** When the agent was connected. Files that have not changed since are left for an import. */
   since: number;
 }
 
@@ -40,18 +41,17 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
   const { paths, store, clock, log, alerts, power, jobs } = context;
   const watches = createWatches();
   const changes = new Map<string, { root: Root; dueAt: number }>();
-  const looked = new RecentMap<string, string>(REMEMBERED_FILES);
+  const seenVersions = new RecentMap<string, string>(REMEMBERED_FILES);
   let roots: Root[] = [];
-  let queue = Promise.resolve();
+  const queue = new PQueue({ concurrency: 1 });
   let cancelTimer: CancelTimer | null = null;
   let newestRead = 0;
   let closed = false;
 
   function enqueue(work: () => Promise<void>): Promise<void> {
-    queue = queue
-      .then(() => (closed ? undefined : work()))
+    return queue
+      .add(async () => (closed ? undefined : work()))
       .catch((error: unknown) => report('', `Following transcripts failed: ${errorMessage(error)}`));
-    return queue;
   }
 
   function report(key: string, message: string): void {
@@ -65,10 +65,10 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
     const path = changed.replace(DATABASE_SIDE_FILE, '');
     if (!changes.has(path)) changes.set(path, { root, dueAt: clock.now() + GRACE_MS });
     power.touch();
-    arm();
+    scheduleNext();
   }
 
-  function arm(): void {
+  function scheduleNext(): void {
     const [next] = changes.values();
     if (closed || !next) return;
     cancelTimer ??= clock.after(Math.min(GRACE_MS, next.dueAt - clock.now()), () => {
@@ -77,7 +77,7 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
       const due = [...changes].filter(([, { dueAt }]) => dueAt <= Math.max(clock.now(), next.dueAt));
       for (const [path] of due) changes.delete(path);
       void enqueue(() => takeChanges(due.map(([path, { root }]) => ({ path, root }))));
-      arm();
+      scheduleNext();
     });
   }
 
@@ -119,10 +119,10 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
     if (stats?.isDirectory() || path === root.path) await enter(root, path, root.since);
     const mark = stats?.isFile() ? markOf(path) : null;
     if (!mark || mark.modifiedMs < root.since) return false;
-    // The time of the last change of any kind, so that a file that has been made readable counts.
-    const looks = `${mark.signature}/${mark.changedMs}`;
-    if (looked.get(path) === looks) return false;
-    looked.set(path, looks);
+    // With the change time in it, a file whose permissions were corrected is read again.
+    const version = `${mark.signature}/${mark.changedMs}`;
+    if (seenVersions.get(path) === version) return false;
+    seenVersions.set(path, version);
     newestRead = Math.max(newestRead, Math.min(mark.modifiedMs, clock.now()));
     return true;
   }
@@ -154,7 +154,7 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
       if (closed || !isWanted(session, root)) continue;
       const { failed } = await parts.miner.mine({ ...session, source: 'recovered' });
       // The miner knows which failures are worth another try.
-      for (const { path } of failed) looked.delete(path);
+      for (const { path } of failed) seenVersions.delete(path);
     }
   }
 
@@ -201,7 +201,7 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
     async close() {
       closed = true;
       cancelTimer?.();
-      await queue;
+      await queue.onIdle();
       watches.close();
     },
   };

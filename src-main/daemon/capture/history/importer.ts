@@ -32,9 +32,9 @@ export interface Importer {
 
 // Enough to keep the job thread busy, and few enough that a live session's page waits only a moment behind them.
 const READ_AHEAD_SESSIONS = 4;
-// Until then the rate is mostly the job thread's start.
+// An earlier estimate of the time left would mostly measure the job thread's start.
 const ESTIMATE_AFTER_MS = SECOND;
-// The log has the rest.
+// The status lists this many failures. The log has them all.
 const LISTED_FAILURES = 200;
 const NOTHING: SessionTotals = { sessions: 0, prompts: 0, tool_calls: 0 };
 
@@ -44,7 +44,7 @@ function blankStatus(state: ImportStatus['state']): ImportStatus {
   return { state, message: null, ...progress, added: { ...NOTHING }, ...skipped, failed: [] };
 }
 
-/** A file with a mistake is ignored whole, and may hold the rule that was written to keep a project out of this import. */
+/** A settings file with a mistake is ignored whole, and may hold the rule that was written to keep a project out of this import. */
 function assertRulesInForce(problems: ConfigProblem[]): void {
   const mistake = problems.find(({ key, line }) => key !== null || line !== null);
   if (mistake)
@@ -61,8 +61,7 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
   let closed = false;
 
   function totalsOf(sessionId: string): SessionTotals {
-    const project = registry.projectOf(sessionId);
-    return project ? sessionTotals(store.grove(project.grove), sessionId) : NOTHING;
+    return registry.withSession(sessionId, (grove) => sessionTotals(grove, sessionId)) ?? NOTHING;
   }
 
   function fail(failures: Failure[]): void {

@@ -89,7 +89,7 @@ export function createCommitter(
     }
   }
 
-  function groveOf({ sessionId, span }: Waiting): string | undefined {
+  function groveNameOf({ sessionId, span }: Waiting): string | undefined {
     const known = registry.projectOf(sessionId);
     if (known) return known.grove;
     if (isDeleted(store.state, sessionId)) return undefined;
@@ -114,10 +114,11 @@ export function createCommitter(
 
   function commitTogether(groveName: string, entries: Waiting[]): void {
     try {
-      const grove = store.grove(groveName);
-      grove.transaction(() => {
-        for (const entry of entries) apply(grove, entry);
-      });
+      store.withGrove(groveName, (grove) =>
+        grove.transaction(() => {
+          for (const entry of entries) apply(grove, entry);
+        }),
+      );
     } catch (error) {
       // One session's trouble must not hold up the others, unless the trouble is the database's.
       const mayBeOneSession = entries.length > 1 && !/^SQLITE_(BUSY|FULL|READONLY|IOERR)/.test(errorCode(error) ?? '');
@@ -131,7 +132,7 @@ export function createCommitter(
     const byGrove = new Map<string, Waiting[]>();
     for (const entry of waiting.values()) {
       try {
-        const name = groveOf(entry);
+        const name = groveNameOf(entry);
         if (name) byGrove.set(name, [...(byGrove.get(name) ?? []), entry]);
         else entry.resolve();
       } catch (error) {
@@ -140,7 +141,7 @@ export function createCommitter(
     }
     waiting.clear();
     for (const [name, entries] of byGrove) commitTogether(name, entries);
-    // Before any hook is answered, so that whoever looks finds the trail.
+    // The log is written before any hook is answered, so that the doctor finds the event in it.
     log.flush();
     events.changed('sessions');
   }

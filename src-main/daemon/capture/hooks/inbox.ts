@@ -1,4 +1,6 @@
+import PQueue from 'p-queue';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
+import { backoff } from '../../../base/backoff.ts';
 import { type CancelTimer, MINUTE, SECOND } from '../../../base/clock.ts';
 import type { Runtime } from '../../runtime/context.ts';
 import type { Committer } from './committer.ts';
@@ -41,7 +43,6 @@ export interface Inbox {
 export const LARGEST_EVENT_BYTES = 64 * 1024 * 1024;
 // A hook posts its file within milliseconds. Waiting this long leaves the sweep only those that could not.
 const SWEEP_DELAY_MS = 200;
-const FIRST_RETRY_MS = SECOND;
 // A backlog is committed in groups of about this size.
 const GROUP_BYTES = 400_000;
 
@@ -49,10 +50,10 @@ export function createInbox(context: Runtime, intake: Intake, committer: Committ
   const { paths, clock, log, alerts, events, power } = context;
   const spool = openSpool(paths.spool);
   const inFlight = new Map<string, Promise<Outcome>>();
-  let sweeping: Promise<void> = Promise.resolve();
+  const sweeps = new PQueue({ concurrency: 1 });
   let replayed: Promise<void> = Promise.resolve();
   let cancelSweep: CancelTimer | null = null;
-  let retryMs = FIRST_RETRY_MS;
+  let retries = 0;
   let failure: string | null = null;
   let closed = false;
 
@@ -77,10 +78,11 @@ export function createInbox(context: Runtime, intake: Intake, committer: Committ
       suggestedAction: `They wait on disk, and are stored as soon as the cause is gone. ${askTheDoctor(sessionId)}`,
     });
     events.changed('status');
+    const retryMs = backoff(retries + 1, SECOND, MINUTE);
     // From a minute on, the scheduler's tick does the retrying.
     if (cancelSweep || retryMs >= MINUTE) return;
     sweepAfter(retryMs);
-    retryMs *= 2;
+    retries++;
   }
 
   function take(delivery: Delivery, file: SpoolFile | null): Promise<Outcome> {
@@ -134,20 +136,20 @@ export function createInbox(context: Runtime, intake: Intake, committer: Committ
     return files.length;
   }
 
-  /** Runs the steps in order, each whatever became of the one before, and keeps the alert true. */
+  /** Runs the steps in order, each whatever became of the one before, and raises or resolves the `capture_failed` alert. */
   async function attempt(...steps: (() => unknown)[]): Promise<void> {
     const failures: unknown[] = [];
     for (const step of steps) await Promise.try(step).catch((error: unknown) => failures.push(error));
     failure = failures.length > 0 ? errorMessage(failures[0]) : null;
     if (failures.length > 0) return reportFailure(failures[0]);
-    retryMs = FIRST_RETRY_MS;
+    retries = 0;
     alerts.resolve('capture_failed');
   }
 
   function sweep(): Promise<void> {
     cancelSweep?.();
     cancelSweep = null;
-    sweeping = sweeping.then(async () => {
+    return sweeps.add(async () => {
       if (closed) return;
       await attempt(
         () => spool.watch(onSpoolChange),
@@ -159,7 +161,6 @@ export function createInbox(context: Runtime, intake: Intake, committer: Committ
         },
       );
     });
-    return sweeping;
   }
 
   async function replay(): Promise<void> {
@@ -174,8 +175,7 @@ export function createInbox(context: Runtime, intake: Intake, committer: Committ
 
   return {
     open() {
-      replayed = replay();
-      sweeping = replayed;
+      replayed = sweeps.add(replay);
       return replayed;
     },
     async post({ agent, event, id, flags }, body) {
@@ -203,7 +203,7 @@ export function createInbox(context: Runtime, intake: Intake, committer: Committ
     async close() {
       closed = true;
       cancelSweep?.();
-      await sweeping;
+      await sweeps.onIdle();
       spool.close();
     },
   };

@@ -1,9 +1,11 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
+import { backoff } from '../../../base/backoff.ts';
 import type { CancelTimer } from '../../../base/clock.ts';
 import type { Registry } from '../../projects/routing.ts';
 import type { Runtime } from '../../runtime/context.ts';
 import { markMined } from '../../store/capture/sessions.ts';
 import type { KnownSessions } from './known-sessions.ts';
+import { createSessionQueues } from './session-queues.ts';
 
 /** A hook is a reason to look at the transcript, and to keep looking: agents write it late. */
 export interface FollowUp {
@@ -18,52 +20,47 @@ export interface FollowUp {
 const FIRST_WAIT_MS = 250;
 const LAST_WAIT_MS = 16_000;
 
-export function createFollowUp({ clock, store, log }: Runtime, registry: Registry, known: KnownSessions): FollowUp {
-  const timers = new Map<string, { waitMs: number; cancel: CancelTimer }>();
-  const looks = new Map<string, Promise<void>>();
+export function createFollowUp({ clock, log }: Runtime, registry: Registry, known: KnownSessions): FollowUp {
+  const timers = new Map<string, { round: number; cancel: CancelTimer }>();
+  const looks = createSessionQueues();
   let closed = false;
 
   async function lookOnce(sessionId: string): Promise<void> {
     if (closed) return;
     try {
       const allRead = await known.mine(sessionId, !timers.has(sessionId));
-      const project = registry.projectOf(sessionId);
-      if (allRead && project && !timers.has(sessionId) && !closed) markMined(store.grove(project.grove), sessionId);
+      if (allRead && !timers.has(sessionId) && !closed)
+        registry.withSession(sessionId, (grove) => markMined(grove, sessionId));
     } catch (error) {
       // The session stays marked as unmined, so the next tick or start comes back to it.
       if (!closed) log.error('processor.transcript', { session_id: sessionId, message: errorMessage(error) });
     }
   }
 
-  function look(sessionId: string): Promise<void> {
-    const next = (looks.get(sessionId) ?? Promise.resolve())
-      .then(() => lookOnce(sessionId))
-      .finally(() => looks.get(sessionId) === next && looks.delete(sessionId));
-    looks.set(sessionId, next);
-    return next;
-  }
+  const look = (sessionId: string): Promise<void> => looks.add(sessionId, () => lookOnce(sessionId));
 
-  function lookAfter(sessionId: string, waitMs: number): void {
+  function scheduleLook(sessionId: string, round: number): void {
+    const waitMs = backoff(round, FIRST_WAIT_MS, LAST_WAIT_MS);
     const cancel = clock.after(waitMs, () => {
       timers.delete(sessionId);
-      if (waitMs < LAST_WAIT_MS) lookAfter(sessionId, waitMs * 2);
+      if (waitMs < LAST_WAIT_MS) scheduleLook(sessionId, round + 1);
       void look(sessionId);
     });
-    timers.set(sessionId, { waitMs, cancel });
+    timers.set(sessionId, { round, cancel });
   }
 
   return {
     start(sessionId) {
       const timer = timers.get(sessionId);
-      if (closed || timer?.waitMs === FIRST_WAIT_MS) return;
+      if (closed || timer?.round === 1) return;
       timer?.cancel();
-      lookAfter(sessionId, FIRST_WAIT_MS);
+      scheduleLook(sessionId, 1);
     },
     look,
     async close() {
       closed = true;
       for (const timer of timers.values()) timer.cancel();
-      await Promise.all(looks.values());
+      await looks.onIdle();
     },
   };
 }

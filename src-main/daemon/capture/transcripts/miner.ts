@@ -8,6 +8,7 @@ import type { CaptureContext } from '../jobs.ts';
 import type { CaptureObserver } from '../observer.ts';
 import { type Arrival, createPageWriter, type MiningParts } from './page-writer.ts';
 import { isCurrent, type ReadPage, readPages, startingCursor, type Transcript } from './reader.ts';
+import { createSessionQueues } from './session-queues.ts';
 import { markOf } from './signature.ts';
 
 interface SessionFile {
@@ -57,16 +58,15 @@ const REMEMBERED_FILES = 10_000;
 const PASSING_TROUBLE = /^(SQLITE_(BUSY|FULL|IOERR|READONLY|CANTOPEN)|unavailable|EMFILE|ENFILE|ENOMEM|ENOSPC|EIO)/;
 
 export function createMiner(context: CaptureContext, parts: MiningParts, observer: CaptureObserver): Miner {
-  const { store, log, alerts, events, jobs } = context;
+  const { log, alerts, events, jobs } = context;
   const { registry, withholding, forks, reports } = parts;
   const writePage = createPageWriter(context, parts);
-  const running = new Map<string, Promise<unknown>>();
-  /** What each file looked like when it failed. */
-  const failures = new RecentMap<string, { looks: string; message: string }>(REMEMBERED_FILES);
+  const turns = createSessionQueues();
+  /** The version of each file that failed, so that it is tried again only when it has changed. */
+  const failures = new RecentMap<string, { version: string; message: string }>(REMEMBERED_FILES);
 
   function savedCursor({ sessionId, path }: Transcript): TranscriptCursor | undefined {
-    const project = registry.projectOf(sessionId);
-    return project && transcriptCursor(store.grove(project.grove), sessionId, path);
+    return registry.withSession(sessionId, (grove) => transcriptCursor(grove, sessionId, path));
   }
 
   function describe({ agent, sessionId }: Target, { path, revision }: SessionFile): Transcript | null {
@@ -74,7 +74,7 @@ export function createMiner(context: CaptureContext, parts: MiningParts, observe
     return mark && { agent, sessionId, path, ...mark, signature: revision ?? mark.signature };
   }
 
-  /** Null when there is nothing new. `early` serves if nobody has read the file since it began. */
+  /** Starts to read what is new, or returns null. `early`, the read-ahead, is used if file and cursor still match it. */
   function begin(transcript: Transcript, early?: Reading | null): Reading | null {
     const saved = savedCursor(transcript);
     if (isCurrent(transcript, saved)) return null;
@@ -143,14 +143,14 @@ export function createMiner(context: CaptureContext, parts: MiningParts, observe
   ): Promise<void> {
     const { path } = file;
     const id = `${target.sessionId}/${path}`;
-    let looks = '';
+    let version = '';
     try {
       const transcript = describe(target, file);
       // An agent names its transcript before it first writes it, and deletes it some day.
       if (!transcript) alerts.resolve('transcript_damaged', path);
-      looks = transcript ? `${transcript.signature}/${transcript.changedMs}` : '';
+      version = transcript ? `${transcript.signature}/${transcript.changedMs}` : '';
       const failure = failures.get(id);
-      if (failure?.looks === looks && target.source !== 'imported') {
+      if (failure?.version === version && target.source !== 'imported') {
         outcome.failed.push({ path, message: failure.message });
         return;
       }
@@ -162,7 +162,7 @@ export function createMiner(context: CaptureContext, parts: MiningParts, observe
     } catch (error) {
       if (jobs.closed()) throw error;
       const message = errorMessage(error);
-      if (looks && !PASSING_TROUBLE.test(errorCode(error) ?? '')) failures.set(id, { looks, message });
+      if (version && !PASSING_TROUBLE.test(errorCode(error) ?? '')) failures.set(id, { version, message });
       outcome.failed.push({ path, message });
       reports.unreadable({ ...target, path }, message);
     }
@@ -182,16 +182,10 @@ export function createMiner(context: CaptureContext, parts: MiningParts, observe
 
   /** Hooks, following and import may all want one session, and take turns. */
   function mine(target: Target, options: MiningOptions = {}, early?: Reading | null): Promise<Outcome> {
-    const { sessionId } = target;
-    const work = (): Promise<Outcome> => mineFiles(target, options, early);
-    const turn: Promise<Outcome> = (running.get(sessionId) ?? Promise.resolve())
-      .then(work, work)
-      .finally(() => running.get(sessionId) === turn && running.delete(sessionId));
-    running.set(sessionId, turn);
-    return turn;
+    return turns.add(target.sessionId, () => mineFiles(target, options, early));
   }
 
-  /** A failure here comes again when the file is mined, and is reported then. */
+  /** Ignores a failure, which comes again when the file is mined and is reported then. */
   function attempt<Value>(look: () => Value): Value | undefined {
     try {
       return look();

@@ -47,7 +47,7 @@ function standsAlone(fact: CleanFact): boolean {
 }
 
 /** The agent's account of the session so far, which may repeat what is kept out. */
-function sumsUp(fact: CleanFact): boolean {
+function isSummary(fact: CleanFact): boolean {
   return fact.kind === 'title' || (fact.kind === 'remark' && fact.remark === 'compaction');
 }
 
@@ -65,12 +65,11 @@ function isCopy(grove: Grove, sessionId: string, fact: CleanFact): boolean {
 export function createPageWriter(context: CaptureContext, parts: MiningParts): PageWriter {
   const { store, jobs } = context;
   const { projects, registry, withholding, forks, reports } = parts;
-  /** Known here as well as by the cursor, which is not saved until the session has something to store. */
+  /** Transcripts of which something was kept out. The cursor says so too, but is not saved until the session has something to store. */
   const partlyWithheld = new WeakSet<Transcript>();
 
   function hasRow(sessionId: string): boolean {
-    const project = registry.projectOf(sessionId);
-    return project !== undefined && sessions.sessionRow(store.grove(project.grove), sessionId) !== undefined;
+    return registry.withSession(sessionId, (grove) => sessions.sessionRow(grove, sessionId)) !== undefined;
   }
 
   async function saveAttachments(transcript: Transcript, facts: CleanFact[], folder: string): Promise<Attachments> {
@@ -120,16 +119,16 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts): P
     if (facts.length < page.facts.length || facts.some(hadPrivatePassage)) partlyWithheld.add(transcript);
     if (!hasRow(sessionId) && (!facts.some(standsAlone) || projects.preview(place).excluded)) return 0;
 
-    const groveNow = (): Grove => store.grove(registry.route(sessionId, place.cwd, place.remote).grove);
-    const attachments = await saveAttachments(transcript, facts, groveNow().attachments);
+    const groveName = (): string => registry.route(sessionId, place.cwd, place.remote).grove;
+    const folder = store.withGrove(groveName(), (grove) => grove.attachments);
+    const attachments = await saveAttachments(transcript, facts, folder);
     if (withholding.isSessionWithheld(sessionId)) return 0;
-    const grove = groveNow();
-    // Rows and cursor move together, so a kill loses nothing and repeats nothing.
-    return grove.transaction(() => {
+
+    function write(grove: Grove): number {
       const isNew = !sessions.sessionRow(grove, sessionId);
       const before = transcriptCursor(grove, sessionId, transcript.path);
       const withheld = partlyWithheld.has(transcript) || before?.partly_withheld === 1;
-      const own = facts.filter((fact) => !isCopy(grove, sessionId, fact) && !(withheld && sumsUp(fact)));
+      const own = facts.filter((fact) => !isCopy(grove, sessionId, fact) && !(withheld && isSummary(fact)));
       if (isNew && !own.some(standsAlone)) return 0;
       // What follows a copied prompt has the parent's times, so the last fact is the likeliest to be its own.
       const at = own.findLast((fact) => fact.at)?.at ?? toIso(transcript.modifiedMs);
@@ -151,6 +150,8 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts): P
       const state = withholding.withoutPurged(cursor.parser_state);
       saveTranscriptCursor(grove, { ...cursor, parser_state: state, partly_withheld: withheld ? 1 : 0 });
       return added.length;
-    });
+    }
+    // Rows and cursor move together, so a kill loses nothing and repeats nothing.
+    return store.withGrove(groveName(), (grove) => grove.transaction(() => write(grove)));
   };
 }

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
-import type { Gate } from '../../projects/storage-lock.ts';
+import type { StorageLock } from '../../projects/storage-lock.ts';
 import { type Entry, listEntries, removeEntry } from '../../store/db/journal.ts';
 import { scrub } from '../../store/upkeep/relocation.ts';
 import type { UpkeepContext } from '../context.ts';
@@ -25,7 +25,7 @@ const NOUNS: Record<Entry['kind'], string> = {
   'purge-backups': 'purge of the backups',
 };
 
-export function createJournal(context: UpkeepContext, gate: Gate, onPurged: (outcome: PurgeOutcome) => void): Journal {
+export function createJournal(context: UpkeepContext, gate: StorageLock, onPurged: (outcome: PurgeOutcome) => void): Journal {
   const { store, config, alerts, log, events } = context;
   let queue: Promise<unknown> = Promise.resolve();
   let closed = false;

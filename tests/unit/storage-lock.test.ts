@@ -1,18 +1,18 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { createGate } from '../../src-main/daemon/projects/storage-lock.ts';
+import { createStorageLock } from '../../src-main/daemon/projects/storage-lock.ts';
 
 test('work done alone waits for the storing under way and goes before later storing, even if either fails', async () => {
-  const gate = createGate();
+  const lock = createStorageLock();
   const order: string[] = [];
   const page = Promise.withResolvers<void>();
   const all = Promise.allSettled([
-    gate.storing(() => page.promise.finally(() => order.push('first page'))),
-    gate.alone(() => {
+    lock.storing(() => page.promise.finally(() => order.push('first page'))),
+    lock.alone(() => {
       order.push('alone');
       throw new Error('failed');
     }),
-    gate.storing(async () => order.push('second page')),
+    lock.storing(async () => order.push('second page')),
   ]);
   await nextTurn();
   expect(order).toEqual([]);
