@@ -5,7 +5,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { AGENTS } from '../../src-main/daemon/agents/agents.ts';
 import { hookCommand } from '../../src-main/daemon/agents/launchers.ts';
-import { understand } from '../../src-main/daemon/capture/hooks/parse-event.ts';
+import { parseEvent } from '../../src-main/daemon/capture/hooks/parse-event.ts';
 import { AGENT_NAMES } from '../../src-shared/agents.ts';
 import { HyphaError } from '../../src-shared/errors.ts';
 import { scratchConnector } from '../support/connector.ts';
@@ -36,7 +36,7 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     test("are understood as this agent's, with the session, its folder and its prompts", () => {
       const { hooks, expected, turns } = recorded();
       const read = hooks.map(({ event, payload }) =>
-        understand({ agent: name, event, body: Buffer.from(JSON.stringify(payload)) }),
+        parseEvent({ agent: name, event, body: Buffer.from(JSON.stringify(payload)) }),
       );
       expect(read.flatMap(({ problem }) => problem?.cause ?? [])).toEqual([]);
       const events = read.map(({ event }) => event);

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { systemClock, toIso } from '../../src-main/base/clock.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
 import { AGENTS } from '../../src-main/daemon/agents/agents.ts';
-import { understand } from '../../src-main/daemon/capture/hooks/parse-event.ts';
+import { parseEvent } from '../../src-main/daemon/capture/hooks/parse-event.ts';
 import { recordEvent } from '../../src-main/daemon/capture/record/event.ts';
 import { recordFact } from '../../src-main/daemon/capture/record/facts.ts';
 import { cleanFact } from '../../src-main/daemon/privacy/clean-facts.ts';
@@ -32,7 +32,7 @@ function spool(agent, { hooks, transcripts }) {
   return hooks.flatMap(({ event: name, payload, transcriptLines = 0 }, index) => {
     const written = Math.max(ms + 1, ...rowTimes.slice(0, transcriptLines));
     ms = payload.timestamp ? new Date(payload.timestamp).getTime() : written;
-    const { event } = understand({ agent: agent.name, event: name, body: Buffer.from(JSON.stringify(payload)) });
+    const { event } = parseEvent({ agent: agent.name, event: name, body: Buffer.from(JSON.stringify(payload)) });
     return event.type === 'other' && event.facts.length === 0 ? [] : { ...event, id: `hook-${index}`, at: toIso(ms) };
   });
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { MINUTE, toIso } from '../../src-main/base/clock.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
+import { createRemoteReader, findCheckout } from '../../src-main/daemon/projects/checkout.ts';
 import { compileRules } from '../../src-main/daemon/projects/rules.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import {
@@ -31,6 +32,19 @@ describe('which project a folder is in', () => {
     const daemon = await startTestDaemon();
     await daemon.send(...[api, join(api, 'web'), inHome('tree'), other].map((cwd, n) => promptIn(cwd, `s${n}`)));
     expect(await counts(daemon)).toEqual({ [api]: 3, [other]: 1 });
+  });
+
+  test("the remote is origin's first URL, or else the first remote's, and follows a change", () => {
+    const folder = makeRepository(inHome('shop'));
+    const remoteOf = createRemoteReader();
+    const after = (...command) => {
+      git(folder, ...command);
+      return remoteOf(findCheckout(folder));
+    };
+    expect(after('config', 'branch.v1.2.url', 'other')).toBe(null);
+    expect(after('remote', 'add', 'ann.fork', 'https://example.com/ann/shop')).toBe('example.com/ann/shop');
+    expect(after('remote', 'add', 'origin', '/srv/c#/shop.git')).toBe('/srv/c#/shop');
+    expect(after('remote', 'set-url', '--add', 'origin', 'https://example.com/mirror')).toBe('/srv/c#/shop');
   });
 
   test('a renamed repository keeps its id, and a new one in its old place gets another', async () => {

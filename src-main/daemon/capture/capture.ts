@@ -5,13 +5,13 @@ import { SMALLEST_JUMP_MS } from '../runtime/power/clock-watch.ts';
 import type { RecurringJob } from '../runtime/power/scheduler.ts';
 import { endSession, pullBackSessions, sessionsIdleSince, sessionsToMine } from '../store/capture/sessions.ts';
 import { createHistory, type History } from './history/history.ts';
+import { clearCallBacklog } from './history/upgrade.ts';
 import { createCommitter } from './hooks/committer.ts';
 import { createInbox, type Inbox } from './hooks/inbox.ts';
 import { createIntake } from './hooks/intake.ts';
 import { countSetAside } from './hooks/set-aside.ts';
 import type { CaptureContext } from './jobs.ts';
 import type { CaptureObserver } from './observer.ts';
-import { clearCallBacklog } from './record/call-backlog.ts';
 import { createRepairs, type Repairs } from './repairs.ts';
 
 /** An event's path: inbox, intake, buffer, committer, and then the transcript miner. */

@@ -3,7 +3,7 @@ import { type CleanFact, cleanFact, isEcho } from '../privacy/clean-facts.ts';
 import type { Guarded } from '../privacy/privacy.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { identifyFiles, listFiles } from './history/scan.ts';
-import { understand } from './hooks/parse-event.ts';
+import { parseEvent } from './hooks/parse-event.ts';
 import { saveAttachment } from './transcripts/attachments.ts';
 import { type PageRequest, readTranscriptPage, type TranscriptPage } from './transcripts/page.ts';
 
@@ -21,7 +21,7 @@ function readCleanPage(request: PageRequest & { promptsOnly: boolean }): CleanPa
 }
 
 /** What capture runs on the job thread. */
-export const CAPTURE_JOBS = { understand, readCleanPage, saveAttachment, listFiles, identifyFiles };
+export const CAPTURE_JOBS = { parseEvent, readCleanPage, saveAttachment, listFiles, identifyFiles };
 
 export interface CaptureContext extends Runtime<typeof CAPTURE_JOBS>, Guarded {}
 

@@ -1,8 +1,7 @@
 import type { AgentName } from '../../../src-shared/agents.ts';
-import type { Delivery } from './hooks/delivery.ts';
-import type { CleanEvent } from './hooks/parse-event.ts';
+import type { CleanEvent, Delivery } from './hooks/parse-event.ts';
 
-/** The session id of a test event starts with this. The id alone keeps it out, however late it comes. */
+/** The session id of a test event starts with this. Such an event is never stored, however late it comes. */
 export const MARKER_PREFIX = 'hypha-test-event-';
 
 export interface LiveTranscript {

@@ -3,7 +3,7 @@ import { countRows } from '../store/capture/inspect.ts';
 import { sessionRow } from '../store/capture/sessions.ts';
 import { forgetTranscriptCursors, positionByTime } from '../store/capture/transcripts.ts';
 import type { Grove } from '../store/store.ts';
-import { findHistory } from './history/findings.ts';
+import { findHistory } from './history/find-history.ts';
 import type { History } from './history/history.ts';
 import type { Committer } from './hooks/committer.ts';
 import type { CaptureContext } from './jobs.ts';

@@ -9,7 +9,7 @@ export type Span = [start: number, end: number];
 /** Where purged strings are, in order and without overlap. */
 export type Finder = (bytes: Buffer) => Span[];
 
-// Each hash of a start or an end must add too many bytes to be guessed from the one before.
+// A string's starts and ends are hashed in steps of this many bytes: too many to guess one step from the one before.
 const STRIDE = 12;
 const PIECE_HASH_LENGTH = 16;
 // A tool's input is JSON inside a buffer's JSON, and may hold a command with JSON in it.

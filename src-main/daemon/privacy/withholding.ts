@@ -45,7 +45,7 @@ export interface Withholding {
 export const WHOLE_SESSION = 'session';
 /** For agents whose hooks carry no turn id: the turn under way began with a withheld prompt. */
 const OPEN_TURN = 'open-turn';
-/** Nothing of the session has been seen in the open. Its next event that is admitted lifts this. */
+/** Marks a session that has only been seen in excluded folders. Its next admitted event removes the marker. */
 export const ONLY_EXCLUDED = 'excluded';
 const CACHED_SESSIONS = 1000;
 
@@ -172,7 +172,7 @@ export function createWithholding({ store, clock, log }: Runtime, projects: Proj
       return facts.filter((fact) => {
         if (fact.kind === 'prompt') {
           unmark(sessionId, OPEN_TURN);
-          // Typed again in the open, so these words are the user's to keep.
+          // The user typed the same words again while capture was on, so they are withheld no longer.
           unmark(sessionId, `text:${fact.fingerprint}`);
         }
         return !markers.has(OPEN_TURN) && !isMarked(fact, markers);

@@ -1,6 +1,10 @@
+import { hash } from 'node:crypto';
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { parse as parseIni } from 'ini';
 import { orNothing } from '../../base/files.ts';
+import { RecentMap } from '../../base/recent-map.ts';
+import { AGENTS } from '../agents/agents.ts';
 
 /** Where a folder stands in git. Read from git's files: starting git would cost more than the whole hook. */
 export interface Checkout {
@@ -8,10 +12,12 @@ export interface Checkout {
   root: string;
   worktree: string;
   branch: string | null;
-  remote: string | null;
   /** The git folder that all its worktrees share. */
   commonDir: string;
 }
+
+// Only a bound on memory: a config that is forgotten is parsed again.
+const REMEMBERED_CONFIGS = 200;
 
 /** What has gone or cannot be read is, for this purpose, not part of a repository. */
 function textOf(file: string): string | null {
@@ -62,10 +68,30 @@ export function normalizeRemote(url: string): string {
     .toLowerCase();
 }
 
-function remoteOf(commonDir: string): string | null {
-  const remotes = [...(textOf(join(commonDir, 'config')) ?? '').matchAll(/^\[remote "(.+)"\][^[]*?^\s*url\s*=(.+)$/gm)];
-  const url = (remotes.find(([, name]) => name === 'origin') ?? remotes[0])?.[2];
+/** The first URL in a section of git's config. The parser nests a section at each dot in its name. */
+function urlIn(section: unknown): string | undefined {
+  if (typeof section !== 'object' || section === null) return undefined;
+  const [url] = 'url' in section ? [section.url].flat() : Object.values(section).map(urlIn).filter(Boolean);
+  return typeof url === 'string' ? url : undefined;
+}
+
+function remoteIn(config: string): string | null {
+  // Without `bracketedArray`, a key that is repeated becomes a list. Git fetches from a remote's first URL.
+  const sections = parseIni(config, { bracketedArray: false });
+  const remotes = Object.keys(sections).filter((name) => name.startsWith('remote "'));
+  const url = ['remote "origin"', ...remotes].map((name) => urlIn(sections[name])).find(Boolean);
   return url ? normalizeRemote(url) : null;
+}
+
+/** Gives a repository's `origin`, or else its first remote. Hooks ask, so a config is parsed only when it changes. */
+export function createRemoteReader(): (checkout: Checkout) => string | null {
+  const parsed = new RecentMap<string, string | null>(REMEMBERED_CONFIGS);
+  return ({ commonDir }) => {
+    const config = textOf(join(commonDir, 'config')) ?? '';
+    const key = hash('sha256', config);
+    if (!parsed.has(key)) parsed.set(key, remoteIn(config));
+    return parsed.get(key) ?? null;
+  };
 }
 
 export function findCheckout(folder: string): Checkout | null {
@@ -77,12 +103,12 @@ export function findCheckout(folder: string): Checkout | null {
     const commonDir = shared ? realPath(resolve(gitDir, shared)) : gitDir;
     // A bare repository has no main folder, and a submodule's is its worktree.
     const root = !shared ? worktree : basename(commonDir) === '.git' ? dirname(commonDir) : commonDir;
-    return { root, worktree, branch: branchOf(worktree), remote: remoteOf(commonDir), commonDir };
+    return { root, worktree, branch: branchOf(worktree), commonDir };
   }
   return null;
 }
 
-/** Survives a rename within one file system. Inodes are used again, so it is nothing without a time of birth. */
+/** Identifies a folder across renames in one file system. Null without a time of birth, since inodes are used again. */
 export function identityOf(folder: string): string | null {
   const stats = orNothing(() => statSync(folder, { bigint: true }));
   return stats?.birthtimeNs ? `${stats.ino}:${stats.birthtimeNs}` : null;
@@ -101,4 +127,23 @@ export function recordedWorktrees(root: string): string[] {
 export function foldersIn(parent: string): string[] {
   const entries = orNothing(() => readdirSync(parent, { withFileTypes: true })) ?? [];
   return entries.filter((entry) => entry.isDirectory()).map((entry) => join(parent, entry.name));
+}
+
+/** What a worktree's path says of its repository: either where that is, or only what it is called. */
+export interface Layout {
+  worktree: string;
+  root?: string;
+  name?: string;
+}
+
+const LAYOUTS = [
+  '(?<root>.+?)/(?:\\.worktrees|\\.conductor)/NAME',
+  ...Object.values(AGENTS).flatMap((agent) => agent.worktreeLayouts ?? []),
+  '.+/conductor/workspaces/(?<name>NAME)/NAME',
+].map((layout) => new RegExp(`^${layout}(?=/|$)`.replaceAll('/', '[/\\\\]').replaceAll('NAME', '[^/\\\\]+')));
+
+/** Recognises the places where agents and their tools put worktrees. */
+export function layoutOf(folder: string): Layout | undefined {
+  const match = LAYOUTS.map((layout) => layout.exec(folder)).find(Boolean);
+  return match ? { worktree: match[0], ...match.groups } : undefined;
 }

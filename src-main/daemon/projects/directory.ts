@@ -10,7 +10,7 @@ import * as rows from '../store/projects/projects.ts';
 import { isProjectDeleted } from '../store/projects/projects.ts';
 import { normalizeRemote, realPath } from './checkout.ts';
 import { createLocate, type Location, projectName } from './locate.ts';
-import { followRules } from './rule-history.ts';
+import { followRules } from './rules.ts';
 
 interface Place {
   project: rows.ProjectRow;
@@ -71,7 +71,7 @@ export function createProjects(context: Runtime): Projects {
   const rulesAt = followRules(context);
   const recentNames = new RecentMap<string, { names: string[]; until: number }>(REMEMBERED_FOLDERS);
 
-  // Whatever the rules say: capturing the model's own sessions would feed them back to it for ever.
+  // The model's workspace is always excluded: capturing its own sessions would feed them back to it for ever.
   const ownFolders = [context.paths.modelWorkspace, realPath(context.paths.modelWorkspace)];
 
   const locate = (path: string, remote?: string): Location =>

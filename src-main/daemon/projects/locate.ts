@@ -5,8 +5,16 @@ import { type Environment, userHome } from '../../base/paths.ts';
 import { RecentMap } from '../../base/recent-map.ts';
 import type { Db } from '../store/db/database.ts';
 import { listProjects, type ProjectRow, projectByAlias, projectByRoot } from '../store/projects/projects.ts';
-import { ancestorsOf, findCheckout, foldersIn, identityOf, realPath, recordedWorktrees } from './checkout.ts';
-import { layoutOf } from './worktree-layouts.ts';
+import {
+  ancestorsOf,
+  createRemoteReader,
+  findCheckout,
+  foldersIn,
+  identityOf,
+  layoutOf,
+  realPath,
+  recordedWorktrees,
+} from './checkout.ts';
 
 /** Where a folder belongs. `root`, `remote` and `identity` are as they are now, which `known` may not have seen yet. */
 export interface Location extends Pick<ProjectRow, 'root' | 'remote' | 'identity'> {
@@ -32,6 +40,7 @@ function within(known: ProjectRow, worktree: string): Location {
 export function createLocate(state: Db, env: Environment): Locate {
   // One session in the home folder must not make every folder below it the same project.
   const tooBroad = new Set([userHome(env), tmpdir()].flatMap((folder) => [...ancestorsOf(realPath(folder))]));
+  const remoteOf = createRemoteReader();
   const searched = new RecentMap<string, { root?: string; worktree: string }>(REMEMBERED_FOLDERS);
 
   function listedAt(folder: string): Location | undefined {
@@ -65,10 +74,11 @@ export function createLocate(state: Db, env: Environment): Locate {
       const fresh = { root: folder, remote: null, identity, worktree: folder, branch: null };
       return enclosing(folder) ?? { ...fresh, known: movedHere(identity, null) };
     }
-    const { root, remote, worktree, branch, commonDir } = checkout;
+    const { root, worktree, branch, commonDir } = checkout;
     const listed = listedAt(root);
     if (listed && (listed.root !== root || !existsSync(root))) return { ...listed, worktree, branch };
     const identity = identityOf(commonDir);
+    const remote = remoteOf(checkout);
     return { known: listed?.known ?? movedHere(identity, remote), root, remote, identity, worktree, branch };
   }
 

@@ -12,7 +12,7 @@ import { createForkGuard } from '../transcripts/forks.ts';
 import { createKnownSessions } from '../transcripts/known-sessions.ts';
 import { createMiner, type Miner } from '../transcripts/miner.ts';
 import type { MiningParts } from '../transcripts/page-writer.ts';
-import { createReports } from '../transcripts/reports.ts';
+import { createTranscriptAlerts } from '../transcripts/transcript-alerts.ts';
 import { createFollower } from './follower.ts';
 import { createImporter, type Importer } from './importer.ts';
 import { rereadAfterUpgrade } from './upgrade.ts';
@@ -30,7 +30,7 @@ export interface History {
 }
 
 const CHILD_SESSION_FLAG = 'c';
-// Only saves a write for each hook.
+// Remembering a transcript's path saves a database write for each later hook of its session.
 const REMEMBERED_PATHS = 1000;
 
 export function createHistory(
@@ -41,7 +41,11 @@ export function createHistory(
 ): History {
   const { store, log, alerts, jobs } = context;
   const { registry, withholding } = given;
-  const parts = { ...given, forks: createForkGuard(context, withholding), reports: createReports(context, registry) };
+  const parts = {
+    ...given,
+    forks: createForkGuard(context, withholding),
+    reports: createTranscriptAlerts(context, registry),
+  };
   const miner = createMiner(context, parts, observer);
   const known = createKnownSessions(context, registry, miner);
   const followUp = createFollowUp(context, registry, known);
@@ -49,14 +53,14 @@ export function createHistory(
   const follower = createFollower(context, { ...given, miner, takeSpool }, registry);
   const seenPaths = new RecentMap<string, true>(REMEMBERED_PATHS);
 
-  function learnHome({ agent, sessionId }: CleanEvent, path: string): void {
+  function learnHistoryFolder({ agent, sessionId }: CleanEvent, path: string): void {
     if (seenPaths.has(path) || !isAbsolute(path)) return;
     try {
       const folder = AGENTS[agent].transcript.folderOf(path);
       if (folder && learnFolder(store.state, agent, folder)) void follower.refresh();
       seenPaths.set(path, true);
     } catch (error) {
-      // The event matters more, and the session's next one tries again.
+      // Storing the event must not fail for this. The session's next event tries again.
       log.warn('capture.unlearnt', { session_id: sessionId, message: errorMessage(error) });
     }
   }
@@ -70,7 +74,7 @@ export function createHistory(
       const { agent, sessionId, transcriptPath: path } = event;
       if (flags.includes(CHILD_SESSION_FLAG)) known.markAsChild(sessionId);
       if (path && withheld) parts.forks.expect({ agent, sessionId, path });
-      else if (path) learnHome(event, path);
+      else if (path) learnHistoryFolder(event, path);
     },
     async start() {
       try {

@@ -1,17 +1,20 @@
+import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import { type ImportStatus, importOperations } from '../../../../src-shared/operations/import.ts';
 import type { Output } from '../../../../src-shared/operations/index.ts';
 import { SECOND } from '../../../base/clock.ts';
 import type { ConfigProblem } from '../../../base/config/config.ts';
+import { ancestorsOf, realPath } from '../../projects/checkout.ts';
+import type { Projects } from '../../projects/directory.ts';
 import type { Registry } from '../../projects/routing.ts';
-import { lastImport, saveImport } from '../../store/capture/history.ts';
+import { isLeftOut, lastImport, saveImport, setLeftOut } from '../../store/capture/history.ts';
 import { type SessionTotals, sessionTotals } from '../../store/capture/timeline.ts';
+import type { Db } from '../../store/db/database.ts';
 import type { CaptureContext } from '../jobs.ts';
 import type { Miner } from '../transcripts/miner.ts';
-import { assertPathsExist, findHistory, type HistoryParts, type Sources, summarise } from './findings.ts';
-import { leaveOutEarly, leaveOutOf } from './leave-out.ts';
-import type { PlacedSession } from './placing.ts';
+import { assertPathsExist, findHistory, type HistoryParts, type Sources, summarise } from './find-history.ts';
+import type { PlacedSession } from './place-sessions.ts';
 import type { Failure } from './scan.ts';
 
 interface ImportRequest extends Sources {
@@ -122,11 +125,11 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
   }
 
   async function perform(request: ImportRequest, signal: AbortSignal): Promise<void> {
-    leaveOutEarly(store.state, projects, request.leave_out);
+    recordLeftOut(store.state, projects, request.leave_out);
     const found = await findHistory(context, projects, request, signal);
     await parts.takeSpool();
     if (signal.aborted) return;
-    const sessions = leaveOutOf(store.state, projects, found.sessions, request.leave_out);
+    const sessions = withoutLeftOut(store.state, projects, found.sessions, request.leave_out);
     // A gone worktree may be older than any session in its repository, and can only join a project that is known.
     for (const [root, joiners] of Map.groupBy(
       sessions.filter(({ joins }) => joins),
@@ -211,4 +214,37 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
       return cancel();
     },
   };
+}
+
+/** Records the projects to leave out before the scan, so that the follower skips them even if the scan is cancelled. */
+function recordLeftOut(state: Db, projects: Projects, paths: string[]): void {
+  // A path that is not there may be a typing mistake, which only the scan can tell.
+  for (const cwd of paths.filter((path) => existsSync(path))) setLeftOut(state, projects.preview({ cwd }).root, true);
+}
+
+/** Records which projects are left out, and returns the sessions to read. Throws for a path that names nothing. */
+function withoutLeftOut(state: Db, projects: Projects, found: PlacedSession[], paths: string[]): PlacedSession[] {
+  const leftOut = new Set(paths.flatMap((path) => rootsNamedBy(state, projects, found, path)));
+  const roots = new Set([...leftOut, ...found.map(({ project }) => project.root)]);
+  state.transaction(() => {
+    for (const root of roots) setLeftOut(state, root, leftOut.has(root));
+  });
+  return found.filter(({ project }) => !project.excluded && !leftOut.has(project.root));
+}
+
+/** The project that `path` is or lies in; failing that, those below it. */
+function rootsNamedBy(state: Db, projects: Projects, found: PlacedSession[], path: string): string[] {
+  const folder = path && realPath(path);
+  const own = existsSync(folder) ? projects.preview({ cwd: folder }).root : folder;
+  const rootsWhere = (matches: (session: PlacedSession) => boolean): string[] =>
+    found.filter(matches).map(({ project }) => project.root);
+  const exact = rootsWhere(({ project, cwd }) => project.root === own || cwd === path);
+  if (exact.length > 0) return exact;
+  const below = rootsWhere(({ project }) => project.root !== '' && [...ancestorsOf(project.root)].includes(folder));
+  if (existsSync(folder) || isLeftOut(state, own)) return [own, ...below];
+  if (below.length > 0) return below;
+  throw new HyphaError(
+    'not_found',
+    `There is no folder or history at ${path} to leave out, so nothing was imported. \`hypha import --dry-run\` lists the folders.`,
+  );
 }

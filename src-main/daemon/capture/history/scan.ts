@@ -4,11 +4,12 @@ import { AGENT_NAMES, type AgentName } from '../../../../src-shared/agents.ts';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { isMissing } from '../../../base/files.ts';
 import { isSafeName } from '../../../base/paths.ts';
+import { decodeText, findUndecoded, markedEncoding } from '../../../base/text.ts';
 import type { FoundSession } from '../../agents/agent.ts';
 import { AGENTS } from '../../agents/agents.ts';
 import { isFields } from '../../agents/values.ts';
+import { markOf } from '../transcripts/file-mark.ts';
 import { readChunks, readLines, withTranscript } from '../transcripts/lines.ts';
-import { markOf } from '../transcripts/signature.ts';
 
 export interface Failure {
   path: string;
@@ -103,14 +104,17 @@ function identifyFile(path: string, agents: readonly AgentName[]): Identified {
   return { path, kind: 'transcript', ...claim, bytes: size, modifiedMs, bornMs: birthtimeMs || mtimeMs };
 }
 
-/** What an editor, `jq` or PowerShell's `>` may have done to a transcript. */
+/** Names what an editor, `jq` or PowerShell's `>` has done to a transcript that cannot be read, if anything. */
 function whyNotJsonLines(path: string): string | null {
-  const [head = ''] = withTranscript(path, (file) => readChunks(file, { start: 0, end: file.size }).take(1).toArray());
-  const text = head.toString();
-  if (/^\uFFFD{0,2}\0?\{\0/.test(text)) return 'it is saved as UTF-16. Save it as UTF-8';
+  const [head] = withTranscript(path, (file) => readChunks(file, { start: 0, end: file.size }).take(1).toArray());
+  if (!head) return null;
+  // Transcripts are read by byte offset, which only UTF-8 allows.
+  if (markedEncoding(head)?.startsWith('utf-16')) return 'it is saved as UTF-16. Save it as UTF-8';
+  const text = decodeText(head);
   if (/\}\r\{/.test(text)) return 'its lines end in CR alone. Save it with LF or CRLF line ends';
   if (/^\s*(\[\s*\{|\{\r?\n)/.test(text)) return 'it must have one JSON object on each line, as the agent wrote it';
-  return null;
+  // A later part of the head may end in the middle of a character.
+  return findUndecoded(text.slice(0, 100))?.cause ?? null;
 }
 
 interface Claim {

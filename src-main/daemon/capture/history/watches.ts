@@ -4,9 +4,9 @@ import { isMissing } from '../../../base/files.ts';
 
 /** Watches on single folders. A recursive watch would, on Linux, hold one for every file. */
 export interface Watches {
-  /** Reports whatever changes directly inside `folder`. Throws when the system refuses. */
+  /** TranscriptAlerts whatever changes directly inside `folder`. Throws when the system refuses. */
   add(folder: string, onChange: (path: string) => void): void;
-  /** Reports `path`, which does not exist yet, each time a step towards it appears. */
+  /** TranscriptAlerts `path`, which does not exist yet, each time a step towards it appears. */
   waitFor(path: string, onChange: (path: string) => void): void;
   /** Ends the watches on `path` and below it. */
   remove(path: string): void;

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { appendTo, fileBytes, listFolder, unlessMissing } from '../../../base/files.ts';
+import { NEWLINE } from '../../../base/lines.ts';
 import type { Paths } from '../../../base/paths.ts';
 import type { BufferMark } from '../../store/capture/sessions.ts';
 import type { CleanEvent } from './parse-event.ts';
@@ -21,7 +22,6 @@ export interface BufferSpan {
 }
 
 export const BUFFER_EXTENSION = '.jsonl';
-const NEWLINE = 0x0a;
 // Replay commits this much at a time, so that a long buffer never fills memory.
 const SPAN_BYTES = 2_000_000;
 // A line begins with its event's id and time.

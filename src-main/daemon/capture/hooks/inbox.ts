@@ -4,9 +4,8 @@ import { backoff } from '../../../base/backoff.ts';
 import { type CancelTimer, MINUTE, SECOND } from '../../../base/clock.ts';
 import type { Runtime } from '../../runtime/context.ts';
 import type { Committer } from './committer.ts';
-import type { Delivery } from './delivery.ts';
 import type { Intake, Outcome } from './intake.ts';
-import type { CleanEvent } from './parse-event.ts';
+import type { CleanEvent, Delivery } from './parse-event.ts';
 import { openSpool, parseSpoolName, type SpoolFile } from './spool.ts';
 import { askTheDoctor, StallError, stalledAt } from './stall-error.ts';
 

@@ -2,19 +2,20 @@ import { hash, randomUUID } from 'node:crypto';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { SECOND, toIso } from '../../../base/clock.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
+import { decodeText } from '../../../base/text.ts';
 import type { Withholding } from '../../privacy/withholding.ts';
 import type { CaptureContext } from '../jobs.ts';
 import { type CaptureObserver, MARKER_PREFIX } from '../observer.ts';
 import { guessOrigin } from '../payload-origin.ts';
 import { appendToBuffer, type BufferedEvent, type BufferSpan, bufferFile } from './buffer.ts';
 import type { Committer } from './committer.ts';
-import type { Delivery } from './delivery.ts';
-import { type CleanEvent, type Understanding, understand } from './parse-event.ts';
+import type { Delivery } from './parse-event.ts';
+import { type CleanEvent, type ParsedEvent, parseEvent } from './parse-event.ts';
 import { setAside } from './set-aside.ts';
 import { StallError } from './stall-error.ts';
 
 export interface Outcome {
-  /** What its sender should hear. */
+  /** The error with which to answer the hook, if its event was not understood. */
   refusal: HyphaError | null;
   /** The event with the facts that were let in. Null when it was withheld or not understood. */
   admitted: CleanEvent | null;
@@ -36,7 +37,7 @@ const REMEMBERED_DELIVERIES = 5000;
 const FILE_TIME_LAG_MS = 20;
 const DISABLED_FLAG = 'd';
 
-/** The delivery that a later one was taken for. */
+/** The first delivery of a body. A later one with the same body and no id counts as its duplicate. */
 interface Kept {
   id: string;
   at: number;
@@ -64,7 +65,7 @@ export function createIntake(
       if (event) withholding.withholdSession(event.sessionId);
       return true;
     }
-    const origin = event ?? { ...guessOrigin(new TextDecoder().decode(body)), facts: [] };
+    const origin = event ?? { ...guessOrigin(decodeText(body)), facts: [] };
     if (withholding.turnsAway(origin, toIso(at))) return true;
     const justNow = via === 'http' && clock.now() - at < SECOND;
     const paused = justNow ? withholding.pausedSince() !== null : withholding.wasPaused(toIso(at + FILE_TIME_LAG_MS));
@@ -116,7 +117,7 @@ export function createIntake(
   }
 
   /** Ids and folders stay as they are, because what is withheld is known by them. */
-  function withoutPurged({ event, problem }: Understanding): Understanding {
+  function withoutPurged({ event, problem }: ParsedEvent): ParsedEvent {
     if (!event) return { problem: withholding.withoutPurged(problem) };
     const facts = withholding.withoutPurged(event.facts);
     return { event: { ...event, facts }, problem: withholding.withoutPurged(problem) };
@@ -125,8 +126,8 @@ export function createIntake(
   return async (delivery) => {
     const { agent, id, via, body } = delivery;
     const raw = { agent, event: delivery.event, body };
-    const { event, problem }: Understanding = withoutPurged(
-      body.length > INLINE_BYTES ? await jobs.run('understand', raw) : understand(raw),
+    const { event, problem }: ParsedEvent = withoutPurged(
+      body.length > INLINE_BYTES ? await jobs.run('parseEvent', raw) : parseEvent(raw),
     );
     const fields = { session_id: event?.sessionId, agent: event?.agent ?? agent, event: event?.name, id, via };
     const refusal = event ? null : new HyphaError(problem.code, problem.cause);

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { AGENT_NAMES, type AgentName, agentName } from '../../../../src-shared/agents.ts';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { isSafeName } from '../../../base/paths.ts';
+import { decodeText } from '../../../base/text.ts';
 import type { Agent, HookEvent } from '../../agents/agent.ts';
 import { AGENTS, liveHalf } from '../../agents/agents.ts';
 import { fieldsOf } from '../../agents/values.ts';
@@ -14,16 +15,15 @@ export interface CleanEvent extends Omit<HookEvent, 'facts' | 'problem'> {
   facts: CleanFact[];
 }
 
-export interface Misunderstanding {
+export interface ParseProblem {
   code: 'invalid_json' | 'invalid_input';
   cause: string;
   /** The payload, redacted. */
   payload: string;
 }
 
-/** Both are set when the session is clear and the rest is not. */
-export type Understanding =
-  { event: CleanEvent; problem?: Misunderstanding } | { event?: undefined; problem: Misunderstanding };
+/** `event` and `problem` are both set when the payload names its session but the rest of it cannot be read. */
+export type ParsedEvent = { event: CleanEvent; problem?: ParseProblem } | { event?: undefined; problem: ParseProblem };
 
 export interface RawEvent {
   agent: string;
@@ -32,16 +32,15 @@ export interface RawEvent {
 }
 
 /** Parses and redacts a hook's payload. Never throws. */
-export function understand({ agent, event, body }: RawEvent): Understanding {
-  // TextDecoder drops a byte-order mark.
-  const text = new TextDecoder().decode(body);
+export function parseEvent({ agent, event, body }: RawEvent): ParsedEvent {
+  const text = decodeText(body);
   let payload: unknown;
   try {
     payload = JSON.parse(text);
   } catch (error) {
     return { problem: { code: 'invalid_json', cause: describeBadJson(text, error), payload: cleanMessage(text) } };
   }
-  const problem = (cause: string): Misunderstanding => ({
+  const problem = (cause: string): ParseProblem => ({
     code: 'invalid_input',
     cause: redact(cause),
     payload: redactedPayload(payload, text),
@@ -97,4 +96,13 @@ export function describeBadJson(text: string, error: unknown): string {
   if (text.trim() === '') return 'The body is not valid JSON: it is empty.';
   // The parser quotes the input, which may be a secret.
   return `The body is not valid JSON: ${errorMessage(error).replace(/,? (\.\.\.)?".*$/s, '')}.`;
+}
+
+/** One hook call, whether it was posted or found in the spool. */
+export interface Delivery extends RawEvent {
+  id: string | null;
+  /** The letters that the hook takes from its environment. */
+  flags: string;
+  at: number;
+  via: 'http' | 'spool';
 }

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { listFolder, writeFileAtomic } from '../../../base/files.ts';
 import { isSafeName } from '../../../base/paths.ts';
 import type { Runtime } from '../../runtime/context.ts';
-import type { Misunderstanding } from './parse-event.ts';
+import type { ParseProblem } from './parse-event.ts';
 
-export interface UnreadEvent extends Misunderstanding {
+export interface UnreadEvent extends ParseProblem {
   id: string | null;
   agent: string;
   event: string | null;

@@ -39,7 +39,7 @@ function afterHook(stored: Response, { text, further }: AnswerFact): Response {
 
 function afterFinal(stored: Response, text: string): Response {
   if (stored.source === 'final') return { ...stored, text: joined(stored.text, text) };
-  // The hooks may be an ending ahead of the transcript.
+  // The hooks may have reported a later answer of this turn than the transcript holds yet.
   return { text: stored.text.startsWith(text + BREAK) ? stored.text : text, source: 'final' };
 }
 
@@ -64,7 +64,7 @@ function sourceOf(recording: Recording, answer: AnswerFact, batch: batches.Batch
   return answer.final && !(answer.presumed && hooksKnow) ? 'final' : 'interim';
 }
 
-/** It goes in its place at once, because calls that have only a time look for their batch by that order. */
+/** Adds a batch for an answer with no prompt. It is numbered at once, because calls that have only a time look for their batch by that order. */
 function batchWithoutPrompt(recording: Recording, { at, turnId }: AnswerFact): batches.BatchIdentity {
   const batch = batches.appendBatch(recording.grove, recording.sessionId, at ?? recording.at, turnId ?? null);
   renumber(recording);

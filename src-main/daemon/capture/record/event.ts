@@ -23,7 +23,7 @@ export function recordEvent(grove: Grove, session: SessionRow, event: BufferedEv
     return recordFact({ grove, sessionId, agent, source: 'hook', deliveryId, at }, fact);
   });
 
-  // Only its end shows that a command did work.
+  // The title is derived again at a stop, since only then is it known whether a slash command led to work.
   if (type === 'prompt' || type === 'stop') retitle({ grove, sessionId });
   if (type === 'stop') finishTurn(grove, session, at);
   if (type === 'end') endSession(grove, sessionId, at);

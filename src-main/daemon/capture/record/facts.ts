@@ -1,10 +1,11 @@
+import type { RemarkFact } from '../../agents/facts.ts';
 import type { CleanFact } from '../../privacy/clean-facts.ts';
 import { type ResponseSource, setRewound } from '../../store/capture/batches.ts';
+import { saveRemark } from '../../store/capture/remarks.ts';
 import { recordAnswer } from './answers.ts';
 import { recordCall, recordResult } from './calls.ts';
 import { recordPrompt } from './prompts.ts';
-import type { Recording } from './recording.ts';
-import { recordRemark } from './remarks.ts';
+import { batchOf, type Recording } from './recording.ts';
 import { recordTitle } from './titles.ts';
 
 // A stop hook can fire before the transcript has the answer, so it outranks text from the middle of a turn.
@@ -28,4 +29,13 @@ export function recordFact(recording: Recording, fact: CleanFact): boolean {
     case 'title':
       return recordTitle(recording, fact.text);
   }
+}
+
+/** Stores a remark once, however often it is seen. False for a repeat. */
+function recordRemark(recording: Recording, fact: RemarkFact): boolean {
+  const batch = batchOf(recording, fact);
+  if (batch === 'skipped') return false;
+  const { key, remark: kind, text, at = recording.at } = fact;
+  const place = { prompt_batch_id: batch?.id ?? null, activity_id: null };
+  return saveRemark(recording.grove, recording.sessionId, { ...place, key, kind, at, text });
 }

@@ -20,7 +20,7 @@ export function interpretCall(grove: Grove, agent: Agent, id: number, seenOutput
     }
   }
 
-  // What was read from an output outlives it.
+  // A refusal or remark that was read from the output stays after retention has pruned that output.
   if (call.output_pruned && (call.refused || remarks.remarksOfCall(grove, id).length > 0)) return;
   const success = call.success === null ? null : call.success === 1;
   const outcome = agent.outcomeOf({ name: call.tool_name, input, output: call.output ?? seenOutput ?? '', success });
@@ -29,7 +29,7 @@ export function interpretCall(grove: Grove, agent: Agent, id: number, seenOutput
 }
 
 function saveRemarks(grove: Grove, call: CallRow, outcome: CallOutcome): void {
-  // Clients also report a refusal when the user takes the plan to a fresh session, so only words reject it.
+  // Clients also report a refusal when the user takes the plan to a fresh session, so only a correction in words rejects a plan.
   const planKind: RemarkKind = outcome.correction ? 'rejected_plan' : 'plan';
   const said = (['plan', 'decision', 'correction'] as const).flatMap((part) => {
     const text = outcome[part]?.trim();

@@ -4,11 +4,11 @@ import type { Recording } from './recording.ts';
 
 type Session = Pick<Recording, 'grove' | 'sessionId'>;
 
-// One line in a list of sessions.
+// A title fits on one line of a list of sessions.
 const LONGEST_TITLE = 80;
-// "181", "yes please" and "commit this" have fewer, in any language.
+// A prompt of fewer words, such as "yes please" or "commit this", makes no title.
 const FEWEST_WORDS = 3;
-// "Plan" and "Context" name no work.
+// A heading of one word, such as "Plan" or "Context", makes no title.
 const FEWEST_HEADING_WORDS = 2;
 /** A Markdown heading that opens a text, or follows one line that introduces it. */
 const HEADING = /^\s*(?:[^\n]{0,80}[:：]\s*\n\s*)?#{1,3} +([^\n]*\p{L}[^\n]*)/u;

@@ -5,8 +5,8 @@ import type { Withholding } from '../../privacy/withholding.ts';
 import type { TranscriptCursor } from '../../store/capture/transcripts.ts';
 import { withheldTurn, withholdTurn } from '../../store/privacy/withheld.ts';
 import type { CaptureContext } from '../jobs.ts';
+import { markOf } from './file-mark.ts';
 import { isCurrent, readPages, startingCursor, type Transcript } from './reader.ts';
-import { markOf } from './signature.ts';
 
 type AgentLocation = Pick<Transcript, 'agent' | 'sessionId' | 'path'>;
 
@@ -22,7 +22,7 @@ export interface ForkGuard {
   catchUp(): Promise<void>;
 }
 
-// Each costs a stat before every read. Following and import mark the older ones.
+// Each expected transcript costs a stat before every read. The follower and import mark older ones.
 const RECENT_SESSIONS = 20;
 const REMEMBERED_CURSORS = 1000;
 

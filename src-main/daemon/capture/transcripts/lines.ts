@@ -1,10 +1,10 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import { HyphaError } from '../../../../src-shared/errors.ts';
+import { splitLines } from '../../../base/lines.ts';
 import type { ByteRange } from '../../agents/facts.ts';
 import { type LineShortener, shortenLine } from './long-line.ts';
 
-const NEWLINE = 0x0a;
-// Many rows for each read, and little to hold.
+// A chunk of this size holds many rows, and takes little memory.
 const CHUNK_BYTES = 256 * 1024;
 // Parsing takes a few times a line's size, so a longer line is shortened as it streams by.
 const LONG_LINE_BYTES = 4_000_000;
@@ -13,7 +13,7 @@ const PADDING = /^[\s\0]+/;
 
 export interface TranscriptFile {
   descriptor: number;
-  /** When it was opened. What is appended later waits for the next read. */
+  /** The size when the file was opened. What is appended later waits for the next read. */
   size: number;
 }
 
@@ -70,13 +70,12 @@ export function* readLines(file: TranscriptFile, offset: number, ranges: Map<str
   }
 
   for (const chunk of readChunks(file, { start: offset, end: file.size })) {
-    let from = 0;
-    for (let newline = chunk.indexOf(NEWLINE); newline >= 0; newline = chunk.indexOf(NEWLINE, from)) {
-      collect(chunk.subarray(from, newline + 1));
-      from = newline + 1;
+    for (const { bytes, ended } of splitLines(chunk)) {
+      collect(bytes);
+      if (!ended) continue;
+      end++;
       yield finishLine();
     }
-    collect(chunk.subarray(from));
   }
   const last = finishLine();
   if (last.kind === 'row' && typeof last.row === 'object') yield last;

@@ -7,7 +7,7 @@ const BACKSLASH = 0x5c;
 
 // Room for a 250 kB prompt even when every character is written as an escape.
 const STRING_BYTES = 1_500_000;
-// The end of a string is kept too, this much of it for each byte of its start: a question often follows a pasted log.
+// The end of a long string is kept too, as this share of its start, since a question often follows a pasted log.
 const TAIL_SHARE = 1 / 3;
 // Once a line has kept this much, its later strings keep only a little, so that many long ones still fit.
 const GENEROUS_BYTES = 8_000_000;

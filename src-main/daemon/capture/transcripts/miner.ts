@@ -6,10 +6,10 @@ import { RecentMap } from '../../../base/recent-map.ts';
 import { type TranscriptCursor, transcriptCursor } from '../../store/capture/transcripts.ts';
 import type { CaptureContext } from '../jobs.ts';
 import type { CaptureObserver } from '../observer.ts';
+import { markOf } from './file-mark.ts';
 import { type Arrival, createPageWriter, type MiningParts } from './page-writer.ts';
 import { isCurrent, type ReadPage, readPages, startingCursor, type Transcript } from './reader.ts';
 import { createSessionQueues } from './session-queues.ts';
-import { markOf } from './signature.ts';
 
 interface SessionFile {
   path: string;

@@ -18,7 +18,7 @@ import { ensureSession } from '../record/session.ts';
 import { retitle } from '../record/titles.ts';
 import type { ForkGuard } from './forks.ts';
 import type { ReadPage, Transcript } from './reader.ts';
-import type { Reports } from './reports.ts';
+import type { TranscriptAlerts } from './transcript-alerts.ts';
 
 /** How a session is coming in, and what is known of it before its rows are read. */
 export interface Arrival extends Pick<TranscriptSession, 'cwd' | 'remote'> {
@@ -35,7 +35,7 @@ export interface MiningParts {
   registry: Registry;
   withholding: Withholding;
   forks: ForkGuard;
-  reports: Reports;
+  reports: TranscriptAlerts;
 }
 
 type Attachments = Map<string, AttachmentFile[]>;

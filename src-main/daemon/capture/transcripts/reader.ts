@@ -2,7 +2,7 @@ import type { AgentName } from '../../../../src-shared/agents.ts';
 import { AGENTS } from '../../agents/agents.ts';
 import type { TranscriptCursor } from '../../store/capture/transcripts.ts';
 import type { CaptureJobs, CleanPage } from '../jobs.ts';
-import type { FileMark } from './signature.ts';
+import type { FileMark } from './file-mark.ts';
 
 /** One session's part of one file, as it is now. */
 export interface Transcript extends FileMark {

@@ -5,7 +5,7 @@ import { SECOND } from '../../../base/clock.ts';
 import type { Paths } from '../../../base/paths.ts';
 import { quoted } from '../../../base/shell-quote.ts';
 import { AGENTS } from '../../agents/agents.ts';
-import { markOf } from '../../capture/transcripts/signature.ts';
+import { markOf } from '../../capture/transcripts/file-mark.ts';
 import { countRows, inspect } from '../../store/capture/inspect.ts';
 import { type TranscriptCursor, transcriptCursor } from '../../store/capture/transcripts.ts';
 import type { Check, Examination, Finding } from '../examination.ts';

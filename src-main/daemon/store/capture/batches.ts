@@ -101,7 +101,7 @@ export function setPrompt(db: Db, id: number, content: PromptContent): void {
   );
 }
 
-/** False when the prompt was stored just so. */
+/** False when the stored prompt needed no correction. */
 export function correctPrompt(db: Db, id: number, content: Omit<PromptContent, 'started_at' | 'mid_turn'>): boolean {
   const sql = `UPDATE prompt_batches SET user_prompt = @user_prompt, origin = @origin, fingerprint = @fingerprint
     WHERE id = @id AND (user_prompt, origin) IS NOT (@user_prompt, @origin)`;

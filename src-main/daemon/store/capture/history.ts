@@ -5,7 +5,7 @@ export function learntFolders(db: Db, agent: AgentName): string[] {
   return db.all<{ path: string }>('SELECT path FROM history_folders WHERE agent = ?', agent).map((row) => row.path);
 }
 
-/** False when it was known. */
+/** False when the folder was already known. */
 export function learnFolder(db: Db, agent: AgentName, path: string): boolean {
   return db.run('INSERT OR IGNORE INTO history_folders VALUES (?, ?)', agent, path) > 0;
 }

@@ -40,7 +40,7 @@ export function deleteRemark(db: Db, id: number): void {
   db.run('DELETE FROM remarks WHERE id = ?', id);
 }
 
-/** A plan that was stopped with no word stands, until the session puts another in its place. */
+/** A plan that the user refused without comment counts as rejected once the session has a later plan. */
 export function rejectReplacedPlans(db: Db, sessionId: string): void {
   db.run(
     `UPDATE remarks SET kind = 'rejected_plan' WHERE session_id = @sessionId AND kind = 'plan'

@@ -193,7 +193,7 @@ export function planOpening(db: Db, sessionId: string): string | undefined {
   )?.text;
 }
 
-/** Gives way to any title that the session has been given. */
+/** Sets a title derived from the prompts, unless the agent or a task has given the session one. */
 export function setDerivedTitle(db: Db, id: string, title: string | null): void {
   const sql =
     'UPDATE sessions SET title = @title WHERE id = @id AND title IS NOT @title AND summary IS NULL AND NOT named';

@@ -10,9 +10,9 @@ export interface TranscriptCursor {
   /** The file's identity, size and time when it was last read to its end. */
   signature: string | null;
   inode: string;
-  /** Of the parser that read it. */
+  /** The version of the parser that read the file. */
   version: number;
-  /** How many the parser found, be they stored or withheld. */
+  /** How many prompts the parser found, be they stored or withheld. */
   prompts: number;
   damaged_lines: number;
   unknown_rows: number;

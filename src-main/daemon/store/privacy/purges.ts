@@ -12,14 +12,14 @@ export interface PurgedString {
   ends: string;
 }
 
-/** What is to be removed. */
+/** The sessions, projects and strings that a purge removes. */
 export interface Doomed {
   sessions: string[];
   projects: string[];
   strings: PurgedString[];
 }
 
-/** Beside `DELETED`: the session takes with it all that cites it. */
+/** The marker that a purged session has in addition to `DELETED`. All that cites the session is removed too. */
 export const PURGED = 'purged';
 
 export function listPurgedStrings(state: Db): PurgedString[] {

@@ -9,14 +9,14 @@ import type { Transcript } from './reader.ts';
 type Subject = Pick<Transcript, 'agent' | 'sessionId' | 'path'>;
 
 /** What reading transcripts has to tell the user. */
-export interface Reports {
+export interface TranscriptAlerts {
   damaged(transcript: Subject, what: string): void;
   unreadable(transcript: Subject, cause: string): void;
   /** Keeps one `format_changed` alert for each agent, for as long as any of its conversations is promptless. */
   promptless(transcript: Subject, promptless: boolean): void;
 }
 
-export function createReports({ store, alerts, log }: Runtime, registry: Registry): Reports {
+export function createTranscriptAlerts({ store, alerts, log }: Runtime, registry: Registry): TranscriptAlerts {
   function about({ sessionId, path }: Subject): {
     key: string;
     sessionId: string;

@@ -6,7 +6,7 @@ export interface FileMark {
   inode: string;
   bytes: number;
   modifiedMs: number;
-  /** Moves with its permissions too. */
+  /** The file's ctime, which also changes with its permissions. */
   changedMs: number;
 }
 

@@ -11,11 +11,11 @@ import { isLeftOut } from '../../store/capture/history.ts';
 import type { CaptureContext } from '../jobs.ts';
 import type { Miner } from '../transcripts/miner.ts';
 import { configuredFolders, knownFolders, siblingFolders } from './folders.ts';
-import { type PlacedSession, placeSessions } from './placing.ts';
+import { type PlacedSession, placeSessions } from './place-sessions.ts';
 import type { Failure } from './scan.ts';
 import { createSurvey } from './survey.ts';
 
-/** Its paths are absolute. */
+/** Where to look for history. The paths are absolute. */
 export type Sources = ParsedInput<'import_preview'>;
 
 export interface HistoryParts {
@@ -89,7 +89,7 @@ export async function findHistory(
   return { sessions: placeSessions(projects, survey.sessions()), folders, unknownFiles: survey.unknownFiles(), failed };
 }
 
-/** What there is, by project, most recent first. Sessions that the user has kept out are not shown. */
+/** The history that was found, by project, most recent first. Sessions that the user has kept out are not shown. */
 export function summarise(
   { store }: CaptureContext,
   { miner, withholding }: HistoryParts,

@@ -1,5 +1,5 @@
+import { layoutOf } from '../../projects/checkout.ts';
 import type { Preview, Projects } from '../../projects/directory.ts';
-import { layoutOf } from '../../projects/worktree-layouts.ts';
 import type { DiskSession } from './survey.ts';
 
 export interface PlacedSession extends DiskSession {
