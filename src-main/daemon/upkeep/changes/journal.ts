@@ -25,7 +25,11 @@ const NOUNS: Record<Entry['kind'], string> = {
   'purge-backups': 'purge of the backups',
 };
 
-export function createJournal(context: UpkeepContext, gate: StorageLock, onPurged: (outcome: PurgeOutcome) => void): Journal {
+export function createJournal(
+  context: UpkeepContext,
+  gate: StorageLock,
+  onPurged: (outcome: PurgeOutcome) => void,
+): Journal {
   const { store, config, alerts, log, events } = context;
   let queue: Promise<unknown> = Promise.resolve();
   let closed = false;
