@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { AGENT_LABELS, AGENT_NAMES, type AgentName } from '../../../src-shared/agents.ts';
 import { HyphaError } from '../../../src-shared/errors.ts';
 import type { AgentStatus, Connection, FileChange } from '../../../src-shared/operations/agents.ts';
@@ -6,9 +7,8 @@ import type { Clock } from '../../base/clock.ts';
 import type { Install } from '../../base/install.ts';
 import type { Environment, Paths } from '../../base/paths.ts';
 import { AGENTS, liveHalf } from './agents.ts';
-import { pendingApproval } from './approval.ts';
 import { type AgentLocation, locateAgent } from './discovery.ts';
-import { writeLaunchers } from './launchers.ts';
+import { isHookCommand, writeLaunchers } from './launchers.ts';
 import { assertWritable, readSettings, removeEmptyFolders, writeSettings } from './settings/file.ts';
 import { backUp, readRecords, saveRecord } from './settings/manifest.ts';
 import type { Plan } from './settings/plan.ts';
@@ -218,4 +218,26 @@ function carryOut(first: Draft, prepare: (plan: Plan) => void): void {
     if (current === plan.before || current === plan.after) return;
   }
   throw new HyphaError('conflict', `${path} keeps changing while Hypha edits it. Try again.`);
+}
+
+/** What the user must do before the agent runs the hooks in any of these folders, once `plans` are carried out. */
+export function pendingApproval(paths: Paths, agent: AgentName, folders: string[], plans: Plan[] = []): string | null {
+  const isOurs = (command: string): boolean => isHookCommand(paths, agent, command);
+  const textAt = (path: string): string | null =>
+    plans.find((plan) => plan.target.path === path)?.after ?? readSettings(path);
+
+  for (const folder of folders) {
+    try {
+      const steps = liveHalf(agent).installer.approval?.pending({
+        folder,
+        isOurs,
+        read: (name) => textAt(join(folder, name)),
+      });
+      if (steps) return steps;
+    } catch (error) {
+      if (!(error instanceof HyphaError)) throw error;
+      return `Hypha cannot tell whether its hooks are approved. ${error.message}`;
+    }
+  }
+  return null;
 }

@@ -4,6 +4,9 @@ import type { Fields } from './values.ts';
 /** The MCP server's name in every agent's settings, and so the start of its tools' names. */
 export const SERVER_NAME = 'hypha';
 
+/** Well past the hook's own deadline, so that a loaded machine does not kill a hook before it has spooled. */
+export const HOOK_TIMEOUT_SECONDS = 10;
+
 /** What connecting an agent takes, as a declaration. The connector does the finding, merging and undoing. */
 export interface Installer {
   /**

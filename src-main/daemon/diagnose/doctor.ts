@@ -22,12 +22,12 @@ import { checkMcp } from './layers/mcp.ts';
 import { checkTranscript } from './layers/transcript.ts';
 import { projectFolder } from './project-folder.ts';
 import { findSessions } from './sessions.ts';
-import { setAsideSessions } from './set-aside.ts';
 import {
   bufferedSession,
   mergeSightings,
   type Sighting,
   sessionsOnDisk,
+  setAsideSessions,
   spooledEvents,
   storedSessions,
 } from './sightings.ts';

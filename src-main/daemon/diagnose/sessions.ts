@@ -5,13 +5,13 @@ import { inspectIfSound } from '../store/capture/inspect.ts';
 import { isDeleted } from '../store/projects/projects.ts';
 import type { Surroundings } from './examination.ts';
 import { locateFolder, projectFolder } from './project-folder.ts';
-import { setAsideSessions } from './set-aside.ts';
 import {
   bufferedSession,
   latestBuffers,
   mergeSightings,
   type Sighting,
   sessionsOnDisk,
+  setAsideSessions,
   spooledEvents,
   storedSessions,
 } from './sightings.ts';

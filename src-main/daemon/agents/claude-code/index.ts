@@ -1,9 +1,59 @@
+import { join } from 'node:path';
+import { userHome } from '../../../base/paths.ts';
 import type { Agent } from '../agent.ts';
-import { hookSpecificOutput } from '../injection-format.ts';
-import { installer } from './installer.ts';
+import { movedTo } from '../discovery.ts';
+import { hookSpecificOutput } from '../hook-format.ts';
+import { HOOK_TIMEOUT_SECONDS, type Installer } from '../installer.ts';
 import { readHook } from './payloads.ts';
 import { describeCall, diffOf, outcomeOf } from './tools.ts';
 import { transcript } from './transcript.ts';
+
+// Each hook costs the agent a process, and the transcript has whatever these leave out.
+const EVENTS = [
+  'SessionStart',
+  'UserPromptSubmit',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'SubagentStart',
+  'Stop',
+  'SessionEnd',
+];
+
+// What Claude Code assumes when `cleanupPeriodDays` is not set.
+const DEFAULT_CLEANUP_DAYS = 30;
+
+const installer: Installer = {
+  folder: { variable: 'CLAUDE_CONFIG_DIR', inHome: '.claude', composed: true },
+  executable: 'claude',
+  files: ({ hook }) => [
+    {
+      name: 'settings.json',
+      syntax: 'json',
+      entries: EVENTS.map((event) => ({
+        list: ['hooks', event],
+        item: { hooks: [{ type: 'command', command: hook(event), timeout: HOOK_TIMEOUT_SECONDS }] },
+      })),
+      obstacle: (settings) =>
+        settings.disableAllHooks === true ? 'sets "disableAllHooks", so nothing is captured until you remove it' : null,
+    },
+  ],
+  server: (launch, { folder, env }) => ({
+    paths: [join(movedTo(installer, env, folder) ?? userHome(env), '.claude.json')],
+    syntax: 'json',
+    key: 'mcpServers',
+    // Without `alwaysLoad` the model sees the tools only after it has searched for them.
+    entry: { type: 'stdio', ...launch, alwaysLoad: true },
+  }),
+  afterConnect: [
+    'Restart any Claude Code session that is already open, so that it loads the hooks and the MCP server.',
+  ],
+  notes({ cleanupPeriodDays }) {
+    const days = typeof cleanupPeriodDays === 'number' ? cleanupPeriodDays : DEFAULT_CLEANUP_DAYS;
+    return [
+      `Claude Code deletes its transcripts after ${days} ${days === 1 ? 'day' : 'days'} ("cleanupPeriodDays" in its settings.json). Hypha keeps what it has captured or imported.`,
+    ];
+  },
+};
 
 export const claudeCode: Agent = {
   name: 'claude-code',

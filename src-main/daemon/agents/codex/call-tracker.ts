@@ -2,8 +2,7 @@ import * as z from 'zod';
 import type { RowAt } from '../agent.ts';
 import type { CallFact, Fact } from '../facts.ts';
 import { type Fields, fieldsOf, textOf } from '../values.ts';
-import { completedCall, requestedCall, succeeded } from './calls.ts';
-import { reportedResult } from './results.ts';
+import { completedCall, reportedResult, requestedCall, succeeded } from './calls.ts';
 
 export const openCalls = z.array(
   z.object({

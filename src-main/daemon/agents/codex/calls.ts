@@ -1,13 +1,19 @@
 import { quoted } from '../../../base/shell-quote.ts';
 import { markLines } from '../diff.ts';
 import type { CallFact, CallResult } from '../facts.ts';
+import { readableOutput } from '../readable-output.ts';
 import { type Fields, fieldsOf, listOf, parseOrKeep, textOf } from '../values.ts';
-import { outputText } from './results.ts';
 
 /** Named and shaped as a hook reports it, whichever version wrote the rollout. */
 export type Call = Pick<CallFact, 'name' | 'input'>;
 
 const SHELL_TOOLS = new Set(['shell', 'shell_command', 'exec_command', 'container.exec', 'local_shell']);
+
+const REPORT = /^(?:Exit code:|Chunk ID:|Wall time:|Script (?:completed|failed))/;
+const OUTPUT_HEADING = '\nOutput:\n';
+const EXIT_CODE = /^(?:Exit code:|Process exited with code) (-?\d+)$/m;
+const REFUSAL =
+  /^(?:Script failed|aborted|apply_patch verification failed|(?:exec command|patch) rejected|failed (?:in sandbox|to parse)|execution error|exec_command failed|unsupported call)/;
 
 /** A call as the model made it. */
 export function requestedCall(request: Fields): Call {
@@ -75,4 +81,26 @@ function patchOfChanges(changes: unknown, cwd: string | undefined): string {
     return [`*** Update File: ${near(path)}`, ...move, (textOf(diff) ?? '').replace(/\n$/, '')];
   });
   return ['*** Begin Patch', ...files, '*** End Patch', ''].join('\n');
+}
+
+export function outputText(output: unknown): string {
+  if (!Array.isArray(output)) return readableOutput(output);
+  const parts = listOf(output).map((part) =>
+    fieldsOf(part).type === 'input_image' ? '[image]' : (textOf(fieldsOf(part).text) ?? part),
+  );
+  return readableOutput(parts);
+}
+
+/** What the model was told of a call. An exit code is in JSON around the output, in lines above it, or nowhere. */
+export function reportedResult(output: unknown): CallResult {
+  const wrapper = fieldsOf(textOf(output)?.startsWith('{"output":') && parseOrKeep(output));
+  const { exit_code: code } = fieldsOf(wrapper.metadata);
+  if (typeof code === 'number') return { success: code === 0, output: outputText(wrapper.output) };
+
+  const text = outputText(output);
+  const heading = REPORT.test(text) ? text.indexOf(OUTPUT_HEADING) : -1;
+  const body = heading < 0 ? text : text.slice(heading + OUTPUT_HEADING.length);
+  const exitCode = EXIT_CODE.exec(text.slice(0, Math.max(0, heading)))?.[1];
+  if (exitCode) return { success: exitCode === '0', output: body };
+  return { success: REFUSAL.test(text) ? false : null, output: body };
 }

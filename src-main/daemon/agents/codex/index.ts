@@ -1,5 +1,5 @@
 import type { Agent } from '../agent.ts';
-import { hookSpecificOutput } from '../injection-format.ts';
+import { hookSpecificOutput } from '../hook-format.ts';
 import { installer } from './installer.ts';
 import { readHook } from './payloads.ts';
 import { describeCall, diffOf, outcomeOf } from './tools.ts';

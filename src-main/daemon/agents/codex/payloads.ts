@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import type { HookEvent } from '../agent.ts';
-import { type EventTable, readByTable } from '../event-table.ts';
 import type { Fact } from '../facts.ts';
+import { type EventTable, readByTable } from '../hook-format.ts';
 import { type Fields, textOf } from '../values.ts';
+import { outputText, reportedResult } from './calls.ts';
 import { requestIn } from './prompts.ts';
 import { withoutPlanTags } from './replies.ts';
-import { outputText, reportedResult } from './results.ts';
 
 const promptPayload = z.object({ prompt: z.string() });
 const callPayload = z.object({ tool_name: z.string().min(1) });

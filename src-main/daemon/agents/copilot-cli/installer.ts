@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Installer } from '../installer.ts';
+import { HOOK_TIMEOUT_SECONDS, type Installer } from '../installer.ts';
 
 // Never preToolUse: any failure of that hook denies the tool.
 const EVENTS = [
@@ -12,9 +12,6 @@ const EVENTS = [
   'sessionEnd',
 ];
 
-// Well past the hook's own deadline, so that a loaded machine does not kill it before it has spooled.
-const TIMEOUT_SECONDS = 10;
-
 export const installer: Installer = {
   folder: { variable: 'COPILOT_HOME', inHome: '.copilot' },
   executable: 'copilot',
@@ -25,7 +22,7 @@ export const installer: Installer = {
       required: { version: 1 },
       entries: EVENTS.map((event) => ({
         list: ['hooks', event],
-        item: { type: 'command', bash: hook(event), timeoutSec: TIMEOUT_SECONDS },
+        item: { type: 'command', bash: hook(event), timeoutSec: HOOK_TIMEOUT_SECONDS },
       })),
     },
   ],

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { HookEvent } from '../agent.ts';
-import { type EventTable, readByTable } from '../event-table.ts';
-import type { CallResult, Fact } from '../facts.ts';
+import type { CallResult, Fact, PromptFact } from '../facts.ts';
+import { type EventTable, readByTable } from '../hook-format.ts';
+import { typedText } from '../typed-text.ts';
 import { type Fields, fieldsOf, textOf } from '../values.ts';
-import { promptOf } from './prompts.ts';
 import { inputOf, resultOf } from './tools.ts';
 
 const promptPayload = z.object({ prompt: z.string() });
@@ -105,4 +105,10 @@ function inOwnDialect(payload: unknown): [payload: Fields, event: string] {
 function camelCased(value: unknown): Fields {
   const camel = (key: string): string => key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
   return Object.fromEntries(Object.entries(fieldsOf(value)).map(([key, field]) => [camel(key), field]));
+}
+
+/** From a hook's `prompt` or a transcript's `content`. The client reports background work in the user's name. */
+export function promptOf(content: string): Pick<PromptFact, 'text' | 'origin'> {
+  const text = content.trim();
+  return text.startsWith('<system_notification>') ? { text, origin: 'system' } : typedText(text);
 }

@@ -6,7 +6,7 @@ import { historyFolders } from '../discovery.ts';
 import type { Fact, InlineAttachment } from '../facts.ts';
 import { type Fields, fieldsOf, textOf, timeOf } from '../values.ts';
 import { installer } from './installer.ts';
-import { promptOf } from './prompts.ts';
+import { promptOf } from './payloads.ts';
 import { inputOf, resultOf } from './tools.ts';
 
 /** Families of events that tell nothing Hypha keeps. */

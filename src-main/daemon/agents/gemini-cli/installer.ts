@@ -1,12 +1,12 @@
 import { join, sep } from 'node:path';
-import type { Installer } from '../installer.ts';
+import { HOOK_TIMEOUT_SECONDS, type Installer } from '../installer.ts';
 import { type Fields, fieldsOf } from '../values.ts';
 
 // Each hook costs the agent a process, and the transcript has whatever these leave out.
 const EVENTS = ['SessionStart', 'BeforeAgent', 'AfterTool', 'AfterAgent', 'SessionEnd'];
 
-// Well past the hook's own deadline. Gemini CLI counts in milliseconds where the others count in seconds.
-const TIMEOUT_MS = 10_000;
+// Gemini CLI counts in milliseconds where the others count in seconds.
+const TIMEOUT_MS = HOOK_TIMEOUT_SECONDS * 1000;
 
 const HOW_TO_TRUST =
   'Gemini CLI runs hooks only in folders that you trust. Choose "Trust folder" when it asks, or run /permissions in it; each worktree needs its own. Hypha never trusts a folder for you.';

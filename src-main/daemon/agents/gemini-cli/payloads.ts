@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { HookEvent } from '../agent.ts';
-import { type EventTable, readByTable } from '../event-table.ts';
 import type { Fact } from '../facts.ts';
+import { type EventTable, readByTable } from '../hook-format.ts';
 import { type Fields, fieldsOf, textOf } from '../values.ts';
-import { resultOf } from './output.ts';
 import { promptOf } from './parts.ts';
+import { resultOf } from './tools.ts';
 
 const promptPayload = z.object({ prompt: z.string() });
 const callPayload = z.object({ tool_name: z.string().min(1) });

@@ -3,8 +3,8 @@ import type { RowAt, TranscriptParser } from '../agent.ts';
 import type { CallFact, Fact } from '../facts.ts';
 import { type Fields, fieldsOf, isFields, textOf, timeOf } from '../values.ts';
 import { parentOf, projectRootOf } from './layout.ts';
-import { resultOf } from './output.ts';
 import { partsOf, promptOf, textIn } from './parts.ts';
+import { resultOf } from './tools.ts';
 
 const NOTICES = new Set<unknown>(['info', 'warning', 'error']);
 const FINISHED = new Set<unknown>(['success', 'error', 'cancelled']);

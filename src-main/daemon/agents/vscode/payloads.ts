@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { HookEvent } from '../agent.ts';
-import { type EventTable, readByTable } from '../event-table.ts';
 import type { Fact } from '../facts.ts';
+import { type EventTable, readByTable } from '../hook-format.ts';
 import { readableOutput } from '../readable-output.ts';
 import { type Fields, fieldsOf, textOf } from '../values.ts';
 import { transcript } from './transcript.ts';

@@ -8,7 +8,7 @@ import { UNPLACED } from '../../projects/directory.ts';
 import { inspectIfSound, latestSessions, listedGroves } from '../../store/capture/inspect.ts';
 import { transcriptCursor } from '../../store/capture/transcripts.ts';
 import type { Check, Examination, Finding } from '../examination.ts';
-import { setAsideEvents } from '../set-aside.ts';
+import { setAsideEvents } from '../sightings.ts';
 import { grepCommand, SHOWN_LINES, showLine } from './evidence.ts';
 import {
   bufferBytes,

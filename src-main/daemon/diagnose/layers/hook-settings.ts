@@ -5,7 +5,7 @@ import { errorMessage } from '../../../../src-shared/errors.ts';
 import { orNothing } from '../../../base/files.ts';
 import { userHome } from '../../../base/paths.ts';
 import { AGENTS, liveHalf } from '../../agents/agents.ts';
-import { pendingApproval } from '../../agents/approval.ts';
+import { pendingApproval } from '../../agents/connector.ts';
 import { locateAgent, usualFolder } from '../../agents/discovery.ts';
 import { readRecords } from '../../agents/settings/manifest.ts';
 import { managedFolder } from '../../agents/settings/targets.ts';

@@ -3,13 +3,13 @@ import { MINUTE } from '../../../base/clock.ts';
 import { orNothing } from '../../../base/files.ts';
 import { HOOK_FALLBACK, readLogLines } from '../../../base/log-reader.ts';
 import type { Examination } from '../examination.ts';
-import { setAsideSessions } from '../set-aside.ts';
 import {
   bufferedSession,
   mergeSightings,
   type Sighting,
   type SpooledEvent,
   sessionsOnDisk,
+  setAsideSessions,
   spooledEvents,
   storedSessions,
 } from '../sightings.ts';

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { HyphaError } from '../../../src-shared/errors.ts';
-import type { HookEvent } from './agent.ts';
+import type { HookEvent, InjectionFormat } from './agent.ts';
 import type { Fact } from './facts.ts';
-import { continuationOf } from './injection-format.ts';
 import { type Fields, isFields, textOf } from './values.ts';
 
 interface EventReader {
@@ -25,6 +24,11 @@ export interface EventTable {
   /** Known events that tell nothing new. */
   quiet: string[];
 }
+
+/** The reply that most clients expect. */
+export const hookSpecificOutput: InjectionFormat['reply'] = (text, event) => ({
+  hookSpecificOutput: { hookEventName: event, additionalContext: text },
+});
 
 export function readByTable(table: EventTable, payload: unknown, event: string | null): HookEvent {
   const { label, sessionField, readers, quiet } = table;
@@ -51,4 +55,10 @@ export function readByTable(table: EventTable, payload: unknown, event: string |
     const causes = error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`);
     return { ...bare, problem: `Malformed ${name} event (${causes.join('; ')}).` };
   }
+}
+
+/** Every client that says why a session starts says it in `source`. A fork carries on its parent's conversation. */
+function continuationOf({ source }: Fields): HookEvent['continuation'] {
+  if (source === 'compact') return 'compaction';
+  return source === 'resume' || source === 'fork' ? 'resume' : undefined;
 }
