@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { errorMessage } from '../../src-shared/errors.ts';
 import { toIso } from '../base/clock.ts';
@@ -7,24 +7,23 @@ import { blameHome } from '../base/home-fault.ts';
 import { rotateIfLarge } from '../base/log.ts';
 import { resolvePaths } from '../base/paths.ts';
 import { type Connector, createConnector } from './agents/connector.ts';
+import { refreshLaunchers } from './agents/refresh-launchers.ts';
+import { serveApi } from './api/api.ts';
 import { createAuth } from './api/auth.ts';
-import { createDispatcher, type Dispatch } from './api/dispatcher.ts';
-import { createHandlers } from './api/handlers/index.ts';
-import { createRoutes } from './api/routes.ts';
+import type { Dispatch } from './api/dispatcher.ts';
 import { DEFAULT_PORT, portFromEnvironment, startServer } from './api/server.ts';
 import type { Services } from './api/services.ts';
-import { sessionIdCompleter } from './api/session-ids.ts';
 import { createCapture } from './capture/capture.ts';
-import { createProber } from './diagnose/probe.ts';
-import { createStallWatch } from './diagnose/stalls.ts';
+import { createDiagnostics } from './diagnose/diagnose.ts';
 import { createHarness } from './harness/harness.ts';
 import type { Daemon, DaemonOptions } from './host.ts';
-import { hostJobs } from './host-jobs.ts';
 import type { JOBS } from './jobs.ts';
 import { createMemory } from './memory/memory.ts';
 import { createPrivacy } from './privacy/privacy.ts';
 import { openProjects } from './projects/projects.ts';
+import type { RecurringJob } from './runtime/power/scheduler.ts';
 import { type OpenRuntime, openRuntime } from './runtime/runtime.ts';
+import { createSync } from './sync/sync.ts';
 import { swapInRestore } from './upkeep/backups/restore-swap.ts';
 import { createUpkeep } from './upkeep/upkeep.ts';
 import { createCode } from './watcher/watcher.ts';
@@ -50,17 +49,15 @@ async function serve(runtime: DaemonRuntime, { env, install, host, previousPort 
   const auth = createAuth(paths, store.state, clock);
   const connector = createConnector({ paths, env, install, clock });
   const context = { ...runtime, ...createPrivacy(runtime, openProjects(runtime)) };
-  const stalls = createStallWatch(context);
-  const prober = createProber({ ...context, connector });
-  const capture = createCapture(context, { ...stalls, onMarker: prober.onMarker });
+  const diagnostics = createDiagnostics({ ...context, connector });
+  const capture = createCapture(context, diagnostics.observer);
   const code = createCode(context);
   const memory = createMemory(context);
   const upkeep = createUpkeep(context);
-  const harness = createHarness({
-    ...context,
-    builtInTasks: join(install.root, 'assets', 'tasks'),
-    callTool: (name, input, task, signal) => dispatch(name, input, { role: 'harness', background: true, task, signal }),
-  });
+  const harness = createHarness({ ...context, builtInTasks: join(install.root, 'assets', 'tasks') });
+  store.health.endStandIn();
+  const server = await startServer([chosenPort ?? DEFAULT_PORT, previousPort]);
+  const { port } = server;
   const startedAt = toIso(clock.now());
   const services: Services = {
     ...context,
@@ -68,21 +65,18 @@ async function serve(runtime: DaemonRuntime, { env, install, host, previousPort 
     auth,
     capture,
     upkeep,
+    sync: createSync(context),
     memory,
     code,
     harness,
     connector,
-    prober,
+    prober: diagnostics.prober,
     startedAt,
-    port: () => server.port,
+    port,
   };
 
-  const dispatch: Dispatch = createDispatcher(services, createHandlers(services), sessionIdCompleter(services));
-  const routes = createRoutes(services, dispatch);
-  store.health.endStandIn();
-  const server = await startServer(routes, [chosenPort ?? DEFAULT_PORT, previousPort]);
-  const { port } = server;
-  const replaying = startWork(services).then(() => upkeep.backups.start(capture.inbox.failure()));
+  const dispatch = serveApi(services, server);
+  const replaying = startWork(services, dispatch).then(() => upkeep.backups.start(capture.inbox.failure()));
   alerts.examine();
   reportPort(runtime, chosenPort, port);
   installLaunchers(runtime, connector);
@@ -116,7 +110,7 @@ async function serve(runtime: DaemonRuntime, { env, install, host, previousPort 
     async close() {
       rmSync(paths.daemonFile, { force: true });
       power.close();
-      stalls.close();
+      diagnostics.close();
       await Promise.all([upkeep.backups.close(), harness.close()]);
       await server.close();
       await code.close();
@@ -131,12 +125,17 @@ async function serve(runtime: DaemonRuntime, { env, install, host, previousPort 
 }
 
 /** Resolves when capture has caught up. Nothing may begin without state.db, which says what is withheld. */
-function startWork({ paths, store, capture, upkeep, memory, code, harness }: Services): Promise<void> {
+function startWork(
+  { paths, store, capture, upkeep, memory, code, harness }: Services,
+  dispatch: Dispatch,
+): Promise<void> {
   if (store.health.isDamaged(paths.stateDb)) return Promise.resolve();
   const replaying = capture.start(upkeep.changes.resume());
   memory.start();
   code.watcher.start();
-  harness.triggers.start();
+  harness.start((name, input, task, signal) =>
+    dispatch(name, input, { role: 'harness', background: true, task, signal }),
+  );
   return replaying;
 }
 
@@ -164,4 +163,29 @@ function installLaunchers({ alerts, paths }: DaemonRuntime, connector: Connector
       filePath: paths.launchers,
     });
   }
+}
+
+/** The host does the work. These jobs lend it the scheduler's timer, so that it needs none of its own. */
+function hostJobs(services: Services): RecurringJob[] {
+  const { config, host, paths } = services;
+  return [
+    {
+      name: 'self-reconcile',
+      runIn: ['active', 'idle', 'sleep'],
+      run() {
+        if (!existsSync(join(paths.launchers, 'hook')) && !existsSync(paths.intents['refresh-launchers'])) {
+          refreshLaunchers(services, { skipIntent: false, reason: 'The hook launcher is missing.' });
+        }
+        return host.reconcile();
+      },
+    },
+    {
+      name: 'update-check',
+      runIn: ['active', 'idle', 'sleep'],
+      async run() {
+        const source = config.current().update;
+        if (source.feed_url || source.package) await host.update('checkIfDue');
+      },
+    },
+  ];
 }

@@ -3,12 +3,14 @@ import { createHook } from 'node:async_hooks';
 import { appendFileSync } from 'node:fs';
 import { isMainThread } from 'node:worker_threads';
 
+// 24 days. An HTTP server cannot be without its check for slow clients, so the daemon puts it off this long.
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const timers = new Map();
 
 createHook({
   trackPromises: false,
-  init(id, type) {
-    if (type !== 'Timeout') return;
+  init(id, type, _trigger, timer) {
+    if (type !== 'Timeout' || timer._idleTimeout === LONGEST_TIMER_MS) return;
     timers.set(id, new Error().stack);
   },
   destroy: (id) => void timers.delete(id),

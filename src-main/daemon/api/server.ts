@@ -10,6 +10,8 @@ import type { Routes } from './routes.ts';
 
 export interface HttpServer {
   port: number;
+  /** Call before the next `await`: a request that comes earlier is never answered. */
+  serve(routes: Routes): void;
   /** Stops listening, and gives the requests in flight a moment to be answered. */
   close(): Promise<void>;
 }
@@ -18,6 +20,9 @@ export interface HttpServer {
 export const DEFAULT_PORT = 27_419;
 // A hook has given up by then, and its event is safe in the spool.
 const DRAIN_MS = 1000;
+// Node looks for slow clients every 30 s, which would wake the daemon in deep sleep. This is its longest timer: 24 days.
+// Only programs on this machine can connect, and their connections end with them.
+const CONNECTION_CHECK_MS = 2 ** 31 - 1;
 
 export function portFromEnvironment({ HYPHA_PORT }: Environment): number | undefined {
   if (!HYPHA_PORT) return undefined;
@@ -34,29 +39,16 @@ async function listen(server: Server, [port = 0, ...others]: number[]): Promise<
   }
 }
 
-/**
- * Node looks for slow clients every 30 s, which would wake the daemon in deep sleep, and has no option to stop that.
- * Only programs on this machine can connect, and their connections end with them.
- */
-function stopConnectionChecks(server: Server): void {
-  const key = Object.getOwnPropertySymbols(server).find(
-    ({ description }) => description === 'http.server.connectionsCheckingInterval',
-  );
-  if (key) clearInterval(Reflect.get(server, key));
-}
-
 /** Listens on the first of the preferred ports that is free, else on any. */
-export async function startServer(routes: Routes, preferredPorts: (number | undefined)[]): Promise<HttpServer> {
-  const answer = getRequestListener(routes.fetch, { overrideGlobalObjects: false });
+export async function startServer(preferredPorts: (number | undefined)[]): Promise<HttpServer> {
   const unanswered = new Set<ServerResponse>();
   let onDrained: (() => void) | undefined;
 
-  const server = createServer((request, response) => {
+  const server = createServer({ connectionsCheckingInterval: CONNECTION_CHECK_MS }, (request, response) => {
     if (request.url !== STREAM_ROUTE) {
       unanswered.add(response);
       response.on('close', () => unanswered.delete(response) && unanswered.size === 0 && onDrained?.());
     }
-    void answer(request, response);
   });
   // After a stall Node would close an idle connection before reading the request that has come on it. Clients close theirs.
   server.keepAliveTimeout = 0;
@@ -64,10 +56,10 @@ export async function startServer(routes: Routes, preferredPorts: (number | unde
     server,
     preferredPorts.flatMap((port) => port || []),
   );
-  stopConnectionChecks(server);
 
   return {
     port: (server.address() as AddressInfo).port,
+    serve: (routes) => void server.on('request', getRequestListener(routes.fetch, { overrideGlobalObjects: false })),
     async close() {
       const closed = once(server.close(), 'close');
       onDrained = () => server.closeAllConnections();

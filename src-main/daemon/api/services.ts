@@ -7,6 +7,7 @@ import type { Memory } from '../memory/memory.ts';
 import type { Guarded } from '../privacy/privacy.ts';
 import type { Runtime } from '../runtime/context.ts';
 import type { Host } from '../runtime/host.ts';
+import type { Sync } from '../sync/sync.ts';
 import type { UpkeepContext } from '../upkeep/context.ts';
 import type { Upkeep } from '../upkeep/upkeep.ts';
 import type { AnchoringContext } from '../watcher/anchors/anchoring.ts';
@@ -20,11 +21,12 @@ export interface Services extends Runtime, Guarded {
   auth: Auth;
   capture: Capture;
   upkeep: Upkeep;
+  sync: Sync;
   memory: Memory;
   code: Code;
   harness: Harness;
   connector: Connector;
   prober: Prober;
   startedAt: string;
-  port(): number;
+  port: number;
 }

@@ -4,6 +4,7 @@ import { MINUTE, toIso } from '../../base/clock.ts';
 import type { TaskScope } from '../harness/context.ts';
 import type { View } from '../harness/vault/view.ts';
 import { type ProjectRow, projectById } from '../store/projects/projects.ts';
+import type { Synchronous } from '../store/store.ts';
 import type { Services } from './services.ts';
 
 // A task that declares no gate still sees no session that is under way.
@@ -24,12 +25,27 @@ export function taskProject({ store, projects }: Services, caller: { task?: Task
   return project;
 }
 
-export function taskView(services: Services, caller: { task?: TaskScope }): View {
+/** Lends `work` the vault as the calling run may see it. */
+export function withTaskView<Result>(
+  services: Services,
+  caller: { task?: TaskScope },
+  work: (view: View) => Synchronous<Result>,
+): Result {
   const { store, clock, projects, withholding } = services;
   const run = taskOf(caller);
-  const { id, grove, root } = taskProject(services, caller);
+  const { id, grove: name, root } = taskProject(services, caller);
   const settledBefore = run.settledBefore ?? toIso(clock.now() - DEFAULT_IDLE_MS);
   const isWithheld = (sessionId: string): boolean => withholding.isSessionWithheld(sessionId);
   const isExcluded = (file: string): boolean => projects.isExcluded(join(root, file));
-  return { grove: store.grove(grove), run, projectId: id, settledBefore, isWithheld, isExcluded };
+  return store.withGrove<Result>(name, (grove) =>
+    work({ grove, run, projectId: id, settledBefore, isWithheld, isExcluded }),
+  );
+}
+
+/** A handler whose whole work is one step in the calling run's view. */
+export function inTaskView<Input, Result>(
+  services: Services,
+  work: (view: View, input: Input) => Synchronous<Result>,
+): (input: Input, caller: { task?: TaskScope }) => Result {
+  return (input, caller) => withTaskView<Result>(services, caller, (view) => work(view, input));
 }

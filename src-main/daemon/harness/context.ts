@@ -18,6 +18,7 @@ export interface HarnessContext extends Runtime {
   withholding: Withholding;
   /** The folder of the built-in definitions. */
   builtInTasks: string;
-  /** Runs an operation through the dispatcher, in the role `harness`. */
-  callTool(operation: string, input: unknown, scope: TaskScope, signal: AbortSignal): Promise<unknown>;
 }
+
+/** Runs an operation through the dispatcher, in the role `harness`. */
+export type CallTool = (operation: string, input: unknown, scope: TaskScope, signal: AbortSignal) => Promise<unknown>;

@@ -1,5 +1,6 @@
 // The harness runs background tasks through a model. It offers their definitions, triggers, runs, models and skills.
-import type { HarnessContext } from './context.ts';
+
+import type { CallTool, HarnessContext } from './context.ts';
 import { createTaskRegistry, type TaskRegistry } from './definitions/registry.ts';
 import { createModels, type Models } from './models/models.ts';
 import { createRunner, type Runner } from './run/runner.ts';
@@ -13,6 +14,8 @@ export interface Harness {
   runner: Runner;
   triggers: Triggers;
   skills: Skills;
+  /** No task runs before this. */
+  start(callTool: CallTool): void;
   close(): Promise<void>;
 }
 
@@ -28,6 +31,10 @@ export function createHarness(context: HarnessContext): Harness {
     runner,
     triggers,
     skills,
+    start(callTool) {
+      runner.open(callTool);
+      triggers.start();
+    },
     async close() {
       triggers.close();
       skills.close();

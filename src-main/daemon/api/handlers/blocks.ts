@@ -5,8 +5,7 @@ import type { Claim } from '../../watcher/blocks/writer.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
-import { callerTree } from './caller-tree.ts';
-import { callerPath, oneProject } from './scope.ts';
+import { callerPath, callerTree, oneProject } from './scope.ts';
 
 export function blockHandlers(services: Services): Handlers<keyof typeof blockOperations> {
   const { blocks } = services.code;

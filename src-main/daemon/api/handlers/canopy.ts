@@ -2,26 +2,31 @@ import { dirname, isAbsolute } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { canopyOperations } from '../../../../src-shared/operations/canopy.ts';
 import type { Output } from '../../../../src-shared/operations/index.ts';
+import { INSIGHT_KINDS } from '../../../../src-shared/operations/insights.ts';
 import { toIso } from '../../../base/clock.ts';
 import { openWorkspace, visibleEntries, type Workspace } from '../../harness/code/workspace.ts';
 import { turnsChanging } from '../../memory/search/file-history.ts';
 import { sessionHead } from '../../store/memory/digests.ts';
 import { listSpores } from '../../store/memory/spores.ts';
 import type { ProjectRow } from '../../store/projects/projects.ts';
-import type { Grove } from '../../store/store.ts';
+import type { Grove, Synchronous } from '../../store/store.ts';
 import { backlogItem, countBacklog } from '../../store/watcher/backlog.ts';
 import { malformedManifests, treeRow } from '../../store/watcher/canopy.ts';
 import { listEntries, listImporters, readOutline } from '../../store/watcher/canopy-reads.ts';
 import { entryIdAt } from '../../store/watcher/import-links.ts';
+import { indexedAmong } from '../../store/watcher/insights.ts';
+import { changeOf } from '../../store/watcher/recent-changes.ts';
 import { optionsOf } from '../../store/watcher/watches.ts';
 import { judge } from '../../watcher/anchors/freshness.ts';
 import { folderOf, foldersAbove } from '../../watcher/imports/paths.ts';
+import { companionsOf } from '../../watcher/insights/companions.ts';
+import { eventsOf, hotSpots, partnersOf, recordOf } from '../../watcher/insights/file-record.ts';
+import { risksOf } from '../../watcher/insights/risks.ts';
+import { type View, viewOf } from '../../watcher/insights/view.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
-import { callerTree } from './caller-tree.ts';
-import { projectPaths } from './project-files.ts';
-import { callerPath, oneProject } from './scope.ts';
+import { callerPath, callerTree, oneProject, projectPaths } from './scope.ts';
 
 interface Question {
   project?: string;
@@ -57,7 +62,7 @@ function sourceOfFile({ grove, tree, source }: Index, path: string): Index['sour
 
 export function canopyHandlers(services: Services): Handlers<keyof typeof canopyOperations> {
   const { store, clock, projects } = services;
-  const workspaceOf = (project: ProjectRow): Workspace => openWorkspace({ store, projects: projects }, project);
+  const workspaceOf = (project: ProjectRow): Workspace => openWorkspace(services, project);
 
   /** A full path says by itself which worktree is meant. */
   function askedTree(project: ProjectRow, { worktree, file, project: named }: Question, caller: Caller): Tree {
@@ -73,7 +78,7 @@ export function canopyHandlers(services: Services): Handlers<keyof typeof canopy
     return backlog + held > 0 ? `This may be out of date. Files waiting to be indexed: ${backlog + held}.` : null;
   }
 
-  function openIndex(question: Question, caller: Caller): Index {
+  function withIndex<Result>(question: Question, caller: Caller, work: (index: Index) => Synchronous<Result>): Result {
     const project = oneProject(services, question.project, caller);
     const tree = askedTree(project, question, caller);
     const { worktree } = tree;
@@ -83,16 +88,17 @@ export function canopyHandlers(services: Services): Handlers<keyof typeof canopy
     if (caller.role !== 'admin' && projects.isExcluded(worktree)) {
       throw new HyphaError('forbidden', `The user has excluded ${worktree} from Hypha.`);
     }
-    const grove = store.grove(project.grove);
-    if (treeRow(grove, tree)) return { project, grove, tree, source: { worktree, notice: noticeFor(grove, tree) } };
-    const cause = optionsOf(store.state, project.id)?.armed
-      ? 'has not been indexed yet. `hypha watch status` shows how far the watcher is'
-      : 'is not watched, so it has no index. `hypha watch start` begins one';
-    throw new HyphaError('not_found', `${worktree} ${cause}.`);
+    return store.withGrove<Result>(project.grove, (grove) => {
+      if (treeRow(grove, tree))
+        return work({ project, grove, tree, source: { worktree, notice: noticeFor(grove, tree) } });
+      const cause = optionsOf(store.state, project.id)?.armed
+        ? 'has not been indexed yet. `hypha watch status` shows how far the watcher is'
+        : 'is not watched, so it has no index. `hypha watch start` begins one';
+      throw new HyphaError('not_found', `${worktree} ${cause}.`);
+    });
   }
 
-  function findFile(question: Question & { file: string }, caller: Caller): Index & { path: string; id: number } {
-    const index = openIndex(question, caller);
+  function findFile(index: Index, question: { file: string }, caller: Caller): Index & { path: string; id: number } {
     const { project, grove, tree } = index;
     const isInTree = callerTree(services, { ...caller, sessionId: undefined }, project).worktree === tree.worktree;
     const paths = projectPaths(services, isInTree ? caller : { ...caller, cwd: tree.worktree }, project, question.file);
@@ -109,38 +115,88 @@ export function canopyHandlers(services: Services): Handlers<keyof typeof canopy
 
   return {
     canopy_get_entries({ project, worktree, limit, offset, ...filter }, caller) {
-      const index = openIndex({ project, worktree }, caller);
-      const { grove, tree, source } = index;
-      const page = { limit, offset };
-      if (caller.role !== 'harness') return { ...source, ...listEntries(grove, tree, filter, page) };
-      return { ...source, ...visibleEntries(grove, tree, workspaceOf(index.project), filter, page) };
+      return withIndex({ project, worktree }, caller, (index) => {
+        const { grove, tree, source } = index;
+        const page = { limit, offset };
+        if (caller.role !== 'harness') return { ...source, ...listEntries(grove, tree, filter, page) };
+        return { ...source, ...visibleEntries(grove, tree, workspaceOf(index.project), filter, page) };
+      });
     },
     file_outline(question, caller) {
-      const { grove, id, source } = findFile(question, caller);
-      return { ...source, ...readOutline(grove, id) };
+      return withIndex(question, caller, (index) => {
+        const { grove, id, source } = findFile(index, question, caller);
+        return { ...source, ...readOutline(grove, id) };
+      });
     },
     file_importers({ limit, offset, ...question }, caller) {
-      const { project, grove, tree, path, source } = findFile(question, caller);
-      const { importers, total } = listImporters(grove, tree, path, { limit, offset });
-      const hidden = caller.role === 'harness' ? importers.filter(workspaceOf(project).isHidden) : [];
-      return { ...source, path, importers: importers.filter((file) => !hidden.includes(file)), total };
+      return withIndex(question, caller, (index) => {
+        const { project, grove, tree, path, source } = findFile(index, question, caller);
+        const { importers, total } = listImporters(grove, tree, path, { limit, offset });
+        const hidden = caller.role === 'harness' ? importers.filter(workspaceOf(project).isHidden) : [];
+        return { ...source, path, importers: importers.filter((file) => !hidden.includes(file)), total };
+      });
     },
     canopy_file(question, caller) {
-      const file = findFile(question, caller);
-      const { project, grove, tree, path, id, source } = file;
-      const { importers, total } = listImporters(grove, tree, path, { limit: MOST_LISTED, offset: 0 });
-      const spores = listSpores(grove, { project_id: project.id, status: 'active', files: [path] }, MOST_LISTED);
-      return {
-        ...source,
-        ...readOutline(grove, id),
-        importers,
-        importer_count: total,
-        sessions: sessionsChanging(file, path),
-        spores: spores.map(({ id, type, content }) => {
-          const { freshness, warning } = judge(grove, tree, id);
-          return { id, type, content, freshness, warning };
-        }),
-      };
+      return withIndex(question, caller, (index) => {
+        const file = findFile(index, question, caller);
+        const { project, grove, tree, path, id, source } = file;
+        const { importers, total } = listImporters(grove, tree, path, { limit: MOST_LISTED, offset: 0 });
+        const spores = listSpores(grove, { project_id: project.id, status: 'active', files: [path] }, MOST_LISTED);
+        return {
+          ...source,
+          ...readOutline(grove, id),
+          importers,
+          importer_count: total,
+          sessions: sessionsChanging(file, path),
+          spores: spores.map(({ id, type, content }) => {
+            const { freshness, warning } = judge(grove, tree, id);
+            return { id, type, content, freshness, warning };
+          }),
+        };
+      });
     },
+  };
+}
+
+// The list goes into a model's context, and a shared module can have hundreds of tests.
+const MOST_TESTS = 50;
+
+export function insightHandlers(services: Services): Pick<Handlers, 'file_risks' | 'hot_spots'> {
+  const { store, projects } = services;
+
+  /** `work` gets no view of a worktree that is excluded or not indexed. */
+  function withInsights<Result>(
+    input: { project?: string; worktree?: string },
+    caller: Caller,
+    work: (project: ProjectRow, view?: View) => Synchronous<Result>,
+  ): Result {
+    const project = oneProject(services, input.project, caller);
+    const tree = callerTree(services, caller, project, input.worktree ?? input.project);
+    if (projects.isExcluded(tree.worktree)) return work(project);
+    return store.withGrove<Result>(project.grove, (grove) => work(project, viewOf(services, grove, tree)));
+  }
+
+  return {
+    file_risks(input, caller) {
+      return withInsights(input, caller, (project, view) => {
+        if (!view)
+          throw new HyphaError('not_found', `${project.name} is not indexed here yet. See \`hypha watch status\`.`);
+        const { db, tree, now } = view;
+        const isKnown = (name: string): boolean =>
+          indexedAmong(db, tree, [name]).length > 0 || !!changeOf(db, tree.id, name);
+        const path = projectPaths(services, caller, project, input.file).find(isKnown);
+        if (!path) throw new HyphaError('not_found', `"${input.file}" is not in the index of ${tree.worktree}.`);
+        return {
+          path,
+          ...recordOf(eventsOf(view, path), now),
+          tests: companionsOf(db, tree, path).slice(0, MOST_TESTS),
+          changes_with: partnersOf(view, path),
+          risks: risksOf(view, { path, changedToo: () => false }, INSIGHT_KINDS),
+        };
+      });
+    },
+    hot_spots: (input, caller) => ({
+      hot_spots: withInsights(input, caller, (_, view) => (view ? hotSpots(view, input.limit) : [])),
+    }),
   };
 }

@@ -1,36 +1,24 @@
 import type { Output } from '../../../../src-shared/operations/index.ts';
+import { readLogLines } from '../../../base/log-reader.ts';
+import { measureUsage } from '../../upkeep/retention/usage.ts';
 import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
-import { agentHandlers } from './agents.ts';
-import { backupHandlers } from './backups.ts';
 import { blockHandlers } from './blocks.ts';
-import { canopyHandlers } from './canopy.ts';
-import { codeToolHandlers } from './code-tools.ts';
+import { canopyHandlers, insightHandlers } from './canopy.ts';
 import { doctorHandlers } from './doctor.ts';
-import { doctorFixHandlers } from './doctor-fix.ts';
-import { exchangeHandlers } from './exchange.ts';
-import { fileHistoryHandlers } from './file-history.ts';
-import { groveHandlers } from './groves.ts';
-import { importHandlers } from './import.ts';
+import { exchangeHandlers, importHandlers } from './exchange.ts';
 import { injectionHandlers } from './injection.ts';
-import { insightHandlers } from './insights.ts';
-import { lifecycleHandlers } from './lifecycle.ts';
-import { logHandlers } from './logs.ts';
+import { agentHandlers, lifecycleHandlers, updateHandlers } from './lifecycle.ts';
 import { modelHandlers } from './models.ts';
-import { probeHandlers } from './probe.ts';
-import { projectHandlers } from './projects.ts';
-import { purgeHandlers } from './purge.ts';
-import { readingHandlers } from './reading.ts';
-import { runHandlers } from './runs.ts';
+import { groveHandlers, projectHandlers } from './projects.ts';
 import { knownProject } from './scope.ts';
-import { searchHandlers } from './search.ts';
-import { sessionHandlers } from './sessions.ts';
+import { fileHistoryHandlers, searchHandlers } from './search.ts';
+import { readingHandlers, sessionHandlers } from './sessions.ts';
 import { skillHandlers } from './skills.ts';
 import { sporeHandlers } from './spores.ts';
-import { storageHandlers } from './storage.ts';
-import { taskHandlers } from './tasks.ts';
-import { updateHandlers } from './updates.ts';
-import { vaultToolHandlers } from './vault-tools.ts';
+import { codeToolHandlers, vaultToolHandlers } from './task-tools.ts';
+import { runHandlers, taskHandlers } from './tasks.ts';
+import { backupHandlers, purgeHandlers } from './upkeep.ts';
 import { watchHandlers } from './watch.ts';
 
 /** One handler for each row of the table of operations; the type checker sees to it. */
@@ -56,9 +44,7 @@ export function createHandlers(services: Services): Handlers {
     ...projectHandlers(services),
     ...purgeHandlers(services),
     ...groveHandlers(services),
-    ...doctorFixHandlers(services),
     ...doctorHandlers(services),
-    ...probeHandlers(services),
     ...watchHandlers(services),
     ...canopyHandlers(services),
     ...insightHandlers(services),
@@ -70,8 +56,9 @@ export function createHandlers(services: Services): Handlers {
     ...codeToolHandlers(services),
     ...skillHandlers(services),
     ...backupHandlers(services),
-    ...logHandlers(services),
-    ...storageHandlers(services),
+    logs: (filter) => ({ lines: readLogLines(paths, filter) }),
+    storage: () => measureUsage(paths),
+    prune: () => services.upkeep.retention.prune(),
     alerts({ include_acked, ...page }, caller) {
       const project = (): string | null =>
         store.health.isDamaged(paths.stateDb) ? null : (knownProject(services, caller)?.id ?? null);

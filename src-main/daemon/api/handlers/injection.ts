@@ -13,8 +13,7 @@ import { judge } from '../../watcher/anchors/freshness.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import { LARGEST_PAGE } from '../mcp/tools.ts';
 import type { Services } from '../services.ts';
-import { callerTree } from './caller-tree.ts';
-import { callerPath, namedProject, oneProject } from './scope.ts';
+import { callerPath, callerTree, namedProject, oneProject } from './scope.ts';
 
 // In characters. A page of pins goes into a model's context whole, and this holds the longest spore.
 const ROOM_FOR_PINS = 20_000;
@@ -47,12 +46,13 @@ export function injectionHandlers(
       const { enabled, max_bytes } = injectionSettings(config.current(), project.id).prompt;
       const notice = silenceIn(folder) ?? (enabled ? null : 'Notes for prompts are switched off in this project.');
       if (notice) return { notes: [], text: '', notice };
-      const grove = store.grove(project.grove);
-      const { worktree, branch } = projects.place(folder);
-      const tree = treeAt(grove, { project_id: project.id, worktree });
-      const notes = memory.recall.notesFor({ grove, tree, branch, prompt: cleanMessage(prompt), asker: null });
-      const { text, items } = composeBlock(notes, max_bytes, clock.now());
-      return { notes: items.map((item) => recalledItem.parse(item)), text, notice };
+      return store.withGrove(project.grove, (grove) => {
+        const { worktree, branch } = projects.place(folder);
+        const tree = treeAt(grove, { project_id: project.id, worktree });
+        const notes = memory.recall.notesFor({ grove, tree, branch, prompt: cleanMessage(prompt), asker: null });
+        const { text, items } = composeBlock(notes, max_bytes, clock.now());
+        return { notes: items.map((item) => recalledItem.parse(item)), text, notice };
+      });
     },
     briefing(input, caller) {
       const { project, folder } = locate(input.project, caller);
@@ -60,27 +60,26 @@ export function injectionHandlers(
       if (!settings.briefing.enabled || silenceIn(folder)) return { text: '', items: [], pins: NO_PINS, settings };
       const { worktree, branch } = projects.place(folder);
       const place = { project_id: project.id, worktree, branch };
-      const { text, items, pins } = memory.briefer.forNewSession(
-        store.grove(project.grove),
-        place,
-        briefingLimit(settings),
+      const { text, items, pins } = store.withGrove(project.grove, (grove) =>
+        memory.briefer.forNewSession(grove, place, briefingLimit(settings)),
       );
       return { text, items: items.map((item) => recalledItem.parse(item)), pins, settings };
     },
     read_pins({ project: named, offset }, caller) {
       const project = oneProject(services, named, caller);
-      const grove = store.grove(project.grove);
-      const tree = callerTree(services, caller, project, named);
-      const found = listPins(grove, project.id, LARGEST_PAGE + 1, offset);
-      let room = ROOM_FOR_PINS;
-      const page = found.slice(0, LARGEST_PAGE).filter(({ content }, index) => {
-        room -= content.length;
-        return room >= 0 || index === 0;
+      return store.withGrove(project.grove, (grove) => {
+        const tree = callerTree(services, caller, project, named);
+        const found = listPins(grove, project.id, LARGEST_PAGE + 1, offset);
+        let room = ROOM_FOR_PINS;
+        const page = found.slice(0, LARGEST_PAGE).filter(({ content }, index) => {
+          room -= content.length;
+          return room >= 0 || index === 0;
+        });
+        return {
+          pins: page.map(({ id, content }) => ({ id, content, warning: judge(grove, tree, id).warning })),
+          next_offset: found.length > page.length ? offset + page.length : null,
+        };
       });
-      return {
-        pins: page.map(({ id, content }) => ({ id, content, warning: judge(grove, tree, id).warning })),
-        next_offset: found.length > page.length ? offset + page.length : null,
-      };
     },
     async injection_set({ kind, project: given, ...changes }, caller) {
       const { project } = locate(given, caller);
@@ -94,7 +93,7 @@ export function injectionHandlers(
     injections({ session_id }) {
       const project = registry.projectOf(session_id);
       if (!project) throw new HyphaError('not_found', `There is no session ${session_id}.`);
-      return { injections: listInjections(store.grove(project.grove), session_id) };
+      return { injections: store.withGrove(project.grove, (grove) => listInjections(grove, session_id)) };
     },
   };
 }

@@ -1,15 +1,20 @@
 import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
+import type { GroveSummary, groveOperations } from '../../../../src-shared/operations/groves.ts';
 import type { Project, projectOperations } from '../../../../src-shared/operations/projects.ts';
+import { folderBytes } from '../../../base/disk-usage.ts';
 import { realPath } from '../../projects/checkout.ts';
 import { UNPLACED } from '../../projects/directory.ts';
 import { setExcluded } from '../../projects/exclusion.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import { projectTotals } from '../../store/capture/timeline.ts';
+import { limitGrove, providersOfGrove } from '../../store/projects/grove-limits.ts';
 import { listProjects, type ProjectRow, projectById } from '../../store/projects/projects.ts';
 import { projectPowerStates } from '../../watcher/awake-projects.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
+import { requireProvider } from './models.ts';
 import { callerPath, namedProject } from './scope.ts';
 
 export function projectHandlers(services: Services): Handlers<keyof typeof projectOperations> {
@@ -97,5 +102,33 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
       await changes.deleteSessions(unique);
       return { deleted_sessions: unique.length };
     },
+  };
+}
+
+export function groveHandlers(services: Services): Handlers<keyof typeof groveOperations> {
+  const { store, paths, upkeep } = services;
+
+  async function groves(): Promise<{ groves: GroveSummary[] }> {
+    const projects = listProjects(store.state).filter((project) => project.id !== UNPLACED.id);
+    const summaries = store.groveNames().map(async (name) => ({
+      name,
+      project_count: projects.filter((project) => project.grove === name).length,
+      providers: providersOfGrove(store.state, name),
+      bytes: await folderBytes(join(paths.groves, name)),
+    }));
+    return { groves: await Promise.all(summaries) };
+  }
+
+  return {
+    groves,
+    groves_create: ({ name }) => upkeep.changes.createGrove(name).then(groves),
+    groves_rename: ({ name, to }) => upkeep.changes.renameGrove(name, to).then(groves),
+    groves_limit({ name, providers, any }) {
+      upkeep.changes.requireGrove(name);
+      for (const provider of providers) requireProvider(services, provider);
+      limitGrove(store.state, name, any ? null : [...new Set(providers)]);
+      return groves();
+    },
+    groves_remove: ({ name }) => upkeep.changes.removeGrove(name).then(groves),
   };
 }

@@ -1,11 +1,16 @@
+import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { expandHome, userHome } from '../../../base/paths.ts';
+import { pathNamer } from '../../memory/digest/files.ts';
+import { findCheckout, realPath } from '../../projects/checkout.ts';
 import { UNPLACED } from '../../projects/directory.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import { sessionRow } from '../../store/capture/sessions.ts';
 import { grovesBeingLeft } from '../../store/db/journal.ts';
 import { type ProjectRow, projectById } from '../../store/projects/projects.ts';
-import type { Grove } from '../../store/store.ts';
+import type { Grove, Synchronous } from '../../store/store.ts';
+import type { Tree } from '../../watcher/tick.ts';
 import type { Caller } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { taskProject } from '../task-scope.ts';
@@ -126,9 +131,47 @@ export function oneProject(services: Services, named: string | undefined, caller
 }
 
 /** Reads from the project's grove (or both, while it moves), from one grove, or from every grove. */
-export function readGroves<Result>(services: Services, scope: Scope, read: (grove: Grove) => Result): Result[] {
-  if (!scope) return eachGrove(services, read);
+export function readGroves<Result>(
+  services: Services,
+  scope: Scope,
+  read: (grove: Grove) => Synchronous<Result>,
+): Result[] {
+  if (!scope) return eachGrove<Result>(services, read);
   const { store } = services;
   const left = scope.id === undefined ? [] : grovesBeingLeft(store.state, scope.id);
-  return [scope.grove, ...left].map((name) => read(store.grove(name)));
+  return [scope.grove, ...left].map((name) => store.withGrove<Result>(name, read));
+}
+
+/** The project's worktree that a call names, else that of the caller's session or folder, else the main one. */
+export function callerTree(services: Services, caller: Caller, project: ProjectRow, named?: string): Tree {
+  const { store, projects } = services;
+  const namedFolder = named && !projectById(store.state, named) ? callerPath(services, caller, named) : undefined;
+  const { sessionId } = caller;
+  const session = sessionId ? store.withGrove(project.grove, (grove) => sessionRow(grove, sessionId)) : undefined;
+  const folder = [namedFolder, session?.worktree, caller.cwd].find(
+    (candidate) => candidate && projects.find(candidate)?.id === project.id,
+  );
+  return { projectId: project.id, worktree: (folder && findCheckout(realPath(folder))?.worktree) || project.root };
+}
+
+/**
+ * What a caller may mean by a file, as paths from the project's root, the likeliest first. A relative path starts
+ * from the caller's folder or from the root, and one that exists goes before one that does not.
+ */
+export function projectPaths(
+  services: Services,
+  caller: Caller,
+  project: ProjectRow,
+  file: string,
+): [string, ...string[]] {
+  const { root } = project;
+  const cwd = caller.cwd && services.projects.find(caller.cwd)?.id === project.id ? caller.cwd : root;
+  const worktree = findCheckout(realPath(cwd))?.worktree ?? root;
+  const path = expandHome(file, userHome(services.env));
+  const places = [resolve(cwd, path), resolve(worktree, path)];
+  const [likeliest, ...others] = [...places.filter((place) => existsSync(place)), ...places]
+    .map(pathNamer({ root, worktree, cwd }))
+    .filter((name) => !isAbsolute(name));
+  if (!likeliest) throw new HyphaError('invalid_input', `"${file}" is not a file inside the project ${project.name}.`);
+  return [likeliest, ...others];
 }

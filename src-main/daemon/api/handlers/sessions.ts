@@ -5,23 +5,35 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Session, sessionOperations } from '../../../../src-shared/operations/sessions.ts';
 import { unlessMissing } from '../../../base/files.ts';
 import { AGENTS } from '../../agents/agents.ts';
+import { type Digest, digestOf } from '../../memory/digest/digest.ts';
+import { handoffText } from '../../memory/digest/handoff.ts';
+import { readTurns } from '../../memory/digest/reading.ts';
+import { localFolder, resumeCommand } from '../../memory/digest/resume.ts';
+import { uncommittedIn } from '../../memory/digest/uncommitted.ts';
 import { realPath } from '../../projects/checkout.ts';
+import { withProject } from '../../projects/project-grove.ts';
 import { sessionRemarks } from '../../store/capture/remarks.ts';
 import * as timeline from '../../store/capture/timeline.ts';
-import type { Grove } from '../../store/store.ts';
-import type { Handlers } from '../dispatcher.ts';
+import { askedSessions, type SessionHead, sessionHead, sessionInTurn } from '../../store/memory/digests.ts';
+import type { ProjectRow } from '../../store/projects/projects.ts';
+import type { Grove, Synchronous } from '../../store/store.ts';
+import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
-import { callerPath, readGroves, scopedProject } from './scope.ts';
+import { assertVisible, callerPath, oneProject, readGroves, scopedProject } from './scope.ts';
+
+const noSession = (id: string): HyphaError => new HyphaError('not_found', `There is no session with id "${id}".`);
 
 export function sessionHandlers(services: Services): Handlers<Exclude<keyof typeof sessionOperations, 'read_session'>> {
   const { store, registry, withholding } = services;
 
-  function findSession(id: string): { grove: Grove; session: Session } {
+  function withSession<Result>(id: string, work: (grove: Grove, session: Session) => Synchronous<Result>): Result {
     const project = registry.projectOf(id);
-    const grove = project && store.grove(project.grove);
-    const session = grove && timeline.sessionSummary(grove, id);
-    if (!grove || !session) throw new HyphaError('not_found', `There is no session with id "${id}".`);
-    return { grove, session };
+    if (!project) throw noSession(id);
+    return store.withGrove<Result>(project.grove, (grove) => {
+      const session = timeline.sessionSummary(grove, id);
+      if (!session) throw noSession(id);
+      return work(grove, session);
+    });
   }
 
   return {
@@ -50,33 +62,37 @@ export function sessionHandlers(services: Services): Handlers<Exclude<keyof type
       return { agents: values('agent') as AgentName[], worktrees: values('worktree'), branches: values('branch') };
     },
     session({ id }) {
-      const { grove, session } = findSession(id);
-      return {
-        session,
-        batches: timeline.sessionBatches(grove, id),
-        activities: timeline.sessionActivities(grove, id),
-        remarks: sessionRemarks(grove, id),
-      };
+      return withSession(id, (grove, session) => {
+        return {
+          session,
+          batches: timeline.sessionBatches(grove, id),
+          activities: timeline.sessionActivities(grove, id),
+          remarks: sessionRemarks(grove, id),
+        };
+      });
     },
     activity({ session_id, id }) {
-      const { grove, session } = findSession(session_id);
-      const row = timeline.activityDetail(grove, session_id, id);
-      if (!row) throw new HyphaError('not_found', `The session has no tool call with id ${id}.`);
-      const input: unknown = JSON.parse(row.input ?? 'null');
-      return {
-        ...row,
-        input,
-        diff: AGENTS[session.agent].diffOf(row.tool_name, input),
-        truncated: row.truncated === 1,
-        output_pruned: row.output_pruned === 1,
-      };
+      return withSession(session_id, (grove, session) => {
+        const row = timeline.activityDetail(grove, session_id, id);
+        if (!row) throw new HyphaError('not_found', `The session has no tool call with id ${id}.`);
+        const input: unknown = JSON.parse(row.input ?? 'null');
+        return {
+          ...row,
+          input,
+          diff: AGENTS[session.agent].diffOf(row.tool_name, input),
+          truncated: row.truncated === 1,
+          output_pruned: row.output_pruned === 1,
+        };
+      });
     },
     attachment({ session_id, id }) {
-      const { grove } = findSession(session_id);
-      const row = timeline.attachmentRow(grove, session_id, id);
+      const [row, folder] = withSession(
+        session_id,
+        (grove) => [timeline.attachmentRow(grove, session_id, id), grove.attachments] as const,
+      );
       if (!row) throw new HyphaError('not_found', `The session has no attachment with id ${id}.`);
       const { file_name, ...attachment } = row;
-      const file = join(grove.attachments, file_name);
+      const file = join(folder, file_name);
       const data = unlessMissing(() => readFileSync(file, 'base64'));
       if (data === null) throw new HyphaError('not_found', `The attachment's file is missing: ${file}`);
       return { ...attachment, data };
@@ -85,6 +101,70 @@ export function sessionHandlers(services: Services): Handlers<Exclude<keyof type
     resume() {
       withholding.resume();
       return { paused_since: null };
+    },
+  };
+}
+
+const newestFirst = (a: { at: string }, b: { at: string }): number => b.at.localeCompare(a.at);
+
+export function readingHandlers(services: Services): Handlers<'session_digest' | 'handoff' | 'read_session'> {
+  const { store, clock, env, projects, registry } = services;
+
+  const isClosedTo = ({ role }: Caller, sessionId: string): boolean =>
+    role !== 'admin' && projects.isSessionExcluded(sessionId);
+
+  function findSession(id: string, caller: Caller): SessionHead {
+    const project = registry.projectOf(id);
+    const session = project && store.withGrove(project.grove, (grove) => sessionHead(grove, id));
+    if (!session) throw noSession(id);
+    assertVisible(services, caller, session.project_id);
+    if (isClosedTo(caller, id)) {
+      throw new HyphaError('forbidden', 'The user has excluded the folder of that session from Hypha.');
+    }
+    return session;
+  }
+
+  function latestOther(project: ProjectRow, { role, sessionId }: Caller): string {
+    const found = readGroves(services, project, (grove) => {
+      const sessions = askedSessions(grove, project.id);
+      const latestBut = (own: string | undefined): (typeof sessions)[number] | undefined =>
+        sessions.find(({ id }) => id !== own && !projects.isSessionExcluded(id));
+      if (sessionId || role === 'admin') return latestBut(sessionId) ?? [];
+      // An agent that does not tell its session is in the middle of a turn, unless it is not captured at all.
+      return latestBut(sessionInTurn(grove, project.id)) ?? latestBut(undefined) ?? [];
+    });
+    const [latest] = found.flat().sort(newestFirst);
+    if (!latest) throw new HyphaError('not_found', `${project.name} has no session to hand off.`);
+    return latest.id;
+  }
+
+  return {
+    session_digest({ session_id }, caller) {
+      const session = findSession(session_id, caller);
+      const { outcome, filesChanged, filesRead } = withProject(
+        store,
+        session.project_id,
+        (grove) => digestOf(grove, session.id) as Digest,
+      );
+      const resume_command = resumeCommand({ ...session, cwd: localFolder(projects, session) });
+      return { outcome, files_changed: filesChanged, files_read: filesRead, resume_command };
+    },
+    async handoff({ session_id, project }, caller) {
+      const id = session_id ?? latestOther(oneProject(services, project, caller), caller);
+      const session = findSession(id, caller);
+      const cwd = localFolder(projects, session);
+      const uncommitted = await uncommittedIn({ env, projects }, cwd, session.branch);
+      // The session may have been moved or deleted while git ran.
+      const { project_id } = findSession(session.id, caller);
+      const text = withProject(store, project_id, (grove) =>
+        handoffText(grove, digestOf(grove, session.id) as Digest, uncommitted, clock.now()),
+      );
+      return { session_id: session.id, text, resume_command: resumeCommand({ ...session, cwd }) };
+    },
+    read_session({ session_id, from, limit }, caller) {
+      const session = findSession(session_id, caller);
+      const turns = withProject(store, session.project_id, (grove) => readTurns(grove, session_id, from, limit));
+      return { title: session.title, agent: session.agent, ...turns };
     },
   };
 }

@@ -1,16 +1,15 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output } from '../../../../src-shared/operations/index.ts';
-import type { Skill, skillOperations } from '../../../../src-shared/operations/skills.ts';
-import { toIso } from '../../../base/clock.ts';
+import type { skillOperations } from '../../../../src-shared/operations/skills.ts';
 import { skillDocument } from '../../harness/skills/document.ts';
-import { draftSkill, longestUnchecked, material } from '../../harness/skills/drafts.ts';
-import { redact } from '../../privacy/redaction/redact.ts';
-import { groveOf } from '../../projects/project-grove.ts';
+import { longestUnchecked, material } from '../../harness/skills/drafts.ts';
+import { decideSkill, proposeSkill, removeSkill, skillWith, verifySkill } from '../../harness/skills/review.ts';
+import { withProject } from '../../projects/project-grove.ts';
 import type { SkillRow } from '../../store/memory/skills.ts';
 import * as rows from '../../store/memory/skills.ts';
 import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
-import { taskProject, taskView } from '../task-scope.ts';
+import { inTaskView, taskProject, withTaskView } from '../task-scope.ts';
 import { oneProject, readGroves, scopedProject } from './scope.ts';
 
 function gistOf({ id, name, status, description, spore_ids }: SkillRow): Output<'skill_draft'> {
@@ -18,34 +17,8 @@ function gistOf({ id, name, status, description, spore_ids }: SkillRow): Output<
 }
 
 export function skillHandlers(services: Services): Handlers<keyof typeof skillOperations> {
-  const { store, clock, alerts } = services;
-  const { present, refresh } = services.harness.skills;
-  const now = (): string => toIso(clock.now());
-
-  function skillWith(id: number): SkillRow {
-    const skill = readGroves(services, undefined, (grove) => rows.findSkill(grove, { id })).find(Boolean);
-    if (skill) return skill;
-    const hint = 'A later draft may have replaced it. `hypha skills` lists them.';
-    throw new HyphaError('not_found', `There is no skill with id ${id}. ${hint}`);
-  }
-
-  function decide({ id, project_id }: SkillRow, status: SkillRow['status']): Skill {
-    rows.setSkillStatus(groveOf(store, project_id), id, status);
-    refresh();
-    return present(skillWith(id));
-  }
-
-  function tell(kind: 'skill_drafted' | 'skill_outdated', skill: SkillRow, news: string, action: string): void {
-    const { id, name, project_id: projectId, project_name } = skill;
-    const suggestedAction = `Read it with \`hypha skills show ${id}\`. ${action}`;
-    alerts.raise({
-      kind,
-      key: String(id),
-      projectId,
-      message: `${name}, for ${project_name}: ${news}`,
-      suggestedAction,
-    });
-  }
+  const { store } = services;
+  const { present } = services.harness.skills;
 
   return {
     skills({ status, ...named }, caller) {
@@ -55,53 +28,30 @@ export function skillHandlers(services: Services): Handlers<keyof typeof skillOp
       const draftsFirst = found.flat().sort((a, b) => isDraft(b) - isDraft(a));
       return { skills: draftsFirst.map(present) };
     },
-    skill: ({ id }) => present(skillWith(id)),
-    skill_approve: ({ id }) => decide(skillWith(id), 'approved'),
-    skill_reject({ id }) {
-      const skill = skillWith(id);
-      if (skill.status !== 'approved') return decide(skill, 'rejected');
-      throw new HyphaError('conflict', `Skill ${id} is approved. \`hypha skills remove ${id}\` takes it away.`);
-    },
-    skill_remove({ id }) {
-      rows.deleteSkill(groveOf(store, skillWith(id).project_id), id);
-      return { removed: id, kept: refresh() };
-    },
+    skill: ({ id }) => present(skillWith(services, id)),
+    skill_approve: ({ id }) => decideSkill(services, id, 'approved'),
+    skill_reject: ({ id }) => decideSkill(services, id, 'rejected'),
+    skill_remove: ({ id }) => removeSkill(services, id),
     read_skill({ name, project }, caller) {
-      const { id, grove, name: projectName } = oneProject(services, project, caller);
-      const approved = rows.listSkills(store.grove(grove), { project_id: id, status: 'approved' });
+      const { id, name: projectName } = oneProject(services, project, caller);
+      const approved = withProject(store, id, (grove) =>
+        rows.listSkills(grove, { project_id: id, status: 'approved' }),
+      );
       const skill = approved.find((each) => each.name === name);
       if (skill) return { name, text: skillDocument(skill), concern: skill.concern };
       const names = approved.map((each) => each.name).join(', ') || 'none';
       throw new HyphaError('not_found', `${projectName} has no approved skill named ${name}. It has: ${names}.`);
     },
-    skill_list(_input, caller) {
-      const { grove, projectId } = taskView(services, caller);
-      return { skills: rows.listSkills(grove, { project_id: projectId }).map(gistOf) };
-    },
+    skill_list: inTaskView(services, ({ grove, projectId }) => ({
+      skills: rows.listSkills(grove, { project_id: projectId }).map(gistOf),
+    })),
     skill_material: ({ limit }, caller) => ({
-      spores: material(taskView(services, caller), taskProject(services, caller).root, limit),
+      spores: withTaskView(services, caller, (view) => material(view, taskProject(services, caller).root, limit)),
     }),
-    skills_to_verify: ({ limit }, caller) => ({
-      skills: longestUnchecked(taskView(services, caller), limit).map((skill) => ({
-        ...gistOf(skill),
-        body: skill.body,
-      })),
-    }),
-    skill_verify({ id, concern: text }, caller) {
-      const { grove, projectId } = taskView(services, caller);
-      const skill = rows.findSkill(grove, { id, project_id: projectId, status: 'approved' });
-      if (!skill) throw new HyphaError('not_found', `This project has no approved skill with id ${id}.`);
-      const concern = text ? redact(text) : null;
-      rows.markVerified(grove, id, concern, now());
-      if (concern) tell('skill_outdated', skill, concern, 'Approve its revision if there is one, or remove it.');
-      else alerts.resolve('skill_outdated', String(id));
-      return { id };
-    },
-    skill_draft(input, caller) {
-      const skill = skillWith(draftSkill(taskView(services, caller), input, now()));
-      if (skill.status === 'draft') tell('skill_drafted', skill, skill.description, 'Then approve or reject it.');
-      refresh();
-      return gistOf(skill);
-    },
+    skills_to_verify: inTaskView(services, (view, { limit }) => ({
+      skills: longestUnchecked(view, limit).map((skill) => ({ ...gistOf(skill), body: skill.body })),
+    })),
+    skill_verify: inTaskView(services, (view, input) => verifySkill(services, view, input)),
+    skill_draft: inTaskView(services, (view, input) => gistOf(proposeSkill(services, view, input))),
   };
 }

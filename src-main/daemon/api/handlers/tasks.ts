@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output } from '../../../../src-shared/operations/index.ts';
+import type { RunDetail, runOperations } from '../../../../src-shared/operations/runs.ts';
 import type { Task, taskOperations } from '../../../../src-shared/operations/tasks.ts';
 import { TASK_TOOLS } from '../../../../src-shared/task-tools.ts';
 import { toIso } from '../../../base/clock.ts';
@@ -16,9 +17,12 @@ import { renamed, scaffold } from '../../harness/definitions/scaffold.ts';
 import { nextDue } from '../../harness/definitions/schedule.ts';
 import type { TaskStatus } from '../../harness/triggers/task-status.ts';
 import { offReason } from '../../harness/triggers/triggers.ts';
+import type { Db } from '../../store/db/database.ts';
+import { checkpointOf, failedItemsOf, phaseRunsOf, writesOf } from '../../store/harness/run-phases.ts';
+import { listRuns, runById } from '../../store/harness/runs.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
-import { callerPath, scopedProject } from './scope.ts';
+import { callerPath, oneProject, readGroves, scopedProject } from './scope.ts';
 
 type Outlook = Pick<Task, 'next_run_at' | 'idle_reason'>;
 
@@ -39,7 +43,7 @@ export function taskHandlers(services: Services): Handlers<keyof typeof taskOper
     );
   }
 
-  function outlook({ name, definition }: TaskEntry, standings: TaskStatus[]): Outlook {
+  function outlook({ name, definition }: TaskEntry, statuses: TaskStatus[]): Outlook {
     const never = (idle_reason: string | null): Outlook => ({ next_run_at: null, idle_reason });
     if (!definition) return never('Its file has a mistake.');
     const { schedule } = definition.triggers;
@@ -48,11 +52,11 @@ export function taskHandlers(services: Services): Handlers<keyof typeof taskOper
     if (off()) return never(off());
 
     // Among several projects there is always one asleep, whose missed time says nothing of the next run.
-    const relevant = standings.filter(({ awake, hold }) => awake || hold || standings.length === 1);
+    const relevant = statuses.filter(({ awake, hold }) => awake || hold || statuses.length === 1);
     const now = clock.now();
     const times = relevant.flatMap(({ nextAt }) => nextAt ?? []);
     const next = times.length > 0 ? Math.min(...times) : schedule ? nextDue(schedule, now) : null;
-    const asleep = schedule !== undefined && !definition.isDefault && !standings.some(({ awake }) => awake);
+    const asleep = schedule !== undefined && !definition.isDefault && !statuses.some(({ awake }) => awake);
     const held = relevant.find(({ hold }) => hold)?.hold?.reason;
     return {
       next_run_at: next === null ? null : toIso(next),
@@ -62,11 +66,11 @@ export function taskHandlers(services: Services): Handlers<keyof typeof taskOper
 
   function describe(entry: TaskEntry, all: TaskStatus[]): Task {
     const { name, source, file, definition = null, problems } = entry;
-    const standings = all.filter(({ task }) => task === definition);
-    const runs = standings.flatMap(({ lastRun }) => lastRun ?? []);
+    const statuses = all.filter(({ task }) => task === definition);
+    const runs = statuses.flatMap(({ lastRun }) => lastRun ?? []);
     const [last_run = null] = runs.sort((a, b) => b.started_at.localeCompare(a.started_at));
     const enabled = registry.isEnabled(name);
-    return { name, source, file, enabled, definition, problems, ...outlook(entry, standings), last_run };
+    return { name, source, file, enabled, definition, problems, ...outlook(entry, statuses), last_run };
   }
 
   function copyOf(original: string, name: string): string {
@@ -97,11 +101,11 @@ export function taskHandlers(services: Services): Handlers<keyof typeof taskOper
     tasks(scope, caller) {
       const entries = registry.list();
       const project = scope.all ? undefined : scopedProject(services, { ...scope, all: false }, caller);
-      const standings = triggers.statuses(
+      const statuses = triggers.statuses(
         entries.flatMap(({ definition }) => definition ?? []),
         project,
       );
-      return { tasks: entries.map((entry) => describe(entry, standings)), off_reason: off(), folder: paths.tasks };
+      return { tasks: entries.map((entry) => describe(entry, statuses)), off_reason: off(), folder: paths.tasks };
     },
     async tasks_new({ name, from }) {
       const file = join(paths.tasks, `${name}.yaml`);
@@ -138,5 +142,53 @@ export function taskHandlers(services: Services): Handlers<keyof typeof taskOper
         lists: Object.fromEntries(Array.from(listsOf(tool), ([name, fields = []]) => [name, fields])),
       })),
     }),
+  };
+}
+
+function detailIn(grove: Db, id: number): RunDetail | undefined {
+  const summary = runById(grove, id);
+  if (!summary) return undefined;
+  const results = [...checkpointOf(grove, id)].flatMap(([phase, { result }]) =>
+    result === null ? [] : [[phase, JSON.parse(result)]],
+  );
+  return {
+    ...summary,
+    phases: phaseRunsOf(grove, id),
+    results: Object.fromEntries(results),
+    writes: writesOf(grove, id).map(({ id, output, ...write }) => ({ ...write, input: JSON.parse(write.input) })),
+    failed_items: failedItemsOf(grove, id),
+  };
+}
+
+export function runHandlers(services: Services): Handlers<keyof typeof runOperations> {
+  const { runner } = services.harness;
+
+  function detail(id: number): RunDetail {
+    const found = readGroves(services, undefined, (grove) => detailIn(grove, id)).find(Boolean);
+    if (!found) throw new HyphaError('not_found', `There is no run with id ${id}. \`hypha runs\` lists them.`);
+    return found;
+  }
+
+  return {
+    async tasks_run({ name, project, dry_run, wait }, caller) {
+      const projectId = oneProject(services, project, caller).id;
+      const { runId, ended } = runner.start({ task: name, projectId, trigger: 'manual', dryRun: dry_run });
+      if (wait) await ended;
+      return detail(runId);
+    },
+    runs({ task, limit, ...named }, caller) {
+      const scope = scopedProject(services, named, caller);
+      const pages = readGroves(services, scope, (grove) => listRuns(grove, { task, projectId: scope?.id }, limit));
+      const newestFirst = pages.flatMap(({ runs }) => runs).sort((a, b) => b.id - a.id);
+      return { runs: newestFirst.slice(0, limit), total: pages.reduce((sum, { total }) => sum + total, 0) };
+    },
+    runs_show: ({ id }) => detail(id),
+    async runs_cancel({ id }) {
+      const { status, resumable } = detail(id);
+      if (status !== 'running' && !resumable)
+        throw new HyphaError('conflict', `That run has already ended: ${status}.`);
+      await runner.cancel(id);
+      return detail(id);
+    },
   };
 }

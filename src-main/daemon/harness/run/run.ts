@@ -5,7 +5,7 @@ import { redact } from '../../privacy/redaction/redact.ts';
 import { statusOfRun } from '../../store/harness/runs.ts';
 import { projectById } from '../../store/projects/projects.ts';
 import type { Grove, Store, Synchronous } from '../../store/store.ts';
-import type { HarnessContext, TaskScope } from '../context.ts';
+import type { CallTool, HarnessContext, TaskScope } from '../context.ts';
 import type { Models } from '../models/models.ts';
 import { cancelled, Stop } from './stop.ts';
 
@@ -13,6 +13,7 @@ import { cancelled, Stop } from './stop.ts';
 export interface Run extends Omit<TaskScope, 'readOnly'> {
   context: HarnessContext;
   models: Models;
+  callTool: CallTool;
   definition: TaskDefinition;
   signal: AbortSignal;
   /** Whether the provider has failed a request, through no fault of its content, since the run last started. */
@@ -26,7 +27,7 @@ export interface Run extends Omit<TaskScope, 'readOnly'> {
   record(work: (grove: Grove) => void): void;
 }
 
-interface RunSetup extends Pick<Run, 'models' | 'definition' | 'runId' | 'projectId' | 'dryRun'> {
+interface RunSetup extends Pick<Run, 'callTool' | 'models' | 'definition' | 'runId' | 'projectId' | 'dryRun'> {
   groveName: string;
 }
 

@@ -8,7 +8,7 @@ import * as rows from '../../store/harness/runs.ts';
 import { retrySetAside } from '../../store/harness/strikes.ts';
 import { copyProjectToGrove, type ProjectRow, projectById } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
-import type { HarnessContext } from '../context.ts';
+import type { CallTool, HarnessContext } from '../context.ts';
 import type { TaskRegistry } from '../definitions/registry.ts';
 import type { Models } from '../models/models.ts';
 import { runPhases } from './phases.ts';
@@ -32,6 +32,8 @@ export interface RunOutcome {
 }
 
 export interface Runner {
+  /** Gives runs the way to call their tools. None can start before. */
+  open(callTool: CallTool): void;
   /**
    * One run of a task for a project goes at a time, and an unfinished one is taken up from its checkpoint instead of
    * a new one. Throws if no run can begin. `ended` resolves however the run ends.
@@ -49,6 +51,7 @@ export interface Runner {
 export function createRunner(context: HarnessContext, registry: TaskRegistry, models: Models): Runner {
   const { store, clock, log, events, power, projects } = context;
   const live = new Map<number, { run: Run; ended: Promise<RunOutcome> }>();
+  let callTool: CallTool | undefined;
   let closed = false;
 
   function definitionOf(task: string): TaskDefinition {
@@ -122,6 +125,7 @@ export function createRunner(context: HarnessContext, registry: TaskRegistry, mo
       .find(({ run }) => run.task === task && run.projectId === projectId && run.dryRun === dryRun);
     if (same) return { runId: same.run.runId, ended: same.ended };
 
+    if (!callTool) throw new HyphaError('unavailable', 'Tasks have not been started. `hypha alerts` says why.');
     const definition = definitionOf(task);
     const obstacle = models.obstacle(projectId);
     if (obstacle?.kind === 'off') throw new HyphaError('conflict', obstacle.message);
@@ -134,7 +138,15 @@ export function createRunner(context: HarnessContext, registry: TaskRegistry, mo
       const runId = resumedId ?? rows.insertRun(grove, { ...request, hash, at: toIso(clock.now()) });
       return { runId, resumed: resumedId !== undefined };
     });
-    const run = createRun(context, { models, definition, runId, projectId, dryRun, groveName: project.grove });
+    const run = createRun(context, {
+      models,
+      callTool,
+      definition,
+      runId,
+      projectId,
+      dryRun,
+      groveName: project.grove,
+    });
     // The run begins only once it is in `live`, or a listener to its first change would take it for crashed.
     const ended = Promise.resolve().then(() => execute(run, resumed));
     live.set(runId, { run, ended });
@@ -145,6 +157,9 @@ export function createRunner(context: HarnessContext, registry: TaskRegistry, mo
   eachGrove(context, recover);
 
   return {
+    open(given) {
+      callTool = given;
+    },
     start,
     run: async (request) => start(request).ended,
     async cancel(runId) {

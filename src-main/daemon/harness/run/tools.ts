@@ -72,7 +72,7 @@ export function resultFrom({ result }: PhaseDefinition, input: unknown): unknown
 export async function dispatch({ run, phase }: Execution, name: string, input: unknown): Promise<unknown> {
   const { task, runId, projectId, settledBefore, dryRun } = run;
   const scope = { task, runId, projectId, settledBefore, dryRun, readOnly: phase.readOnly };
-  const answer = await run.context.callTool(toolNamed(name).operationName, input, scope, run.signal);
+  const answer = await run.callTool(toolNamed(name).operationName, input, scope, run.signal);
   if (JSON.stringify(answer).length <= LONGEST_ANSWER) return answer;
   throw new HyphaError('too_large', `${name} gave more than ${LONGEST_ANSWER} characters. Ask for less.`);
 }

@@ -1,0 +1,79 @@
+// A skill's life: a task drafts it, the user approves, rejects or removes it, and a task checks that it still holds.
+
+import { HyphaError } from '../../../../src-shared/errors.ts';
+import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
+import type { Skill } from '../../../../src-shared/operations/skills.ts';
+import { toIso } from '../../../base/clock.ts';
+import { redact } from '../../privacy/redaction/redact.ts';
+import { withProject } from '../../projects/project-grove.ts';
+import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import type { Runtime } from '../../runtime/context.ts';
+import type { SkillRow } from '../../store/memory/skills.ts';
+import * as rows from '../../store/memory/skills.ts';
+import type { View } from '../vault/view.ts';
+import { draftSkill } from './drafts.ts';
+import type { Skills } from './skills.ts';
+
+type Context = Runtime & { harness: { skills: Skills } };
+
+export function skillWith(context: Runtime, id: number): SkillRow {
+  const skill = eachGrove(context, (grove) => rows.findSkill(grove, { id })).find(Boolean);
+  if (skill) return skill;
+  const hint = 'A later draft may have replaced it. `hypha skills` lists them.';
+  throw new HyphaError('not_found', `There is no skill with id ${id}. ${hint}`);
+}
+
+function tell(
+  { alerts }: Runtime,
+  kind: 'skill_drafted' | 'skill_outdated',
+  skill: SkillRow,
+  news: string,
+  action: string,
+): void {
+  const { id, name, project_id: projectId, project_name } = skill;
+  const suggestedAction = `Read it with \`hypha skills show ${id}\`. ${action}`;
+  alerts.raise({
+    kind,
+    key: String(id),
+    projectId,
+    message: `${name}, for ${project_name}: ${news}`,
+    suggestedAction,
+  });
+}
+
+export function decideSkill(context: Context, id: number, status: 'approved' | 'rejected'): Skill {
+  const { skills } = context.harness;
+  const skill = skillWith(context, id);
+  if (status === 'rejected' && skill.status === 'approved') {
+    throw new HyphaError('conflict', `Skill ${id} is approved. \`hypha skills remove ${id}\` takes it away.`);
+  }
+  withProject(context.store, skill.project_id, (grove) => rows.setSkillStatus(grove, id, status));
+  skills.refresh();
+  return skills.present(skillWith(context, id));
+}
+
+export function removeSkill(context: Context, id: number): Output<'skill_remove'> {
+  withProject(context.store, skillWith(context, id).project_id, (grove) => rows.deleteSkill(grove, id));
+  return { removed: id, kept: context.harness.skills.refresh() };
+}
+
+export function verifySkill(
+  context: Context,
+  { grove, projectId }: View,
+  { id, concern: text }: ParsedInput<'skill_verify'>,
+): Output<'skill_verify'> {
+  const skill = rows.findSkill(grove, { id, project_id: projectId, status: 'approved' });
+  if (!skill) throw new HyphaError('not_found', `This project has no approved skill with id ${id}.`);
+  const concern = text ? redact(text) : null;
+  rows.markVerified(grove, id, concern, toIso(context.clock.now()));
+  if (concern) tell(context, 'skill_outdated', skill, concern, 'Approve its revision if there is one, or remove it.');
+  else context.alerts.resolve('skill_outdated', String(id));
+  return { id };
+}
+
+export function proposeSkill(context: Context, view: View, input: ParsedInput<'skill_draft'>): SkillRow {
+  const skill = skillWith(context, draftSkill(view, input, toIso(context.clock.now())));
+  if (skill.status === 'draft') tell(context, 'skill_drafted', skill, skill.description, 'Then approve or reject it.');
+  context.harness.skills.refresh();
+  return skill;
+}

@@ -1,0 +1,77 @@
+import { HyphaError } from '../../../../src-shared/errors.ts';
+import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
+import { toIso } from '../../../base/clock.ts';
+import { opening } from '../../memory/digest/excerpt.ts';
+import { shorten } from '../../memory/injection/notes.ts';
+import { sporeText } from '../../memory/spores/spores.ts';
+import type { Guarded } from '../../privacy/privacy.ts';
+import { redact } from '../../privacy/redaction/redact.ts';
+import { withProject } from '../../projects/project-grove.ts';
+import type { Runtime } from '../../runtime/context.ts';
+import { setSummary } from '../../store/capture/sessions.ts';
+import { openToTasks, sessionsAwaitingConsent } from '../../store/harness/session-gate.ts';
+import { listProjects } from '../../store/projects/projects.ts';
+import type { Store } from '../../store/store.ts';
+import { saveDescription } from '../../store/watcher/canopy.ts';
+import type { Tree } from '../../watcher/tick.ts';
+import type { Workspace } from '../code/workspace.ts';
+import { LONGEST_TEXT } from './turns.ts';
+import { tokensToDistil } from './unprocessed.ts';
+import { mayWriteAbout, notReadable, type View } from './view.ts';
+
+// A model may write a paragraph, and a title is one line in a list.
+const LONGEST_TITLE = 120;
+
+export function summariseSession(
+  view: View,
+  { session_id, title, summary }: ParsedInput<'vault_set_summary'>,
+): Output<'vault_set_summary'> {
+  if (!mayWriteAbout(view, session_id)) throw notReadable(`session "${session_id}"`);
+  setSummary(view.grove, session_id, opening(sporeText(title), LONGEST_TITLE), sporeText(summary));
+  return { session_id };
+}
+
+export function describeFile(
+  store: Store,
+  tree: Tree,
+  workspace: Workspace,
+  { file, content_hash, description: text }: ParsedInput<'canopy_describe'>,
+): Output<'canopy_describe'> {
+  const path = workspace.locate(file);
+  const description = shorten(redact(text), Number.POSITIVE_INFINITY);
+  const saved = withProject(store, tree.projectId, (grove) =>
+    saveDescription(grove, tree, { path, content_hash, description }),
+  );
+  if (saved) return { path, description };
+  throw new HyphaError('conflict', `"${path}" has changed or gone since it was listed, so nothing was stored.`);
+}
+
+/** Opens imported sessions to tasks, in one project or in all, and says what distilling them will cost. */
+export function distilHistory(
+  context: Runtime & Guarded,
+  onlyProject: string | undefined,
+  dry_run: boolean,
+): Output<'distil_history'> {
+  const { store, clock, config, projects, withholding } = context;
+  const settledBefore = toIso(clock.now());
+  const backlog = listProjects(store.state)
+    .filter(({ id, root }) => (!onlyProject || id === onlyProject) && !projects.isExcluded(root))
+    .flatMap(({ id: projectId, grove: name }) =>
+      store.withGrove(name, (grove) => {
+        const waiting = sessionsAwaitingConsent(grove, { projectId, settledBefore }, LONGEST_TEXT);
+        const sessions = waiting.filter(({ id }) => !withholding.isSessionWithheld(id));
+        const ids = sessions.map(({ id }) => id);
+        if (!dry_run) openToTasks(grove, ids);
+        return sessions;
+      }),
+    );
+  const { model = null, daily_token_cap } = config.current().harness;
+  return {
+    sessions: backlog.length,
+    turns: backlog.reduce((sum, { turns }) => sum + turns, 0),
+    estimated_tokens: backlog.reduce((sum, session) => sum + tokensToDistil(session), 0),
+    model,
+    daily_token_cap,
+    agreed: !dry_run,
+  };
+}
