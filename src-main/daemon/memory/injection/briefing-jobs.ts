@@ -1,5 +1,6 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { describePinShortfall, NO_PINS, type PinTally } from '../../../../src-shared/pins.ts';
+import { withProjectIfAny } from '../../projects/project-grove.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import type { RecurringJob } from '../../runtime/power/scheduler.ts';
 import { projectsWithPins } from '../../store/memory/pins.ts';
@@ -36,7 +37,10 @@ function tallyPins({ store, config, projects, clock }: MemoryContext, projectId:
   const settings = injectionSettings(config.current(), projectId);
   if (!project || !settings.briefing.enabled || projects.isExcluded(project.root)) return NO_PINS;
   const options = { limit: briefingLimit(settings), now: clock.now() };
-  return writePins(store.grove(project.grove), { projectId, worktree: project.root }, options).pins;
+  return store.withGrove(
+    project.grove,
+    (grove) => writePins(grove, { projectId, worktree: project.root }, options).pins,
+  );
 }
 
 /** What briefings need done between hooks. Each job works only after a change that bears on it. */
@@ -66,8 +70,10 @@ export function briefingJobs(context: MemoryContext, commandBook: CommandBook): 
     if (!changed.sessions) return;
     changed.sessions = false;
     for (const id of eachGrove(context, (grove) => latestProjects(grove, LATEST_SESSIONS)).flat()) {
-      const project = projectById(store.state, id);
-      for (const _ of project ? commandBook.learn(store.grove(project.grove), id) : []) await yieldToEvents();
+      for (const session of withProjectIfAny(store, id, (grove) => commandBook.sessionsToRead(grove, id)) ?? []) {
+        withProjectIfAny(store, id, (grove) => commandBook.learn(grove, session));
+        await yieldToEvents();
+      }
     }
   }
 

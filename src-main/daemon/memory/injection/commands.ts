@@ -8,8 +8,9 @@ import { CHECK_KINDS, type Check, checksIn } from '../digest/checks.ts';
 
 /** The commands with which a project is built, tested and linted, as its latest sessions ran them. */
 export interface CommandBook {
-  /** Reads one more session ahead of need with each step, so that a hook finds little left to read. */
-  learn(grove: Db, projectId: string): Iterable<unknown>;
+  sessionsToRead(grove: Db, projectId: string): BusySession[];
+  /** Reads a session ahead of need, so that a hook finds little left to read. */
+  learn(grove: Db, session: BusySession): void;
   /** One line, or null when none is known. */
   describe(grove: Db, projectId: string): string | null;
 }
@@ -85,14 +86,14 @@ export function createCommandBook(projects: Projects): CommandBook {
     return runs;
   }
 
-  function* learn(grove: Db, projectId: string): Generator<Run[]> {
-    for (const session of busySessions(grove, projectId, SESSIONS_READ)) {
-      if (!projects.isSessionExcluded(session.id)) yield runsOf(grove, session);
-    }
+  function sessionsToRead(grove: Db, projectId: string): BusySession[] {
+    return busySessions(grove, projectId, SESSIONS_READ).filter(({ id }) => !projects.isSessionExcluded(id));
   }
 
   function describe(grove: Db, projectId: string): string | null {
-    const sessions = [...learn(grove, projectId)].filter((runs) => runs.length > 0);
+    const sessions = sessionsToRead(grove, projectId)
+      .map((session) => runsOf(grove, session))
+      .filter((runs) => runs.length > 0);
     const leastUses = sessions.length < SESSIONS_FOR_A_HABIT ? 1 : 2;
     // A purge may have taken the words out of the call since it was read.
     const isStored = ({ callId, command }: Run): boolean =>
@@ -107,5 +108,5 @@ export function createCommandBook(projects: Projects): CommandBook {
     return (whole.length > LONGEST_LINE ? lineOf(usual.map((runs) => runs.slice(0, 1))) : whole) || null;
   }
 
-  return { learn, describe };
+  return { sessionsToRead, learn: runsOf, describe };
 }

@@ -30,14 +30,6 @@ export function createInjector(context: MemoryContext, recall: Recall, briefer: 
   const offersFor = createOffers(context, recall, briefer);
   let lateInARow = 0;
 
-  function sceneOf({ event, id }: StoredEvent): Scene | null {
-    const project = registry.projectOf(event.sessionId);
-    if (!project || project.id === UNPLACED.id) return null;
-    const grove = store.grove(project.grove);
-    const session = sessionRow(grove, event.sessionId);
-    return session ? { grove, session, event, deliveryId: id } : null;
-  }
-
   /** A briefing may share a reply with a prompt's memories. Each has its budget, and both the agent's limit. */
   function choose(scene: Scene): Told[] {
     const settings = { ...injectionSettings(config.current(), scene.session.project_id), hint: HINT_SETTINGS };
@@ -90,12 +82,20 @@ export function createInjector(context: MemoryContext, recall: Recall, briefer: 
   }
 
   function reply(stored: StoredEvent, hungUp: boolean): string | null {
-    const scene = sceneOf(stored);
-    const chosen = scene ? choose(scene) : [];
-    if (!scene || chosen.length === 0 || isTooLate(stored, hungUp)) return null;
-    record(scene, chosen);
-    const { agent, name } = stored.event;
-    return JSON.stringify(liveHalf(agent).injection.reply(chosen.map(({ text }) => text).join('\n'), name));
+    const { event, id } = stored;
+    const project = registry.projectOf(event.sessionId);
+    if (!project || project.id === UNPLACED.id) return null;
+    return store.withGrove(project.grove, (grove) => {
+      const session = sessionRow(grove, event.sessionId);
+      if (!session) return null;
+      const scene = { grove, session, event, deliveryId: id };
+      const chosen = choose(scene);
+      if (chosen.length === 0 || isTooLate(stored, hungUp)) return null;
+      record(scene, chosen);
+      return JSON.stringify(
+        liveHalf(event.agent).injection.reply(chosen.map(({ text }) => text).join('\n'), event.name),
+      );
+    });
   }
 
   return (stored, hungUp) => {

@@ -1,5 +1,5 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
-import { groveOf } from '../../projects/project-grove.ts';
+import { withProject } from '../../projects/project-grove.ts';
 import { sessionHead } from '../../store/memory/digests.ts';
 import type { ToldItem } from '../../store/memory/injections.ts';
 import * as rows from '../../store/memory/recall.ts';
@@ -150,7 +150,8 @@ export function createRecall({ store, projects }: MemoryContext, index: WordInde
     notesFor,
     async prepare(projectId) {
       await index.catchUp();
-      while (corpora.of(groveOf(store, projectId), projectId).stamp === null) await letOthersRun();
+      while (withProject(store, projectId, (grove) => corpora.of(grove, projectId).stamp === null))
+        await letOthersRun();
     },
   };
 }

@@ -22,9 +22,10 @@ function warningOf({ kind, warning }: Judged, { rewound, rejected }: Partial<Hit
 export function toHits(store: Store, candidates: Judged[], sought: Sought): Hit[] {
   return candidates.flatMap((candidate) => {
     const { grove, kind, id, score } = candidate;
-    const db = store.grove(grove);
-    const [row] = sourceRows(db, SOURCE_OF[kind], [id]);
-    const place = hitPlace(db, SOURCE_OF[kind], id);
+    const { row, place } = store.withGrove(grove, (db) => ({
+      row: sourceRows(db, SOURCE_OF[kind], [id])[0],
+      place: hitPlace(db, SOURCE_OF[kind], id),
+    }));
     const project = row && projectById(store.state, row.project_id);
     if (!row?.[kind] || !place || !project) return [];
     const text = documentText(row, kind);

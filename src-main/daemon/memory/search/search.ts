@@ -76,16 +76,16 @@ async function holdersOf(
   asked: Omit<DocumentQuery, 'projectIds'>,
   eachGrove: EachGrove,
 ): Promise<Map<string, number[]>> {
-  const scans = new Map(
-    eachGrove((db, projectIds, grove) => [[grove, scanForPhrases(db, { ...asked, projectIds }, phrases)] as const]),
-  );
-  const holders = new Map([...scans.keys()].map((grove) => [grove, [] as number[]]));
-  function step(grove: string): boolean {
-    const ids = scans.get(grove)?.next().value;
-    if (ids) holders.get(grove)?.push(...ids);
-    return ids !== undefined;
+  const scans = new Map<string, ReturnType<typeof scanForPhrases>>();
+  const holders = new Map<string, number[]>();
+  function step(db: Db, projectIds: string[], grove: string): boolean[] {
+    const scan = scans.get(grove) ?? scanForPhrases(db, { ...asked, projectIds }, phrases);
+    scans.set(grove, scan);
+    const ids = scan.next(db).value;
+    holders.set(grove, (holders.get(grove) ?? []).concat(ids ?? []));
+    return [ids !== undefined];
   }
-  while (eachGrove((_db, _projectIds, grove) => [step(grove)]).includes(true)) await yieldToEvents();
+  while (eachGrove(step).includes(true)) await yieldToEvents();
   return holders;
 }
 
@@ -140,7 +140,7 @@ export function createSearch(context: MemoryContext, index: WordIndex, rankByMea
     const eachGrove: EachGrove = (read) =>
       [...reach].flatMap(([grove, projectIds]) => {
         try {
-          return read(store.grove(grove), projectIds, grove);
+          return store.withGrove(grove, (db) => read(db, projectIds, grove));
         } catch (error) {
           notices.add(`The "${grove}" grove was not searched. ${errorMessage(error)}`);
           reach.delete(grove);
@@ -162,14 +162,14 @@ export function createSearch(context: MemoryContext, index: WordIndex, rankByMea
   function* withoutGone(candidates: Candidate[], request: SearchRequest): Generator<Judged> {
     const trees = new Map<string, Tree>();
     function treeHolding({ grove, id }: Candidate): Tree | undefined {
-      const projectId = sporeProject(store.grove(grove), id);
+      const projectId = store.withGrove(grove, (db) => sporeProject(db, id));
       const project = request.projects.find((one) => one.id === projectId);
       if (project && !trees.has(project.id)) trees.set(project.id, request.treeOf(project));
       return project && trees.get(project.id);
     }
     for (const candidate of candidates) {
       const tree = candidate.kind === 'spore' ? treeHolding(candidate) : undefined;
-      const verdict = tree && judge(store.grove(candidate.grove), tree, candidate.id);
+      const verdict = tree && store.withGrove(candidate.grove, (db) => judge(db, tree, candidate.id));
       if (verdict?.freshness !== 'gone') yield { ...candidate, warning: verdict?.warning ?? null };
     }
   }

@@ -96,7 +96,7 @@ export function createWordIndex(context: MemoryContext): WordIndex {
   return {
     catchUp,
     refresh(grove) {
-      const behind = indexSome(context.store.grove(grove), WHILE_WAITING);
+      const behind = context.store.withGrove(grove, (db) => indexSome(db, WHILE_WAITING));
       if (behind) catchUp().catch((error) => context.log.error('memory.index_failed', { error: errorMessage(error) }));
       return !behind;
     },

@@ -49,11 +49,12 @@ export function createFiller({ store, config, env, clock, log, alerts, projects 
     const ask = (signal: AbortSignal): Promise<Float32Array[]> =>
       embedder.embed(texts, AbortSignal.any([signal, closing.signal]));
     const vectors = await withDeadline(clock, REQUEST_DEADLINE_MS, ask, 'it');
-    const db = store.grove(grove);
-    db.transaction(() => {
-      for (const [index, passage] of passages.entries())
-        saveVector(db, source, passage, model, vectors[index] as Float32Array);
-    });
+    store.withGrove(grove, (db) =>
+      db.transaction(() => {
+        for (const [index, passage] of passages.entries())
+          saveVector(db, source, passage, model, vectors[index] as Float32Array);
+      }),
+    );
     log.info('memory.embedded', { grove, source, model, count: passages.length });
   }
 
@@ -86,7 +87,8 @@ export function createFiller({ store, config, env, clock, log, alerts, projects 
     const { model } = embedder;
     for (let beforeId = Number.MAX_SAFE_INTEGER; config.current().embeddings.model === model; ) {
       const page = { projectIds: projectIdsIn(grove, embedder), model, beforeId, limit: TEXTS_IN_REQUEST };
-      const waiting = page.projectIds.length > 0 ? passagesToEmbed(store.grove(grove), source, page) : [];
+      const waiting =
+        page.projectIds.length > 0 ? store.withGrove(grove, (db) => passagesToEmbed(db, source, page)) : [];
       if (waiting.length === 0) return;
       beforeId = Math.min(...waiting.map((passage) => passage.id));
       // A rule may exclude just the folder in which a session began.

@@ -58,7 +58,7 @@ export function createRankByMeaning(
       if (filler.isBehind())
         notices.add('Vectors are still being filled in, so some matches by meaning may be missing.');
       const perGrove = allowed.map(async ([grove, projectIds]) => {
-        const { file } = store.grove(grove);
+        const file = store.withGrove(grove, (db) => db.file);
         const neighbours = await jobs.run('findNearest', {
           file,
           projectIds,

@@ -1,15 +1,16 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import PQueue from 'p-queue';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import type { CancelTimer } from '../../../base/clock.ts';
-import { groveOf } from '../../projects/project-grove.ts';
+import { withProject } from '../../projects/project-grove.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import type { RecurringJob } from '../../runtime/power/scheduler.ts';
 import { callText, type SessionHead, sessionHead } from '../../store/memory/digests.ts';
 import * as rows from '../../store/memory/fixes.ts';
 import { isTextForgotten } from '../../store/memory/forgotten.ts';
 import { type StoredSpore, sporeById, sporeWithText } from '../../store/memory/spores.ts';
-import type { Grove } from '../../store/store.ts';
+import type { Grove, Synchronous } from '../../store/store.ts';
 import { takeAnchors } from '../../watcher/anchors/anchoring.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { MemoryContext } from '../context.ts';
@@ -25,6 +26,19 @@ export interface FixFinder {
   job: RecurringJob;
   start(): void;
   close(): Promise<void>;
+}
+
+interface Place {
+  session: SessionHead;
+  tree: Tree;
+}
+
+interface Rederived {
+  spore: StoredSpore;
+  /** The fix that its sessions give, if that agrees with the spore. */
+  same: Fix | undefined;
+  /** Otherwise, another cure that they give for the same symptom. */
+  better: { fix: Fix; tree: Tree } | undefined;
 }
 
 // After the hook has had its answer, and seldom enough that a busy session is not read for every call.
@@ -76,7 +90,9 @@ function inKnownWords(grove: Grove, fix: Fix): Fix {
 async function anchored(context: MemoryContext, tree: Tree, fixes: Fix[]): Promise<Fix[]> {
   const done: Fix[] = [];
   for (const fix of fixes) {
-    const earlier = sporeWithText(groveOf(context.store, tree.projectId), tree.projectId, fix.content);
+    const earlier = withProject(context.store, tree.projectId, (grove) =>
+      sporeWithText(grove, tree.projectId, fix.content),
+    );
     const files = [...(earlier?.files ?? []), ...fix.files];
     // The same fix again is anchored anew, unless it has been superseded.
     const taken =
@@ -107,67 +123,85 @@ export function createFixFinder(context: MemoryContext): FixFinder {
   const { store, registry, clock, events, log } = context;
   let closed = false;
   let cancelTimer: CancelTimer | undefined;
-  let lastSweep: Promise<void> = Promise.resolve();
+  const sweeps = new PQueue({ concurrency: 1 });
 
   /** Undefined for a session that has been deleted since it was listed. */
-  function placeOf(sessionId: string): { grove: Grove; session: SessionHead; tree: Tree } | undefined {
+  function withSession<Result>(
+    sessionId: string,
+    work: (grove: Grove, place: Place) => Synchronous<Result>,
+  ): Result | undefined {
     const project = registry.projectOf(sessionId);
-    const grove = project && store.grove(project.grove);
-    const session = grove && sessionHead(grove, sessionId);
-    return session && { grove, session, tree: { projectId: project.id, worktree: session.worktree ?? project.root } };
+    if (!project) return undefined;
+    return store.withGrove<Result | undefined>(project.grove, (grove) => {
+      const session = sessionHead(grove, sessionId);
+      return (
+        session && work(grove, { session, tree: { projectId: project.id, worktree: session.worktree ?? project.root } })
+      );
+    });
   }
 
   async function siftSession(sessionId: string): Promise<void> {
-    const place = placeOf(sessionId);
-    if (!place) return;
-    const { grove, session, tree } = place;
-    noteFailures(grove, sessionId);
-    const repairs = newRepairs(grove, sessionId);
-    if (repairs.length === 0) return rows.markSifted(grove, sessionId);
-    const found = repairs.flatMap((repair) => fixesOf(grove, session, repair)).map((fix) => inKnownWords(grove, fix));
-    const fixes = await anchored(context, tree, found);
-    if (!placeOf(sessionId)) return;
-
-    const home = groveOf(store, tree.projectId);
-    const ids = home.transaction(() => {
-      // If the project has moved meanwhile, its calls may have other ids. The session is still marked.
-      if (home.name !== grove.name) return [];
-      for (const id of repairs.flatMap(runsOf)) rows.markInFix(home, id);
-      // A call that has come since the anchors were taken leaves the session marked for the next sweep.
-      const isDone = newRepairs(home, sessionId).length + rows.unnotedFailures(home, sessionId).length === 0;
-      if (isDone) rows.markSifted(home, sessionId);
-      return keepFixes(home, fixes);
+    const sifted = withSession(sessionId, (grove, { session, tree }) => {
+      noteFailures(grove, sessionId);
+      const repairs = newRepairs(grove, sessionId);
+      if (repairs.length === 0) rows.markSifted(grove, sessionId);
+      const found = repairs.flatMap((repair) => fixesOf(grove, session, repair)).map((fix) => inKnownWords(grove, fix));
+      return { groveName: grove.name, tree, repairs, found };
     });
-    if (ids.length === 0) return;
+    if (!sifted?.repairs.length) return;
+    const fixes = await anchored(context, sifted.tree, sifted.found);
+
+    const ids = withSession(sessionId, (grove, { tree }) =>
+      grove.transaction(() => {
+        // If the session has moved meanwhile, its calls may have other ids. It stays marked for the next sweep.
+        if (grove.name !== sifted.groveName || tree.projectId !== sifted.tree.projectId) return [];
+        for (const id of sifted.repairs.flatMap(runsOf)) rows.markInFix(grove, id);
+        // A call that has come since the anchors were taken leaves the session marked for the next sweep.
+        const isDone = newRepairs(grove, sessionId).length + rows.unnotedFailures(grove, sessionId).length === 0;
+        if (isDone) rows.markSifted(grove, sessionId);
+        return keepFixes(grove, fixes);
+      }),
+    );
+    if (!ids?.length) return;
     log.info('memory.fixes', { session_id: sessionId, spore_ids: ids });
     events.changed('memory');
   }
 
-  /** Holds a stored fix against what its sessions are worth. One that gives the wrong cure makes way for the right one. */
-  async function judge({ id, project_id }: rows.UnjudgedFix): Promise<void> {
-    const grove = groveOf(store, project_id);
+  /** Derives a stored fix again from its sessions. Undefined when it needs no verdict. */
+  function rederive(grove: Grove, id: number): Rederived | undefined {
     const spore = sporeById(grove, id);
-    if (!spore) return;
-    const places = [...new Set(spore.sources.map(({ session_id }) => session_id))].flatMap((one) => placeOf(one) ?? []);
+    if (!spore) return undefined;
+    const sessionIds = [...new Set(spore.sources.map(({ session_id }) => session_id))];
+    const places = sessionIds.flatMap((one) => withSession(one, (_, place) => place) ?? []);
     const repairs = places.flatMap((place) =>
       repairsOf(grove, place.session.id).map((repair) => ({ ...place, repair })),
     );
     const sightings = repairs.map(({ repair }) => repair.pass.at);
-    if (places.length === 0 || isAdopted(spore, sightings)) return rows.markJudged(grove, id);
+    if (places.length === 0 || isAdopted(spore, sightings)) return void rows.markJudged(grove, id);
 
     const lines = spore.content.split('\n');
-    const retold = repairs
+    const derived = repairs
       .flatMap(({ session, repair, tree }) => fixesOf(grove, session, repair).map((fix) => ({ fix, tree })))
       .filter(({ fix }) => fix.symptom.every((line) => lines.includes(line)));
-    const same = retold.find(({ fix }) => fix.onlyEdits || fix.content === spore.content)?.fix;
-    const [better] = same ? [] : retold;
-    const successors = better ? await anchored(context, better.tree, [inKnownWords(grove, better.fix)]) : [];
-    grove.transaction(() => {
-      // Someone may have pinned, edited or forgotten it while the anchors were taken.
-      if (!isDeepStrictEqual(sporeById(grove, id), spore)) return;
-      rows.settleFix(grove, id, same?.status ?? 'retired', same?.error_signature);
-      keepFixes(grove, successors);
-    });
+    const same = derived.find(({ fix }) => fix.onlyEdits || fix.content === spore.content)?.fix;
+    const [better] = same ? [] : derived;
+    return { spore, same, better: better && { ...better, fix: inKnownWords(grove, better.fix) } };
+  }
+
+  /** Checks a stored fix against its sessions. One that gives the wrong cure is retired, and the right one is kept. */
+  async function judge({ id, project_id }: rows.UnjudgedFix): Promise<void> {
+    const rederived = withProject(store, project_id, (grove) => rederive(grove, id));
+    if (!rederived) return;
+    const { spore, same, better } = rederived;
+    const successors = better ? await anchored(context, better.tree, [better.fix]) : [];
+    withProject(store, project_id, (grove) =>
+      grove.transaction(() => {
+        // Someone may have pinned, edited or forgotten it while the anchors were taken.
+        if (!isDeepStrictEqual(sporeById(grove, id), spore)) return;
+        rows.settleFix(grove, id, same?.status ?? 'retired', same?.error_signature);
+        keepFixes(grove, successors);
+      }),
+    );
     if (!same) log.info('memory.fix_retired', { spore_id: id });
     events.changed('memory');
   }
@@ -190,19 +224,16 @@ export function createFixFinder(context: MemoryContext): FixFinder {
     }
 
     // All failures first, so that a fix is weighed against everything that is known.
-    await inSlices(rows.unsiftedSessions, (sessionId) => {
-      const place = placeOf(sessionId);
-      if (place) noteFailures(place.grove, sessionId);
-    });
+    await inSlices(rows.unsiftedSessions, (id) => withSession(id, (grove) => noteFailures(grove, id)));
     const changes = (await inSlices(rows.unsiftedSessions, siftSession)) + (await inSlices(rows.unjudgedFixes, judge));
     if (changes > 0 && !closed && eachGrove(context, wakeFixes).some((count) => count > 0)) events.changed('memory');
     if (problems.length > 0) throw new Error(problems[0]);
   }
 
   function sweep(): Promise<void> {
-    const done = lastSweep.then(siftAll);
+    const done = sweeps.add(siftAll);
     // The session stays marked, so the recurring job meets the same failure and raises the alert.
-    lastSweep = done.catch((error) => log.warn('memory.fixes_failed', { message: errorMessage(error) }));
+    done.catch((error) => log.warn('memory.fixes_failed', { message: errorMessage(error) }));
     return done;
   }
 
@@ -223,7 +254,7 @@ export function createFixFinder(context: MemoryContext): FixFinder {
     async close() {
       closed = true;
       cancelTimer?.();
-      await lastSweep;
+      await sweeps.onIdle();
     },
   };
 }

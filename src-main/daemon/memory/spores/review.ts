@@ -1,6 +1,6 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import type { Freshness, Spore } from '../../../../src-shared/operations/spores.ts';
-import { groveOf } from '../../projects/project-grove.ts';
+import { withProject } from '../../projects/project-grove.ts';
 import { listSpores, replaceFiles, type SporeFilter, type StoredSpore } from '../../store/memory/spores.ts';
 import type { Store } from '../../store/store.ts';
 import { replaceAnchors } from '../../store/watcher/anchors.ts';
@@ -19,11 +19,13 @@ export async function sporesThatAre(
   freshness: Freshness,
   filter: SporeFilter = { status: 'active' },
 ): Promise<Spore[]> {
-  const all = listSpores(groveOf(store, projectId), { ...filter, project_id: projectId }, -1);
+  const all = withProject(store, projectId, (grove) => listSpores(grove, { ...filter, project_id: projectId }, -1));
   const judged: Spore[] = [];
   for (let start = 0; start < all.length; start += JUDGED_AT_ONCE) {
-    const grove = groveOf(store, projectId);
-    judged.push(...all.slice(start, start + JUDGED_AT_ONCE).map((spore) => withFreshness(grove, worktree, spore)));
+    const slice = all.slice(start, start + JUDGED_AT_ONCE);
+    judged.push(
+      ...withProject(store, projectId, (grove) => slice.map((spore) => withFreshness(grove, worktree, spore))),
+    );
     await yieldToEvents();
   }
   return judged.filter((spore) => spore.freshness === freshness);
@@ -33,11 +35,12 @@ export async function sporesThatAre(
 export async function confirmSpore(context: AnchoringContext, tree: Tree, spore: StoredSpore): Promise<StoredSpore> {
   const { id, content } = spore;
   const { files, anchors } = await takeAnchors(context, tree, { text: content, files: spore.files, earlier: spore });
-  const grove = groveOf(context.store, tree.projectId);
-  return grove.transaction(() => {
-    refuseHistory(storedSpore(grove, id));
-    replaceFiles(grove, id, files);
-    replaceAnchors(grove, id, anchors);
-    return storedSpore(grove, id);
-  });
+  return withProject(context.store, tree.projectId, (grove) =>
+    grove.transaction(() => {
+      refuseHistory(storedSpore(grove, id));
+      replaceFiles(grove, id, files);
+      replaceAnchors(grove, id, anchors);
+      return storedSpore(grove, id);
+    }),
+  );
 }

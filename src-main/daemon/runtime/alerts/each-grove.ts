@@ -6,9 +6,9 @@ import type { Alerts } from './alerts.ts';
 export function eachGrove<Result>(deps: { store: Store; alerts: Alerts }, visit: (grove: Grove) => Result): Result[] {
   return deps.store.groveNames().flatMap((name) => {
     try {
-      const result = visit(deps.store.grove(name));
+      const result = deps.store.withGrove(name, (grove) => [visit(grove)]);
       deps.alerts.resolve('database_unavailable', name);
-      return [result];
+      return result;
     } catch (error) {
       deps.alerts.raise({
         kind: 'database_unavailable',

@@ -14,8 +14,9 @@ export function checkpoint(db: Db): boolean {
   return result?.busy === 0 && result.log === result.checkpointed;
 }
 
-export function emptyLog(db: Db): void {
-  if (checkpoint(db)) db.get('PRAGMA wal_checkpoint(TRUNCATE)');
+/** False while a reader still needs a part of the log. */
+export function emptyLog(db: Db): boolean {
+  return checkpoint(db) && db.get<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')?.busy === 0;
 }
 
 /** Takes some free pages off the end of the file, which shrinks at the next checkpoint. False when there are none. */

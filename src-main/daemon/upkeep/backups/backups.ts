@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import PQueue from 'p-queue';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import type { Backup, RestoreReport } from '../../../../src-shared/operations/backups.ts';
 import { DAY, HOUR, toIso } from '../../../base/clock.ts';
@@ -40,16 +41,14 @@ export function createBackups(context: UpkeepContext, install: Install): Backups
   const { paths, clock, config, store, alerts, log, events, power } = context;
   const closing = new AbortController();
   const basics = { paths, clock, install, signal: closing.signal };
-  let queue: Promise<unknown> = Promise.resolve();
+  const queue = new PQueue({ concurrency: 1 });
   let dailyUnderWay = false;
   /** When the last daily backup was begun, until one succeeds. */
   let attemptedAt: number | null = null;
 
   function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const release = power.hold();
-    const result = queue.then(work).finally(release);
-    queue = Promise.allSettled([result]);
-    return result;
+    return queue.add(work).finally(release);
   }
 
   async function backUp(kind: 'daily' | 'manual'): Promise<Backup> {
@@ -163,7 +162,7 @@ export function createBackups(context: UpkeepContext, install: Install): Backups
     job: { name: 'daily-backup', runIn: ['active', 'idle', 'sleep'], run: backUpIfDue },
     async close() {
       closing.abort();
-      await queue;
+      await queue.onIdle();
     },
   };
 }

@@ -76,7 +76,7 @@ export function createChanges(context: UpkeepContext): Changes {
     requireFolder(project.id);
     if (project.grove === grove) return;
     // Opened first, so that a broken grove refuses the move instead of stranding it.
-    for (const name of [project.grove, grove]) store.grove(name);
+    for (const name of [project.grove, grove]) store.withGrove(name, () => {});
     state.transaction(() => {
       rows.updateProject(state, { ...project, grove });
       addEntry(state, { kind: 'move', grove: project.grove, project_id: project.id, target: null });
@@ -186,7 +186,7 @@ export function createChanges(context: UpkeepContext): Changes {
       await change(() => {
         requireChangeableGrove(name);
         const held = rows.listProjects(state).filter((project) => project.grove === name);
-        if (held.length > 0 || sessionIdsOf(store.grove(name), null, 1).length > 0) {
+        if (held.length > 0 || store.withGrove(name, (grove) => sessionIdsOf(grove, null, 1)).length > 0) {
           const names = held.map((project) => project.name).join(', ') || 'sessions';
           throw new HyphaError('conflict', `The "${name}" grove still holds ${names}. Move or delete them first.`);
         }

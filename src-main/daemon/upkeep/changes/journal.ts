@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import PQueue from 'p-queue';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import type { StorageLock } from '../../projects/storage-lock.ts';
 import { type Entry, listEntries, removeEntry } from '../../store/db/journal.ts';
@@ -31,14 +32,8 @@ export function createJournal(
   onPurged: (outcome: PurgeOutcome) => void,
 ): Journal {
   const { store, config, alerts, log, events } = context;
-  let queue: Promise<unknown> = Promise.resolve();
+  const queue = new PQueue({ concurrency: 1 });
   let closed = false;
-
-  function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = queue.then(work);
-    queue = Promise.allSettled([result]);
-    return result;
-  }
 
   async function renameInSettings(from: string, to: string): Promise<void> {
     for (const [index, rule] of config.current().projects.rules.entries()) {
@@ -51,7 +46,8 @@ export function createJournal(
   async function carryOut(entry: Entry): Promise<void> {
     if (entry.kind === 'purge' || entry.kind === 'purge-backups') return onPurged(await finishPurge(context, entry));
     if (entry.kind === 'rename') {
-      store.grove(entry.target);
+      // Opening the grove renames its folder, if a kill came before that.
+      store.withGrove(entry.target, () => {});
       return renameInSettings(entry.grove, entry.target);
     }
     const steps =
@@ -95,7 +91,7 @@ export function createJournal(
 
   return {
     change: (begin) =>
-      inTurn(async () => {
+      queue.add(async () => {
         await finishEach(listEntries(store.state));
         const { result, added } = await gate.alone(() => {
           // Saved any later, they would bring back what the change removes.
@@ -107,10 +103,10 @@ export function createJournal(
         if (failure) throw new HyphaError('unavailable', failure);
         return result;
       }),
-    resume: () => inTurn(async () => void (closed || (await finishEach(listEntries(store.state))))),
+    resume: () => queue.add(async () => void (closed || (await finishEach(listEntries(store.state))))),
     async close() {
       closed = true;
-      await queue;
+      await queue.onIdle();
     },
   };
 }

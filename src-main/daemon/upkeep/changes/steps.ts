@@ -4,6 +4,7 @@ import { ensureFolder, listFolder, readJsonObject } from '../../../base/files.ts
 import { BUFFER_EXTENSION } from '../../capture/hooks/buffer.ts';
 import { guessOrigin } from '../../capture/payload-origin.ts';
 import { ancestorsOf, realPath } from '../../projects/checkout.ts';
+import type { Db } from '../../store/db/database.ts';
 import type { Entry } from '../../store/db/journal.ts';
 import { PURGED } from '../../store/privacy/purges.ts';
 import { listMarkers, withholdTurn } from '../../store/privacy/withheld.ts';
@@ -11,6 +12,7 @@ import {
   copyProjectToGrove,
   deleteProject,
   isDeleted,
+  type ProjectRow,
   projectById,
   projectByRoot,
 } from '../../store/projects/projects.ts';
@@ -24,7 +26,7 @@ type Steps = Generator<void, void>;
 // Few enough that a hook waits for tens of milliseconds, with sessions of ordinary size.
 const SESSIONS_PER_STEP = 8;
 
-export function copyAttachment(name: string, from: Grove, to: Grove): void {
+function copyAttachment(name: string, from: Grove, to: Grove): void {
   const [source, target] = [join(from.attachments, name), join(to.attachments, name)];
   // A file is named by its content.
   if (existsSync(target) || !existsSync(source)) return;
@@ -40,29 +42,39 @@ export function copyAttachment(name: string, from: Grove, to: Grove): void {
   renameSync(draft, target);
 }
 
-export function removeUnusedAttachments(grove: Grove): void {
+export function moveSessionsWithFiles(from: Grove, to: Grove, sessionIds: string[]): void {
+  for (const name of sessionIds.flatMap((id) => vault.attachmentNames(from, id))) copyAttachment(name, from, to);
+  vault.moveSessions(from, to, sessionIds);
+}
+
+/** Wipes what has left a grove from its files, where a later deletion would not reach it. */
+export function wipeLeftovers(grove: Grove): void {
   const used = new Set(vault.attachmentNames(grove));
   for (const name of listFolder(grove.attachments)) {
     if (!used.has(name)) rmSync(join(grove.attachments, name), { force: true });
   }
+  vault.scrub(grove);
+}
+
+/** Moves a few sessions or, when none is left, the project's own rows. Returns whether there is more to move. */
+function moveSome(from: Grove, to: Grove, project: ProjectRow): boolean {
+  const sessionIds = vault.sessionIdsOf(from, project.id, SESSIONS_PER_STEP);
+  copyProjectToGrove(to, project);
+  if (sessionIds.length > 0) {
+    moveSessionsWithFiles(from, to, sessionIds);
+    return true;
+  }
+  vault.moveProjectRows(from, to, project.id);
+  wipeLeftovers(from);
+  return false;
 }
 
 export function* moveSteps({ store }: UpkeepContext, leaving: string, projectId: string): Steps {
   for (;;) {
     const project = projectById(store.state, projectId);
     if (!project || project.grove === leaving) return;
-    const [from, to] = [store.grove(leaving), store.grove(project.grove)];
-    const sessionIds = vault.sessionIdsOf(from, projectId, SESSIONS_PER_STEP);
-    copyProjectToGrove(to, project);
-    if (sessionIds.length === 0) {
-      vault.moveProjectRows(from, to, projectId);
-      removeUnusedAttachments(from);
-      // Or a later deletion would leave the text behind in this grove.
-      vault.scrub(from);
+    if (!store.withGrove(leaving, (from) => store.withGrove(project.grove, (to) => moveSome(from, to, project))))
       return;
-    }
-    for (const name of sessionIds.flatMap((id) => vault.attachmentNames(from, id))) copyAttachment(name, from, to);
-    vault.moveSessions(from, to, sessionIds);
     yield;
   }
 }
@@ -70,11 +82,12 @@ export function* moveSteps({ store }: UpkeepContext, leaving: string, projectId:
 export function* mergeSteps({ store }: UpkeepContext, entry: Entry & { kind: 'merge' }): Steps {
   const into = projectById(store.state, entry.target);
   if (!into) return;
-  const grove = store.grove(entry.grove);
-  grove.transaction(() => {
-    copyProjectToGrove(grove, into);
-    vault.mergeProjectRows(grove, entry.project_id, into.id);
-  });
+  store.withGrove(entry.grove, (grove) =>
+    grove.transaction(() => {
+      copyProjectToGrove(grove, into);
+      vault.mergeProjectRows(grove, entry.project_id, into.id);
+    }),
+  );
   yield;
 }
 
@@ -91,27 +104,30 @@ function eraseFiles({ paths, store }: UpkeepContext, root: string | null): void 
   }
 }
 
+function eraseSessions(state: Db, grove: Grove, ids: string[]): void {
+  state.transaction(() => {
+    // With no time, a marker is older than every copy, so deleted text comes back through no session.
+    for (const id of ids)
+      for (const key of vault.turnKeys(grove, id)) withholdTurn(state, { key, session_id: id, at: '' });
+  });
+  grove.transaction(() => {
+    for (const id of ids) vault.deleteSession(grove, id, listMarkers(state, id).includes(PURGED));
+  });
+}
+
 export function* eraseSteps(context: UpkeepContext, entry: Entry & { kind: 'erase' }): Steps {
-  const { store } = context;
-  const { state } = store;
+  const { state, withGrove } = context.store;
   eraseFiles(context, entry.target);
-  const doomed = vault.sessionIdsOf(store.grove(entry.grove), null).filter((id) => isDeleted(state, id));
-  while (doomed.length > 0) {
-    const grove = store.grove(entry.grove);
-    const ids = doomed.splice(0, SESSIONS_PER_STEP);
-    state.transaction(() => {
-      // With no time, a marker is older than every copy, so deleted text comes back through no session.
-      for (const id of ids)
-        for (const key of vault.turnKeys(grove, id)) withholdTurn(state, { key, session_id: id, at: '' });
-    });
-    grove.transaction(() => {
-      for (const id of ids) vault.deleteSession(grove, id, listMarkers(state, id).includes(PURGED));
-    });
+  const deleted = withGrove(entry.grove, (grove) => vault.sessionIdsOf(grove, null)).filter((id) =>
+    isDeleted(state, id),
+  );
+  while (deleted.length > 0) {
+    withGrove(entry.grove, (grove) => eraseSessions(state, grove, deleted.splice(0, SESSIONS_PER_STEP)));
     yield;
   }
-  const grove = store.grove(entry.grove);
-  if (entry.project_id) deleteProject(grove, entry.project_id);
-  removeUnusedAttachments(grove);
-  vault.scrub(grove);
+  withGrove(entry.grove, (grove) => {
+    if (entry.project_id) deleteProject(grove, entry.project_id);
+    wipeLeftovers(grove);
+  });
   vault.scrub(state);
 }

@@ -1,23 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { closeSync, fstatSync, fsyncSync, futimesSync, openSync, writeSync } from 'node:fs';
 import { unlessMissing } from '../../../base/files.ts';
+import { NEWLINE, splitLines } from '../../../base/lines.ts';
 import type { PurgeFilter } from '../../privacy/purge-filter.ts';
 
 /** Bytes to put in the place of as many others. */
 export interface Patch {
   at: number;
   bytes: Buffer;
-}
-
-const NEWLINE = 0x0a;
-
-function* linesOf(bytes: Buffer): Generator<Patch> {
-  for (let at = 0; at < bytes.length; ) {
-    const end = bytes.indexOf(NEWLINE, at);
-    const line = bytes.subarray(at, end < 0 ? undefined : end);
-    yield { at, bytes: line };
-    at += line.length + 1;
-  }
 }
 
 /** For what is not text. */
@@ -28,7 +18,7 @@ export function maskPatches(bytes: Buffer, filter: PurgeFilter): Patch[] {
 /** Each line, or the whole, keeps its length with spaces at its end, so offsets into a buffer stay true. */
 export function stringPatches(content: Buffer, filter: PurgeFilter, byLine: boolean): Patch[] {
   if (filter.find(content).length === 0) return [];
-  const parts = byLine ? [...linesOf(content)] : [{ at: 0, bytes: content }];
+  const parts = byLine ? [...splitLines(content)] : [{ at: 0, bytes: content }];
   const patched = Buffer.from(content);
   for (const { at, bytes } of parts.filter((part) => isUtf8(part.bytes))) {
     const text = Buffer.from(filter.text(bytes.toString()));
@@ -42,7 +32,7 @@ export function stringPatches(content: Buffer, filter: PurgeFilter, byLine: bool
 }
 
 export function blankingPatches(content: Buffer, isDoomed: (line: string) => boolean): Patch[] {
-  return [...linesOf(content)]
+  return [...splitLines(content)]
     .filter(({ bytes }) => isDoomed(bytes.toString()))
     .map(({ at, bytes }) => ({ at, bytes: Buffer.alloc(bytes.length, NEWLINE) }));
 }

@@ -3,6 +3,7 @@ import { toIso } from '../../../base/clock.ts';
 import { bufferedSessions, bufferFile, holdsWholeBuffer } from '../../capture/hooks/buffer.ts';
 import { inspectIfSound } from '../../store/capture/inspect.ts';
 import { type BufferMark, bufferMarks, sessionRow } from '../../store/capture/sessions.ts';
+import type { Db } from '../../store/db/database.ts';
 import { groveFile, grovesIn } from '../../store/upkeep/backup-layout.ts';
 import { wasOverBy } from '../../store/upkeep/retention.ts';
 import type { Pass, Slices } from './pass.ts';
@@ -23,8 +24,10 @@ export function* pruneBuffers({ paths, store, settings, backup, daysAgo, tally }
   for (const id of buffered) {
     yield;
     // Nothing yields from here to the removal, so no event can arrive in between.
-    const [grove, file] = [store.grove(groveName), bufferFile(paths, id)];
-    if (!wasOverBy(grove, id, cutoff) || !holdsWholeBuffer(file, sessionRow(grove, id))) continue;
+    const file = bufferFile(paths, id);
+    const isStored = (grove: Db): boolean =>
+      wasOverBy(grove, id, cutoff) && holdsWholeBuffer(file, sessionRow(grove, id));
+    if (!store.withGrove(groveName, isStored)) continue;
     backedUp ??= backup && marksIn(backup.path, buffered);
     if (holdsWholeBuffer(file, backedUp?.get(id))) {
       rmSync(file, { force: true });

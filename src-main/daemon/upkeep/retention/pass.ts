@@ -12,5 +12,5 @@ export interface Pass extends Pick<UpkeepContext, 'paths' | 'store'> {
   tally: Omit<Output<'prune'>, 'freed_bytes'>;
 }
 
-/** Yields wherever hooks may be served. Stopping there is safe, and a grove is looked up again after it. */
+/** Yields wherever hooks may be served. Stopping there is safe. */
 export type Slices = Generator<void, void>;

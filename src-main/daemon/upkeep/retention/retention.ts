@@ -1,4 +1,5 @@
 import { setImmediate as letHooksRun } from 'node:timers/promises';
+import PQueue from 'p-queue';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output } from '../../../../src-shared/operations/index.ts';
 import { DAY, HOUR } from '../../../base/clock.ts';
@@ -34,10 +35,10 @@ function stagesOf(pass: Pass, thorough: boolean): [place: string, slices: Slices
     ...inGroves(pruneBuffers),
     ...inGroves(pruneToolOutput),
     ...inGroves(pruneInjections),
-    ...inGroves((_, name) => mergeSegments(() => store.grove(name), thorough)),
-    ...inGroves((_, name) => returnFreeSpace(() => store.grove(name))),
+    ...inGroves((_, name) => mergeSegments((step) => store.withGrove(name, step), thorough)),
+    ...inGroves((_, name) => returnFreeSpace((step) => store.withGrove(name, step))),
     ['state.db', pruneState(pass)],
-    ['state.db', returnFreeSpace(() => store.state)],
+    ['state.db', returnFreeSpace((step) => step(store.state))],
   ];
 }
 
@@ -49,7 +50,7 @@ function* whileGroveExists({ store }: Pass, name: string, slices: Slices): Slice
 export function createRetention(context: UpkeepContext): Retention {
   const { paths, store, clock, config, power, log, events } = context;
   let lastPassAt = clock.now() - BETWEEN_PASSES_MS;
-  let queue: Promise<unknown> = Promise.resolve();
+  const passes = new PQueue({ concurrency: 1 });
   let closed = false;
 
   const isInterrupted = (): boolean => closed || power.state() === 'deep_sleep' || !context.clockWatch.isTrusted();
@@ -92,13 +93,6 @@ export function createRetention(context: UpkeepContext): Retention {
     return pass.tally;
   }
 
-  function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = queue.then(work);
-    // Its caller hears of a failure.
-    queue = result.catch(() => {});
-    return result;
-  }
-
   async function pruneNow(): Promise<Output<'prune'>> {
     if (!context.clockWatch.isTrusted()) {
       throw new HyphaError('conflict', 'Nothing was pruned, because the clock has jumped. See `hypha alerts`.');
@@ -111,7 +105,7 @@ export function createRetention(context: UpkeepContext): Retention {
   }
 
   return {
-    prune: () => inTurn(pruneNow),
+    prune: () => passes.add(pruneNow),
     job: {
       name: 'retention',
       runIn: ['active', 'idle', 'sleep'],
@@ -119,12 +113,12 @@ export function createRetention(context: UpkeepContext): Retention {
         // The clock may have been set back.
         const since = Math.abs(clock.now() - lastPassAt);
         if (since >= (power.state() === 'active' ? LONGEST_WAIT_MS : BETWEEN_PASSES_MS))
-          await inTurn(() => runPass(false));
+          await passes.add(() => runPass(false));
       },
     },
     async close() {
       closed = true;
-      await queue;
+      await passes.onIdle();
     },
   };
 }

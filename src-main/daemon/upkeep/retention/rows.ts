@@ -16,16 +16,17 @@ export function* pruneToolOutput({ store, settings, backup, daysAgo, tally }: Pa
   let after = 0;
   for (const time of [safeCutoff, cutoff]) {
     for (;;) {
-      const grove = store.grove(groveName);
-      const slice = rows.outputSlice(grove, after, time);
+      const slice = store.withGrove(groveName, (grove) => rows.outputSlice(grove, after, time));
       if (!slice) break;
       if (slice.ids.length > 0 && time > safeCutoff) {
         tally.waiting_for_backup = true;
         return;
       }
       if (slice.ids.length > 0) {
-        tally.tool_outputs += rows.pruneOutputs(grove, slice.ids);
-        checkpoint(grove);
+        store.withGrove(groveName, (grove) => {
+          tally.tool_outputs += rows.pruneOutputs(grove, slice.ids);
+          checkpoint(grove);
+        });
       }
       after = slice.through;
       yield;
@@ -42,7 +43,7 @@ function* deleteAll({ tally }: Pass, deleteSome: () => number): Slices {
 
 export function* pruneInjections(pass: Pass, groveName: string): Slices {
   const cutoff = toIso(pass.daysAgo(pass.settings.retention.log_days));
-  yield* deleteAll(pass, () => rows.deleteSomeInjections(pass.store.grove(groveName), cutoff));
+  yield* deleteAll(pass, () => pass.store.withGrove(groveName, (grove) => rows.deleteSomeInjections(grove, cutoff)));
 }
 
 export function* pruneState(pass: Pass): Slices {
@@ -51,19 +52,22 @@ export function* pruneState(pass: Pass): Slices {
   yield* deleteAll(pass, () => rows.deleteSomeSpending(store.state, toIso(daysAgo(SPENDING_DAYS)).slice(0, 10)));
 }
 
+/** Runs one step on a database, and gives the step's answer. */
+type WithDb = (step: (db: Db) => boolean) => boolean;
+
 /** A thorough merge writes the whole index again, which only a user's request is worth. */
-export function* mergeSegments(open: () => Db, thorough: boolean): Slices {
-  for (let all = thorough; mergeSomeSegments(open(), all); all = false) {
-    checkpoint(open());
+export function* mergeSegments(withDb: WithDb, thorough: boolean): Slices {
+  for (let all = thorough; withDb((db) => mergeSomeSegments(db, all)); all = false) {
+    withDb(checkpoint);
     yield;
   }
 }
 
 /** A checkpoint after each slice keeps every one of them short. */
-export function* returnFreeSpace(open: () => Db): Slices {
-  while (releaseSomePages(open())) {
-    checkpoint(open());
+export function* returnFreeSpace(withDb: WithDb): Slices {
+  while (withDb(releaseSomePages)) {
+    withDb(checkpoint);
     yield;
   }
-  emptyLog(open());
+  withDb(emptyLog);
 }
