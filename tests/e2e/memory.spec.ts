@@ -81,14 +81,14 @@ test('search opens the matching turn, spores can be corrected, and injections sh
     await expect(briefing.getByRole('listitem').filter({ hasText: RULE })).toContainText(/Why: .*pinned/i);
   });
 
-  await test.step('a prompt is tried out, and brings an earlier session with the reason', async () => {
+  await test.step('a prompt is tried out, and brings the spore with the reason', async () => {
     await goTo('Memory');
     await window.getByRole('tab', { name: 'Briefing' }).click();
     await window.getByRole('button', { name: 'Choose a project' }).click();
     await window.getByRole('option').first().click();
     const trial = window.getByRole('region', { name: 'What a prompt would bring' });
-    await trial.getByRole('textbox').fill('the zeppelin banner flickers again');
-    await expect(trial.getByRole('listitem')).toContainText([/Finished part 9.*Why: .*“zeppelin”/]);
+    await trial.getByRole('textbox').fill('why are invoice totals rounded with bankersRound?');
+    await expect(trial.getByRole('listitem')).toContainText([/never with toFixed.*Why: .*“bankersRound”/]);
     await trial.getByRole('textbox').fill('commit this');
     await expect(trial).toContainText('No spore or earlier session has enough in common');
   });

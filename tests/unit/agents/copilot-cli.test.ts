@@ -59,6 +59,18 @@ describe('transcripts', () => {
 });
 
 describe('hooks', () => {
+  test("a subagent's start is understood under the name that VS Code's hook gives it", () => {
+    const payload = { sessionId: 'parent', timestamp: 1, agentId: 'helper', parentAgentId: 'parent' };
+    const hook = copilotCli.live.readHook(payload, 'SubagentStart');
+    expect(hook).toEqual({
+      name: 'subagentStart',
+      type: 'subagent',
+      sessionId: 'parent',
+      subagentId: 'helper',
+      facts: [],
+    });
+  });
+
   test("a subagent's events land in its parent's session, and neither start nor end a turn", () => {
     const recorded = recordedHooks(join(FIXTURES, 'recordings/copilot-cli'));
     const hooks = recorded.map(({ event, payload }) => copilotCli.live.readHook(payload, event));

@@ -9,11 +9,20 @@ import { inputOf, resultOf } from './tools.ts';
 const promptPayload = z.object({ prompt: z.string() });
 const callPayload = z.object({ toolName: z.string().min(1) });
 
+// To a hook that is registered under Claude Code's name for an event, as VS Code's are, Copilot CLI sends the same
+// payload in snake case, with Claude Code's names for its tools. Only a subagent's start keeps its own spelling.
+const OWN_EVENT_NAMES = new Map([
+  ['UserPromptSubmit', 'userPromptSubmitted'],
+  ['SubagentStart', 'subagentStart'],
+  ['Stop', 'agentStop'],
+  ['stop', 'agentStop'],
+]);
+
 const EVENTS: EventTable = {
   label: 'Copilot CLI',
   sessionField: 'sessionId',
   envelope: (payload, event) => ({
-    name: event === 'stop' ? 'agentStop' : textOf(event),
+    name: OWN_EVENT_NAMES.get(event ?? '') ?? textOf(event),
     sessionId: subagentOf(payload) ? textOf(payload.parentAgentId) : textOf(payload.sessionId),
     cwd: textOf(payload.cwd),
     transcriptPath: textOf(payload.transcriptPath),
@@ -31,13 +40,6 @@ const EVENTS: EventTable = {
   quiet: `errorOccurred notification permissionRequest preCompact preMcpToolCall preToolUse subagentStop
     userPromptTransformed`.split(/\s+/),
 };
-
-// To a hook that is registered under Claude Code's name for an event, as VS Code's are, Copilot CLI sends the same
-// payload in snake case, with Claude Code's names for its tools.
-const OWN_EVENT_NAMES = new Map([
-  ['UserPromptSubmit', 'userPromptSubmitted'],
-  ['Stop', 'agentStop'],
-]);
 
 const TOOLS = new Map([
   ['Agent', 'task'],
