@@ -24,7 +24,7 @@ export interface Location extends Pick<ProjectRow, 'root' | 'remote' | 'identity
 }
 
 /** Takes a real path and a normalised remote, and changes nothing. */
-export type Locate = (folder: string, remote: string | null) => Location;
+type Locate = (folder: string, remote: string | null) => Location;
 
 // Only a bound on memory: a folder that is forgotten is searched for again.
 const REMEMBERED_FOLDERS = 2000;

@@ -3,7 +3,7 @@ import { projectById } from '../store/projects/projects.ts';
 import type { Grove, Store, Synchronous } from '../store/store.ts';
 
 /** Ask again after each await: the project may have been moved, merged or deleted. */
-export function findGrove(store: Store, projectId: string): Grove | undefined {
+function findGrove(store: Store, projectId: string): Grove | undefined {
   const project = projectById(store.state, projectId);
   return project && store.grove(project.grove);
 }

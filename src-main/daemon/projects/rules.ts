@@ -8,7 +8,7 @@ import { addRuleHistory, listRuleHistory } from '../store/projects/projects.ts';
 import { realPath } from './checkout.ts';
 
 /** Each takes all the names that one folder goes by. A rule that covers any of them covers the folder. */
-export interface Rules {
+interface Rules {
   /** False when no folder can be excluded, which spares looking at the disk. */
   restricts: boolean;
   excludes(names: string[]): boolean;
@@ -55,7 +55,7 @@ export function compileRules({ opt_in, rules }: Settings['projects'], home: stri
 }
 
 /** The rules that were in force at a time, or without one those that are now. */
-export type RulesAt = (at?: string) => Rules;
+type RulesAt = (at?: string) => Rules;
 
 const NO_RULES: Settings['projects'] = { opt_in: false, rules: [] };
 

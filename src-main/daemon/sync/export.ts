@@ -80,7 +80,7 @@ function* exportItems(context: ExchangeContext, { projectId, sessionId }: Export
 
 export type Page = Omit<Output<'export'>, 'cursor'>;
 
-export interface ExportRequest extends ExportScope {
+interface ExportRequest extends ExportScope {
   format: 'jsonl' | 'markdown';
   version: string;
 }

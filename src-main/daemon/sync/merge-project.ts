@@ -23,7 +23,7 @@ import { openSession, type SessionMerge } from './merge-session.ts';
 import { createSporeMerge, type SporeMerge } from './merge-spores.ts';
 import type { Choices, Merging, Outcome } from './merging.ts';
 
-export type ProjectPart = Exported<'spore' | 'skill' | 'blocks' | 'forgotten'>;
+type ProjectPart = Exported<'spore' | 'skill' | 'blocks' | 'forgotten'>;
 
 export interface ProjectMerge {
   isNew: boolean;

@@ -25,7 +25,7 @@ import { BadLine } from './export-lines.ts';
 import { matchTurn } from './match-turn.ts';
 import type { Merging, Outcome } from './merging.ts';
 
-export type SessionPart = Exported<'turn' | 'call' | 'remark' | 'attachment' | 'distilled'>;
+type SessionPart = Exported<'turn' | 'call' | 'remark' | 'attachment' | 'distilled'>;
 
 export interface SessionMerge {
   isNew: boolean;

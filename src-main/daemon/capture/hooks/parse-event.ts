@@ -25,7 +25,7 @@ export interface ParseProblem {
 /** `event` and `problem` are both set when the payload names its session but the rest of it cannot be read. */
 export type ParsedEvent = { event: CleanEvent; problem?: ParseProblem } | { event?: undefined; problem: ParseProblem };
 
-export interface RawEvent {
+interface RawEvent {
   agent: string;
   event: string | null;
   body: Uint8Array;

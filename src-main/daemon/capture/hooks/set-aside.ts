@@ -6,7 +6,7 @@ import { isSafeName } from '../../../base/paths.ts';
 import type { Runtime } from '../../runtime/context.ts';
 import type { ParseProblem } from './parse-event.ts';
 
-export interface UnreadEvent extends ParseProblem {
+interface UnreadEvent extends ParseProblem {
   id: string | null;
   agent: string;
   event: string | null;

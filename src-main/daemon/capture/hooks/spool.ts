@@ -5,7 +5,7 @@ import { ensureFolder, listFolder, unlessMissing } from '../../../base/files.ts'
 import { isSafeName } from '../../../base/paths.ts';
 
 /** What a hook says in its spool file's name: `<unique>.<agent>.<event>.<flags>.json`. */
-export interface SpoolName {
+interface SpoolName {
   agent: string;
   event: string | null;
   flags: string;
@@ -17,7 +17,7 @@ export interface SpoolFile {
   writtenAt: number;
 }
 
-export interface Spool {
+interface Spool {
   /** Oldest first. */
   list(): SpoolFile[];
   find(name: string): SpoolFile | null;

@@ -21,14 +21,14 @@ const EXTENSIONS = new Map([
 const TEXT_TYPE = /^text\/|json|xml|yaml/i;
 const NOT_BASE64 = /[^\w+/=-]/;
 
-export interface AttachmentRequest {
+interface AttachmentRequest {
   attachment: InlineAttachment;
   transcriptPath: string;
   folder: string;
   purged?: PurgedString[];
 }
 
-export interface SavedAttachment {
+interface SavedAttachment {
   fileName: string;
   bytes: number;
 }

@@ -28,7 +28,7 @@ export interface Arrival extends Pick<TranscriptSession, 'cwd' | 'remote'> {
 }
 
 /** Returns how many facts added something. A session is made only by a page that has something to store. */
-export type PageWriter = (transcript: Transcript, read: ReadPage, arrival: Arrival) => Promise<number>;
+type PageWriter = (transcript: Transcript, read: ReadPage, arrival: Arrival) => Promise<number>;
 
 export interface MiningParts {
   projects: Projects;

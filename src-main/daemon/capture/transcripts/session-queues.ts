@@ -1,7 +1,7 @@
 import PQueue from 'p-queue';
 
 /** Runs the work of each session in order, and that of different sessions side by side. */
-export interface SessionQueues {
+interface SessionQueues {
   add<Result>(sessionId: string, work: () => Promise<Result>): Promise<Result>;
   onIdle(): Promise<unknown>;
 }

@@ -3,7 +3,7 @@ import type { Action } from '../../../../src-shared/operations/sessions.ts';
 import type { Db } from '../db/database.ts';
 import type { Grove } from '../store.ts';
 
-export interface ActivityIdentity {
+interface ActivityIdentity {
   id: number;
   mined: 0 | 1;
   result_mined: 0 | 1;

@@ -19,7 +19,7 @@ export interface BatchIdentity {
   response_source: ResponseSource | null;
 }
 
-export interface PromptContent {
+interface PromptContent {
   user_prompt: string;
   origin: Origin;
   started_at: string;

@@ -10,7 +10,7 @@ export function learnFolder(db: Db, agent: AgentName, path: string): boolean {
   return db.run('INSERT OR IGNORE INTO history_folders VALUES (?, ?)', agent, path) > 0;
 }
 
-export interface FollowedAgent {
+interface FollowedAgent {
   agent: AgentName;
   since: number;
   caught_up: number;
@@ -45,7 +45,7 @@ export function saveImport(db: Db, request: unknown, status: unknown): void {
   db.run('INSERT OR REPLACE INTO last_import VALUES (1, ?, ?)', JSON.stringify(request), JSON.stringify(status));
 }
 
-export interface PromptlessTranscript {
+interface PromptlessTranscript {
   session_id: string;
   path: string;
   agent: AgentName;

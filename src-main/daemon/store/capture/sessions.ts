@@ -22,7 +22,7 @@ export interface SessionRow extends BufferMark {
 
 export type SessionSource = Session['source'];
 
-export type SessionPlace = Pick<SessionRow, 'id' | 'project_id' | 'cwd' | 'worktree' | 'branch'>;
+type SessionPlace = Pick<SessionRow, 'id' | 'project_id' | 'cwd' | 'worktree' | 'branch'>;
 
 export function sessionRow(db: Db, id: string): SessionRow | undefined {
   return db.get(

@@ -3,7 +3,7 @@ import type { Activity, Attachment, Batch, Session } from '../../../../src-share
 import type { Db } from '../db/database.ts';
 import { pathsOfCall } from './activities.ts';
 
-export interface SessionFilter {
+interface SessionFilter {
   project_id?: string;
   agent?: AgentName;
   status?: Session['status'];

@@ -22,7 +22,7 @@ export interface Db {
   close(): void;
 }
 
-export interface DatabaseOptions {
+interface DatabaseOptions {
   file: string;
   /** SQL scripts. The first is version 1. A released one never changes. */
   migrations: readonly string[];

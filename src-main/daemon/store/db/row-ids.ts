@@ -1,7 +1,7 @@
 import type { Clock } from '../../../base/clock.ts';
 
 /** Ids that rise with time and are unique across groves, so that a project moves without renumbering. */
-export interface RowIds {
+interface RowIds {
   next(): number;
   /** Keeps ids rising even if the clock has been set back. */
   seen(id: number): void;

@@ -31,7 +31,7 @@ export function removeMarker(db: Db, sessionId: string, marker: string): void {
   db.run('DELETE FROM withheld WHERE session_id = ? AND marker = ?', sessionId, marker);
 }
 
-export interface TurnMarker {
+interface TurnMarker {
   key: string;
   session_id: string;
   at: string;
