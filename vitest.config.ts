@@ -9,10 +9,11 @@ export default defineConfig({
     })),
     setupFiles: ['tests/support/vitest-setup.ts'],
     reporters: ['default', vitestSkipReporter],
-    // Tests start real processes and must hold on a loaded two-core machine. Only a hang reaches these limits.
-    maxWorkers: 2,
+    // Tests spend much of their time waiting for other processes, so a third worker keeps two cores busy.
+    maxWorkers: 3,
+    // Tests must hold on a loaded two-core machine. Only a hang reaches these limits.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    expect: { poll: { timeout: 30_000 } },
+    expect: { poll: { timeout: 30_000, interval: 20 } },
   },
 });

@@ -17,7 +17,9 @@ export const jsonLines = (...rows: unknown[]) => rows.map((row) => `${JSON.strin
 
 export function git(cwd: string, ...args: string[]) {
   const identity = ['-c', 'user.name=Dev', '-c', 'user.email=dev@example.com'];
-  return execFileSync('git', [...identity, ...args], { cwd, encoding: 'utf8', stdio: 'pipe' });
+  // Or each commit would start a second git, to see whether the repository needs tidying.
+  const noUpkeep = ['-c', 'maintenance.auto=false'];
+  return execFileSync('git', [...identity, ...noUpkeep, ...args], { cwd, encoding: 'utf8', stdio: 'pipe' });
 }
 
 export function makeRepository(path: string) {
