@@ -7,6 +7,10 @@ export default defineConfig({
       extends: true,
       test: { name, include: [`tests/${name}/**/*.test.{ts,tsx}`] },
     })),
+    // Loading the daemon's modules again for each file costs more than most files' tests. So no test mocks a module.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
     setupFiles: ['tests/support/vitest-setup.ts'],
     reporters: ['default', vitestSkipReporter],
     // Tests spend much of their time waiting for other processes, so a third worker keeps two cores busy.

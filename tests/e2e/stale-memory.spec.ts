@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { test } from '../support/desktop.ts';
 
-test('the Memory page shows a spore going stale, and confirms it', async ({ user }) => {
+test('the Memory page shows a spore going stale, and confirms it @slow', async ({ user }) => {
   const write = (code) => writeFileSync(join(user.project, 'price.ts'), code);
   const remember = (text) => user.call('remember', { text, file: ['price.ts'], project: user.project });
   const TAX = 'export function taxRate() { return 0.2; }\n';

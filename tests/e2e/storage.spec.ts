@@ -5,7 +5,7 @@ import Database from 'better-sqlite3';
 import { DAY } from '../../src-main/base/clock.ts';
 import { test } from '../support/desktop.ts';
 
-test('Settings shows sizes and frees space, and a pruned call says so', async ({ user }) => {
+test('Settings shows sizes and frees space, and a pruned call says so @slow', async ({ user }) => {
   const window = await (await user.launch('--route=/settings/storage')).firstWindow();
   const card = window.getByRole('region', { name: 'Storage' });
   const buffers = card.locator('dl > div', { hasText: 'Buffers' });

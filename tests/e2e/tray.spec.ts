@@ -35,7 +35,7 @@ test('the tray follows the daemon into deep sleep, and a hook wakes both @slow',
   await expect.poll(() => trayMenu(app)).toContainEqual(expect.stringMatching(/^Last captured .*\d{4}/));
 });
 
-test('suspend and resume reach the daemon', async ({ user }) => {
+test('suspend and resume reach the daemon @slow', async ({ user }) => {
   const app = await user.launch('--hidden');
   await expect.poll(() => trayMenu(app)).toContain('Active');
   await app.evaluate(({ powerMonitor }) => powerMonitor.emit('suspend'));

@@ -35,7 +35,7 @@ function startSession(user: User) {
   };
 }
 
-test('an alert leads into the wizard, whose fix makes capture whole again', async ({ user }) => {
+test('an alert leads into the wizard, whose fix makes capture whole again @slow', async ({ user }) => {
   const app = await user.launch();
   const window = await app.firstWindow();
   await connect(user);

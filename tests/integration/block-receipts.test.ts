@@ -91,7 +91,7 @@ test.for([
   expect(await freshness(shop)()).toBe('unverified');
 });
 
-test('a run that beats the index is bound to the content that it ran on', async () => {
+test('a run that beats the index is bound to the content that it ran on @slow', async () => {
   const shop = await mappedShop();
   shop.write({ 'src/db/pool.ts': 'export const pool = 2;\n' });
   await run(shop, 'npm test');

@@ -68,7 +68,7 @@ test.each([
   expect(outcome.stderr).not.toMatch(/^\s+at /m);
 });
 
-test('lists the sessions of the current folder, or of a relative one', async () => {
+test('lists the sessions of the current folder, or of a relative one @slow', async () => {
   const daemon = await serveHypha();
   await capture(daemon, 'in-api', folder('api'), 'one');
   await capture(daemon, 'in-web', folder('wéb'), 'two');

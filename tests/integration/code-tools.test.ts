@@ -233,7 +233,7 @@ describe('canopy-describe', () => {
     calls: [['canopy_describe', { description: opening.includes('price.ts') ? 'Rounds\nprices' : 'Greets' }] as Call],
   });
 
-  test('describes each text file once, and again when it changes', async () => {
+  test('describes each text file once, and again when it changes @slow', async () => {
     const shop = await projectWithModel({ ...FILES, '.env': 'A=1', 'empty.txt': '', 'logo.png': Buffer.from([0, 1]) });
     const described = async () =>
       (await shop.call('canopy_get_entries', {})).entries.flatMap(({ path, description }) =>
@@ -254,7 +254,7 @@ describe('canopy-describe', () => {
     expect((await shop.run('canopy-describe', describing)).writes).toMatchObject([{ input: { file: 'src/price.ts' } }]);
   });
 
-  test('a description of other content than the indexed one is not stored', async () => {
+  test('a description of other content than the indexed one is not stored @slow', async () => {
     const shop = await projectWithModel(FILES);
     const [result] = await shop.use(['canopy_describe', { file: 'README.md', content_hash: 'old', description: 'A' }]);
     expect(result.error).toContain('has changed');

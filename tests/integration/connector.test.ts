@@ -184,7 +184,7 @@ describe('disconnect', () => {
     expect(other.status()).toMatchObject({ connected: true, problem: null });
   });
 
-  test('keeps every value and comment, wherever the user has since put comments and line breaks', async () => {
+  test('keeps every value and comment, wherever the user has since put comments and line breaks @slow', async () => {
     const { settings, connect, disconnect } = scratchConnector();
     const gaps = fc.array(fc.constantFrom('', ' ', '\n', '\r\n  ', '// note,\n', '/* note] */'), {
       minLength: 20,

@@ -274,7 +274,7 @@ describe('hypha doctor', () => {
     expect(existsSync(launcher())).toBe(true);
   });
 
-  test('--fix has the daemon replay the spool, and says what came back', async () => {
+  test('--fix has the daemon replay the spool, and says what came back @slow', async () => {
     const session = onDisk('s1');
     await connected();
     writeFile(

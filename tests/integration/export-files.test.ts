@@ -120,7 +120,7 @@ test('hypha export | hypha import - carries a history between two running homes 
   });
 });
 
-test('the commands write whole, private files, and say what was wrong with one', async () => {
+test('the commands write whole, private files, and say what was wrong with one @slow', async () => {
   const home = { env: { HYPHA_HOME: (await exported()).a.paths.home } };
   const [file, notes, nowhere] = ['out.jsonl', 'out.md', 'none/out.jsonl'].map((name) => inHome(name));
   const [, , failed] = await Promise.all(

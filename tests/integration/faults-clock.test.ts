@@ -72,7 +72,7 @@ test.for([YEAR, -YEAR])('a schedule runs once at its next time after a jump of %
   expect(runs()).toHaveLength(caughtUp + 1);
 });
 
-test('nothing is pruned or rotated while the clock is in doubt, even after a restart', async () => {
+test('nothing is pruned or rotated while the clock is in doubt, even after a restart @slow', async () => {
   const first = await startTestDaemon();
   const { clock } = first;
   await first.call('settings_set', { key: 'backups.keep_daily', value: 1 });

@@ -58,7 +58,7 @@ test.for(['state', 'grove'])(
   },
 );
 
-test('the daemon starts while state.db is locked', async () => {
+test('the daemon starts while state.db is locked @slow', async () => {
   await homeWithHistory();
   const unlock = await lockDatabase(FILES.state());
   const daemon = await startTestDaemon();

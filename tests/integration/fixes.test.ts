@@ -95,7 +95,7 @@ test('one cure, typed in two ways, is one fix', async () => {
   expect(column('SELECT session_id FROM spore_sources ORDER BY id')).toEqual(['one', 'two']);
 });
 
-test('a command, a dependency or a setting is kept at once, and a slip in new code never', async () => {
+test('a command, a dependency or a setting is kept at once, and a slip in new code never @slow', async () => {
   const { session, work } = await startShop();
   const s = session('one');
   await work(
@@ -163,7 +163,7 @@ test('a fix is retired when its turn is taken back', async () => {
   await daemon.eventually(statuses).toEqual(['retired']);
 });
 
-test('stored fixes that could not help again are retired, unless they were pinned or edited', async () => {
+test('stored fixes that could not help again are retired, unless they were pinned or edited @slow', async () => {
   let { daemon, session, work } = await startShop();
   const slip = (name: string) => `src/cart.ts(3,9): error TS2304: Cannot find name '${name}'.`;
   for (const id of ['plain', 'pinned', 'edited', 'forgotten']) {

@@ -39,7 +39,7 @@ async function hosted() {
   return { ...scene, host, backOff };
 }
 
-test('one host holds a home, until it stops', async () => {
+test('one host holds a home, until it stops @slow', async () => {
   const { options, paths, host, shell, client } = await hosted();
   expect(await startHost(options)).toBeNull();
   await host.stop();
@@ -81,7 +81,7 @@ test('each crash in a row doubles the wait, and a stop meanwhile keeps the alert
   await expect.poll(async () => (await client.call('alerts', {})).alerts[0]?.count).toBeGreaterThanOrEqual(4);
 });
 
-test('a daemon that can no longer start ends the host, with the reason', async () => {
+test('a daemon that can no longer start ends the host, with the reason @slow', async () => {
   const { paths, shell, backOff } = await hosted();
   new Database(paths.stateDb).exec('PRAGMA user_version = 999').close();
   await inject(paths.home, 'crash');

@@ -45,7 +45,7 @@ test.each([
   ['restore', 'full'],
   ['stash', 'full'],
   ['restore', 'hints'],
-] as const)('trap 2: git %s undoes an edit that a %s tick indexed', async (undo, detect) => {
+] as const)('trap 2: git %s undoes an edit that a %s tick indexed @slow', async (undo, detect) => {
   const { repo, index } = await start();
   const clean = index.canopy();
   repo.write({ 'a.ts': 'edited' });
@@ -75,7 +75,7 @@ test.each([
   expect(await index.changed({ detect: 'hints' })).toEqual(['new.ts']);
 });
 
-test('trap 4: a conflict from a stash is left for later, and alerts if it lasts', async () => {
+test('trap 4: a conflict from a stash is left for later, and alerts if it lasts @slow', async () => {
   const { repo, index } = await start();
   repo.write({ 'a.ts': 'stashed', 'b.ts': 'stashed' });
   repo.git('stash');
@@ -97,7 +97,7 @@ test('trap 4: a conflict from a stash is left for later, and alerts if it lasts'
 test.each([
   ['index.lock', "git's index is locked"],
   ['BISECT_LOG', 'a bisect is in progress'],
-])('trap 5: a lasting %s gets a time limit and one alert', async (name, deferred) => {
+])('trap 5: a lasting %s gets a time limit and one alert @slow', async (name, deferred) => {
   const { repo, index } = await start();
   repo.write({ [`.git/${name}`]: '', 'a.ts': 'edited' });
   expect(await index.tick()).toMatchObject({ deferred, changes: [] });
@@ -112,7 +112,7 @@ test.each([
   expect(index.openAlerts()).toEqual([]);
 });
 
-test('trap 6: odd names, and renames', async () => {
+test('trap 6: odd names, and renames @slow', async () => {
   const { repo, index } = await start();
   const names = ['-x.ts', ':(top)*.ts', 'line\nbreak.ts', 'new dir/café "1".ts', '日本/語.ts'];
   repo.write(Object.fromEntries(names.map((name) => [name, name])));
@@ -143,7 +143,7 @@ test('trap 8: a commit that lands during a detection is found by the next', asyn
   expect(await index.changed()).toEqual(['late.ts']);
 });
 
-test('trap 9: a sweep or a hint finds what status cannot', async () => {
+test('trap 9: a sweep or a hint finds what status cannot @slow', async () => {
   const { repo, index } = await start();
   const library = scratchRepository({ 'lib.ts': '1' }, 'library');
   repo.git('-c', 'protocol.file.allow=always', 'submodule', 'add', library.root, 'sub');
@@ -217,7 +217,7 @@ test('trap 15: a file that cannot be read is retried alone, then alerts @slow', 
   expect(index.openAlerts()).toEqual([]);
 });
 
-test('trap 19: changes made while the daemon was stopped are found', async () => {
+test('trap 19: changes made while the daemon was stopped are found @slow', async () => {
   const { repo, index } = await start();
   repo.write({ 'a.ts': 'edited' });
   await index.tick();
@@ -228,7 +228,7 @@ test('trap 19: changes made while the daemon was stopped are found', async () =>
   expect(await index.changed()).toEqual(['a.ts', 'c.ts', 'd.ts']);
 });
 
-test("trap 20: a repository's fsmonitor and filters are not run", async () => {
+test("trap 20: a repository's fsmonitor and filters are not run @slow", async () => {
   const { repo, index } = await start();
   repo.git('config', 'core.fsmonitor', script(inHome('monitor'), 'touch "$HOME/monitored"; exit 1'));
   repo.git('config', 'filter.f.clean', script(inHome('filter'), 'touch "$HOME/filtered"; cat'));
@@ -242,7 +242,7 @@ test("trap 20: a repository's fsmonitor and filters are not run", async () => {
   expect(ran()).toHaveLength(2);
 });
 
-test('an inherited GIT_DIR is not followed', async () => {
+test('an inherited GIT_DIR is not followed @slow', async () => {
   const other = scratchRepository({}, 'other');
   const { repo, index } = await start({ GIT_DIR: other.path('.git') });
   expect(index.first.refs.head).toBe(repo.git('rev-parse', 'HEAD'));

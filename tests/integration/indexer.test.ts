@@ -37,7 +37,7 @@ describe('the backlog', () => {
     expect(changes.map(({ path }) => path)).toEqual(['b', 'a', 'c', 'd', 'e']);
   });
 
-  test('the first scan lasts until it is drained, over pages and restarts', async () => {
+  test('the first scan lasts until it is drained, over pages and restarts @slow', async () => {
     const repo = scratchRepository(numbered(600));
     const indexer = openIndexer();
     const index = indexer.treeAt(repo.root);

@@ -143,7 +143,7 @@ describe('restart', () => {
     expect(restarts().map(({ message }) => message)).toEqual(['one', 'two']);
   });
 
-  test('the same file put in place again, with its old time, is a new request', async () => {
+  test('the same file put in place again, with its old time, is a new request @slow', async () => {
     const template = writeFile(join(home().home, 'template.toml'), request());
     linkSync(template, home().intents.restart);
     const first = await serveHypha();

@@ -86,7 +86,7 @@ test('a report holds no prompt, token or home folder, with the daemon up or down
   expect(readFileSync(up.path, 'utf8')).not.toContain(daemon.token);
 });
 
-test("the manual's six steps show a captured session", async () => {
+test("the manual's six steps show a captured session @slow", async () => {
   const { daemon, session } = await capturedSession();
   await daemon.call('doctor_test', { agent: 'claude-code' });
   const page = readFileSync(join(import.meta.dirname, '../../docs/doctor.md'), 'utf8');

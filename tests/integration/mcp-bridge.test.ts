@@ -114,7 +114,7 @@ test('it outlasts a bad line, prints only protocol, and exits when stdin closes'
   );
 });
 
-test('it exits when its parent dies, though stdin stays open', async () => {
+test('it exits when its parent dies, though stdin stays open @slow', async () => {
   const script = '"$0" "$1" mcp <&3 & echo $! >&2; wait';
   const parent = spawn('sh', ['-c', script, process.execPath, CLI_ENTRY], {
     stdio: ['ignore', 'pipe', 'pipe', 'pipe'],

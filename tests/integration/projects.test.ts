@@ -91,7 +91,7 @@ describe('which project a folder is in', () => {
     expect(await counts(daemon)).toEqual({ [shop]: 6, [inHome('w/unrelated')]: 1 });
   });
 
-  test('a merge crosses groves and is remembered', async () => {
+  test('a merge crosses groves and is remembered @slow', async () => {
     const [shop, a, b] = [makeRepository(inHome('shop')), inHome('gone/a'), makeRepository(inHome('b'))];
     const daemon = await startTestDaemon();
     await daemon.call('groves_create', { name: 'work' });

@@ -37,7 +37,7 @@ test('a project that was merged into a deleted one is purged with it', async () 
   expect([...holding(), ...filesHolding('Old work'), ...filesHolding('/w/old')]).toEqual([]);
 });
 
-test('a copy from before a merge does not bring back the merged project', async () => {
+test('a copy from before a merge does not bring back the merged project @slow', async () => {
   const { daemon, backup } = await mergedAfterBackup();
   renameSync(backup, inHome('elsewhere'));
   await daemon.call('purge', { project: '/w/shop' });

@@ -261,7 +261,7 @@ describe('purge', () => {
     expect(storedPrompts()).toEqual([`Use ${SECRET}`]);
   });
 
-  test('is finished by the next start after a kill', async () => {
+  test('is finished by the next start after a kill @slow', async () => {
     const daemon = await startTestDaemon();
     await leak(daemon);
     await daemon.call('backup', {});

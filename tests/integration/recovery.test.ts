@@ -75,7 +75,7 @@ test('buffers rebuild a lost database, past a line that a crash cut short', asyn
   expect(column('SELECT count(*) FROM activities')).toEqual([1]);
 });
 
-test('a locked database raises an alert, loses nothing, and the alert resolves', async () => {
+test('a locked database raises an alert, loses nothing, and the alert resolves @slow', async () => {
   const daemon = await startTestDaemon();
   await daemon.send(s.start(), s.start(), s.start());
   // The new buffer then begins below the offset that the database holds.

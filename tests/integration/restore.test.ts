@@ -173,7 +173,7 @@ test.each(['state.db', 'groves/default/hypha.db'])('a damaged %s is replaced and
   expect(notes).toEqual([expect.stringContaining('is damaged')]);
 });
 
-test('a backup from another home brings its attachments, settings and tasks into an empty one', async () => {
+test('a backup from another home brings its attachments, settings and tasks into an empty one @slow', async () => {
   const { daemon, paths } = await liveAroundBackup();
   await daemon.close();
   const grove = join(paths.groves, 'default');

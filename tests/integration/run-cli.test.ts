@@ -17,7 +17,7 @@ import {
   writeTask,
 } from '../support/tasks.ts';
 
-test('after a kill between phases, the run goes on from its checkpoint', async () => {
+test('after a kill between phases, the run goes on from its checkpoint @slow', async () => {
   const model = await useModel(
     byPhase({
       first: inTurns(finish({ found: 42 })),
@@ -43,7 +43,7 @@ test('after a kill between phases, the run goes on from its checkpoint', async (
   expect(inputOf(model.requests[2]).results).toEqual({ first: { found: 42 } });
 });
 
-test('`tasks run` returns when the run has ended, and fails with it', async () => {
+test('`tasks run` returns when the run has ended, and fails with it @slow', async () => {
   const discover = inTurns(finish({ facts: ['Carts expire'] }));
   const answer = byPhase({ discover, write: inTurns(() => saveSpore('Carts expire')) });
   const { settle, model, repository } = await startHarness({ answer });

@@ -28,7 +28,7 @@ const learner = byPhase({
 });
 
 describe('phases', () => {
-  test("a phase's result reaches the next, and each leaves a row", async () => {
+  test("a phase's result reaches the next, and each leaves a row @slow", async () => {
     const { run, settle, model, daemon } = await startHarness({ answer: learner });
     writeLearningTask();
     await settle('one');

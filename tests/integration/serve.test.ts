@@ -124,7 +124,7 @@ describe('restarting', () => {
     await expect.poll(() => readFileSync(join(first.paths.logs, 'host.log'), 'utf8')).toContain(`(pid ${third.pid})`);
   });
 
-  test('finds a relative home again after the folder it started in has gone', async () => {
+  test('finds a relative home again after the folder it started in has gone @slow', async () => {
     const cwd = join(process.env.HOME as string, 'worktree');
     mkdirSync(cwd);
     const command = ['env', 'HYPHA_HOME=../.hypha', process.execPath, CLI_ENTRY];
@@ -133,7 +133,7 @@ describe('restarting', () => {
     expect((await hyphaJson(['restart'])).pid).not.toBe(first.pid);
   });
 
-  test('a service manager gets exit code 75, and restart waits for the process that it starts', async () => {
+  test('a service manager gets exit code 75, and restart waits for the process that it starts @slow', async () => {
     const first = await serveHypha({ args: ['--supervised'] });
     const restarted = hyphaJson(['restart']);
     expect((await first.finished).code).toBe(75);
@@ -141,7 +141,7 @@ describe('restarting', () => {
     expect(await restarted).toEqual({ previous_pid: first.pid, pid: second.pid, path: 'api' });
   });
 
-  test("a terminal that inherits systemd's variables still gets a successor", async () => {
+  test("a terminal that inherits systemd's variables still gets a successor @slow", async () => {
     const first = await serveHypha({ env: { INVOCATION_ID: 'abc', SYSTEMD_EXEC_PID: String(process.pid) } });
     await hyphaJson(['restart']);
     expect((await first.finished).code).toBe(0);

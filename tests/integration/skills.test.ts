@@ -43,7 +43,7 @@ async function shopWithSpores() {
 }
 
 describe('skill-lifecycle', () => {
-  test('drafts a skill from spores, which no agent gets until the user approves it', async () => {
+  test('drafts a skill from spores, which no agent gets until the user approves it @slow', async () => {
     const shop = await shopWithSpores();
     const { spore_ids } = shop;
     const script: Script = (opening) => {

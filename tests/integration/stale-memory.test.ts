@@ -87,7 +87,7 @@ describe('a spore about a symbol', () => {
     expect(await shop.read(tax)).toMatchObject({ freshness: 'gone', warning: 'roundTax in src/tax.ts is gone' });
   });
 
-  test('is anchored to what its text names as code, or to the symbols given', async () => {
+  test('is anchored to what its text names as code, or to the symbols given @slow', async () => {
     const shop = await shopWith();
     const symbols = async (text: string, more = {}) => (await shop.remember(text, more)).anchors.map((a) => a.symbol);
     expect(await symbols('roundPrice makes the total clear')).toEqual(['roundPrice']);
@@ -98,7 +98,7 @@ describe('a spore about a symbol', () => {
     expect((await shop.from()('spores', {})).total).toBe(4);
   });
 
-  test('is made fresh by an edit or a confirmation, but not by a pin', async () => {
+  test('is made fresh by an edit or a confirmation, but not by a pin @slow', async () => {
     const shop = await shopWith();
     const [edited, confirmed] = [await shop.remember(), await shop.remember('roundPrice knows JPY')];
     shop.write({ 'src/price.ts': FLOORED });
@@ -121,14 +121,14 @@ describe('a deleted function is not taken for a look-alike', () => {
   test.for([
     ['with another name', TWIN],
     ['with its name', FLOORED],
-  ])('%s, in a file that is edited too', async ([, other]) => {
+  ])('%s, in a file that is edited too @slow', async ([, other]) => {
     const shop = await shopWith({ 'src/tax.ts': other });
     const spore = await shop.remember();
     shop.write({ 'src/price.ts': CART, 'src/tax.ts': `${other}export const rate = 1;\n` });
     expect((await shop.read(spore)).freshness).toBe('gone');
   });
 
-  test('that has joined its file since', async () => {
+  test('that has joined its file since @slow', async () => {
     const shop = await shopWith();
     const spore = await shop.remember();
     shop.write({ 'src/price.ts': ROUND + TWIN });
@@ -137,7 +137,7 @@ describe('a deleted function is not taken for a look-alike', () => {
     expect((await shop.read(spore)).freshness).toBe('gone');
   });
 
-  test('that was not yet indexed when the spore was written', async () => {
+  test('that was not yet indexed when the spore was written @slow', async () => {
     const daemon = await startTestDaemon();
     const { root, remove } = scratchRepository({ 'a.ts': ROUND, 'copy.ts': ROUND });
     await daemon.call('watch_start', { project: root, manual: true });
@@ -239,7 +239,7 @@ describe('what the index has not seen', () => {
 });
 
 describe('agents', () => {
-  test('are warned of a change and spared what is gone, until the branch is switched back', async () => {
+  test('are warned of a change and spared what is gone, until the branch is switched back @slow', async () => {
     const shop = await shopWith();
     await shop.remember();
     async function everywhere(id: string) {

@@ -64,7 +64,7 @@ test('under a service manager a stuck daemon ends in the restart code, and the a
   expect(await alertOf('daemon_hung')).toMatchObject({ count: 1 });
 });
 
-test.each(['hang', 'stick'] as const)('SIGTERM ends a daemon that will not close (%s)', async (fault) => {
+test.each(['hang', 'stick'] as const)('SIGTERM ends a daemon that will not close (%s) @slow', async (fault) => {
   const { child, finished, paths } = await serveFaulty();
   await inject(paths.home, fault);
   child.kill('SIGTERM');

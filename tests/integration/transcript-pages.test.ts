@@ -106,7 +106,7 @@ describe('enormous lines', () => {
     );
   });
 
-  test('a cut never splits a character or an escape', () => {
+  test('a cut never splits a character or an escape @slow', () => {
     const unit = String.raw`\\\\u\"語😀\ud83d\ude00\n`;
     for (let shift = 0; shift < Buffer.byteLength(unit); shift++) {
       const line = `"${'x'.repeat(1_499_900 + shift)}${unit.repeat(100)}${'x'.repeat(499_900 + shift)}"`;

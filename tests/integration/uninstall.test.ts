@@ -76,7 +76,7 @@ test('it stops a running Hypha, and the history stays', async () => {
   expect(storedPrompts()).toEqual(['Keep this']);
 });
 
-test('--delete-data takes the whole of a home in use, even the launcher that runs it', async () => {
+test('--delete-data takes the whole of a home in use, even the launcher that runs it @slow', async () => {
   const before = install();
   writeFile(paths().config, '[power]\nidle_after_minutes = 1\n');
   await serveHypha();

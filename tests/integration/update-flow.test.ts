@@ -119,7 +119,7 @@ test('a failure keeps its intent and its error, and nothing retries until the us
   expect(savedError()).toBe(false);
 });
 
-test('an interrupted update is tried three times in all', async () => {
+test('an interrupted update is tried three times in all @slow', async () => {
   const updater = offering('2.0.0');
   updater.download.mockImplementation(never);
   ask('2.0.0');

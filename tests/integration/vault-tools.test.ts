@@ -81,7 +81,7 @@ describe('what a run may read', () => {
     expect(JSON.stringify(given)).not.toContain('walrus');
   });
 
-  test('nothing of a session that is unsettled, elsewhere, excluded, imported or old', async () => {
+  test('nothing of a session that is unsettled, elsewhere, excluded, imported or old @slow', async () => {
     const shop = await setUp();
     const [other, secret] = [makeRepository(inHome('bank')), inHome('shop', 'secret')];
     writeFile(`${secret}/notes.txt`, '');

@@ -121,7 +121,7 @@ describe('groves', () => {
     expect(filesHolding('zebra').filter((file) => file.includes('groves/default'))).toEqual([]);
   });
 
-  test('events are stored and sessions listed once while a project moves', async () => {
+  test('events are stored and sessions listed once while a project moves @slow', async () => {
     seed(400).close();
     const daemon = await startTestDaemon();
     let moved = false;

@@ -45,7 +45,7 @@ test('a spore whose code has gone can be retired', async () => {
   expect(await shop.spore()).toMatchObject({ content: RULE, status: 'superseded', superseded_by: null });
 });
 
-test('unsure is not paid for twice, until the code changes again', async () => {
+test('unsure is not paid for twice, until the code changes again @slow', async () => {
   const shop = await shopWithSpore();
   shop.write({ 'price.ts': rounding('floor') });
   await shop.verify('unsure');

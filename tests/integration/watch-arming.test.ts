@@ -16,7 +16,7 @@ async function workIn(daemon: TestDaemon, cwd: string) {
   await daemon.clock.advance(500);
 }
 
-test('a captured project is watched with each worktree in use, and a removed worktree is forgotten', async () => {
+test('a captured project is watched with each worktree in use, and a removed worktree is forgotten @slow', async () => {
   const daemon = await startTestDaemon();
   const shop = scratchRepository({ 'a.txt': 'a' });
   const linked = shop.addWorktree('fix');
@@ -91,7 +91,7 @@ test('an armed watcher resumes armed, from older saved state too, and finds what
     .toMatchObject({ state: 'watching', backend: 'chokidar', poll_interval_ms: 900, max_files: 32, files: 2 });
 });
 
-test('a project sleeps while another is in use, and catches up when it wakes', async () => {
+test('a project sleeps while another is in use, and catches up when it wakes @slow', async () => {
   const daemon = await startTestDaemon();
   const [shop, blog] = [scratchRepository({ 'a.txt': 'a' }), scratchRepository({}, 'blog')];
   await workIn(daemon, shop.root);
@@ -135,7 +135,7 @@ test('the index of a merged folder that has gone is dropped', async () => {
   await daemon.eventually(indexed).toEqual(['a.txt']);
 });
 
-test('a folder that stays missing is one alert, until it is back or no longer watched', async () => {
+test('a folder that stays missing is one alert, until it is back or no longer watched @slow', async () => {
   const daemon = await startTestDaemon();
   const shop = await watchedProject(daemon, { 'a.txt': 'a' });
   const missing = [{ kind: 'watch_folder_missing', project_id: shop.id, count: 1 }];

@@ -61,7 +61,7 @@ test('a burst is one detection after 500 ms of silence, and its backlog drains w
   expect(daemon.log('watcher.tick').at(-1)).toMatchObject({ trigger: 'events', detected: 100, indexed: 32 });
 });
 
-test('events find new folders and commits, and are deaf to what is ignored', async () => {
+test('events find new folders and commits, and are deaf to what is ignored @slow', async () => {
   const daemon = await startTestDaemon();
   const shop = scratchRepository({ '.gitignore': 'dist/\n', 'dist/old.js': '', 'node_modules/x/a.js': '' });
   await listening(daemon, shop.root);
@@ -164,26 +164,29 @@ const inotifyWatches = () =>
     }
   }).length;
 
-test.runIf(process.platform === 'linux')('a sleeping project holds no watches, and deep sleep no timer', async () => {
-  const daemon = await startTestDaemon();
-  const folders = Object.fromEntries(Array.from({ length: 50 }, (_, n) => [`src/${n}/a.txt`, '']));
-  const shop = scratchRepository(folders);
-  await listening(daemon, shop.root);
-  const awake = inotifyWatches();
+test.runIf(process.platform === 'linux')(
+  'a sleeping project holds no watches, and deep sleep no timer @slow',
+  async () => {
+    const daemon = await startTestDaemon();
+    const folders = Object.fromEntries(Array.from({ length: 50 }, (_, n) => [`src/${n}/a.txt`, '']));
+    const shop = scratchRepository(folders);
+    await listening(daemon, shop.root);
+    const awake = inotifyWatches();
 
-  await daemon.clock.advance(30 * MINUTE);
-  await status(daemon).toMatchObject({ state: 'asleep', backend: 'none', next_tick_at: null, tick_in_flight: false });
-  await expect.poll(inotifyWatches).toBeLessThan(awake - 50);
-  await daemon.clock.advance(60 * MINUTE);
-  await watchOf(daemon);
-  expect([await daemon.powerState(), daemon.clock.pendingTimers]).toEqual(['deep_sleep', 0]);
-});
+    await daemon.clock.advance(30 * MINUTE);
+    await status(daemon).toMatchObject({ state: 'asleep', backend: 'none', next_tick_at: null, tick_in_flight: false });
+    await expect.poll(inotifyWatches).toBeLessThan(awake - 50);
+    await daemon.clock.advance(60 * MINUTE);
+    await watchOf(daemon);
+    expect([await daemon.powerState(), daemon.clock.pendingTimers]).toEqual(['deep_sleep', 0]);
+  },
+);
 
 // A user namespace has a limit of its own, which binds no other process.
 const LIMITED = ['unshare', '-Ur', 'sh', '-c', 'echo 40 >/proc/sys/user/max_inotify_watches && exec "$@"', 'sh'];
 const canLimit = spawnSync(LIMITED[0], [...LIMITED.slice(1), 'true']).status === 0;
 
-test.runIf(canLimit)('with no watches left it says so, and polls find the changes', async () => {
+test.runIf(canLimit)('with no watches left it says so, and polls find the changes @slow', async () => {
   const shop = scratchRepository(Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`src/${n}/a.txt`, ''])));
   const { paths } = await serveHypha({ command: [...LIMITED, process.execPath, CLI_ENTRY] });
   const client = createLocalClient(paths);
