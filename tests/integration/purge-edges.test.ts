@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MINUTE } from '../../src-main/base/clock.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
-import { reapplyPurges } from '../../src-main/daemon/upkeep/purge/reapply.ts';
+import { reapplyPurges } from '../../src-main/daemon/upkeep/purge/sweep.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import { machine } from '../support/exchange.ts';
 import { lockDatabase } from '../support/faults.ts';

@@ -5,7 +5,7 @@ import Sqlite from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { MINUTE } from '../../src-main/base/clock.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
-import { reapplyPurges } from '../../src-main/daemon/upkeep/purge/reapply.ts';
+import { reapplyPurges } from '../../src-main/daemon/upkeep/purge/sweep.ts';
 import { projectWithModel } from '../support/code-tasks.ts';
 import { startTestDaemon, type TestDaemon } from '../support/daemon.ts';
 import { serveEmbeddings } from '../support/embeddings-server.ts';

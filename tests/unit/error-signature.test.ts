@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { effectOf } from '../../src-main/daemon/memory/spores/commands.ts';
 import { errorLines, hasDiagnostic } from '../../src-main/daemon/memory/spores/error-signature.ts';
+import { effectOf } from '../../src-main/daemon/memory/spores/shell-commands.ts';
 
 const errorSignature = (output: string) => errorLines(output)[0]?.signature ?? null;
 

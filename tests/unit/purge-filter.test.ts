@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { cleanMessage } from '../../src-main/daemon/privacy/clean-facts.ts';
 import { createPurgeFilter } from '../../src-main/daemon/privacy/purge-filter.ts';
 import { describeString } from '../../src-main/daemon/privacy/purged-strings.ts';
-import { stringPatches } from '../../src-main/daemon/upkeep/purge/files.ts';
+import { stringPatches } from '../../src-main/daemon/upkeep/purge/patches.ts';
 
 const filterOf = (...strings: string[]) => createPurgeFilter(strings.flatMap((string) => describeString(string, [])));
 const LONG = 'quokka-lantern-4417-marzipan-9023-obsidian-7781';

@@ -3,7 +3,7 @@ import { type RecurringJob, runJob } from '../runtime/power/scheduler.ts';
 import type { MemoryContext } from './context.ts';
 import { type Briefer, createBriefer } from './injection/briefing.ts';
 import { briefingJobs } from './injection/briefing-jobs.ts';
-import { createCommandBook } from './injection/commands.ts';
+import { createCommandBook } from './injection/command-book.ts';
 import { createInjector, type Inject } from './injection/injector.ts';
 import { createCorpora } from './recall/corpora.ts';
 import { createRecall, type Recall } from './recall/recall.ts';

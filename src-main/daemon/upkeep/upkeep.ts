@@ -2,7 +2,7 @@
 import type { RecurringJob } from '../runtime/power/scheduler.ts';
 import { type Backups, createBackups } from './backups/backups.ts';
 import { type Changes, createChanges } from './changes/changes.ts';
-import { moveSession } from './changes/move-session.ts';
+import { moveSession } from './changes/steps.ts';
 import type { UpkeepContext } from './context.ts';
 import { createRetention, type Retention } from './retention/retention.ts';
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { expandHome, userHome } from '../../../base/paths.ts';
-import { pathNamer } from '../../memory/digest/files.ts';
+import { pathNamer } from '../../memory/digest/path-names.ts';
 import { findCheckout, realPath } from '../../projects/checkout.ts';
 import { UNPLACED } from '../../projects/directory.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';

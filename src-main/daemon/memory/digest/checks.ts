@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 
 export const CHECK_KINDS = ['build', 'test', 'lint', 'types', 'format'] as const;
-export type CheckKind = (typeof CHECK_KINDS)[number];
+type CheckKind = (typeof CHECK_KINDS)[number];
 
 /** A command that builds, tests or lints. */
 export interface Check {
@@ -41,7 +41,7 @@ const SIMPLE_COMMAND = new RegExp(String.raw`(?<piped>(?<!\|)\|(?!\|))?(?<text>$
 const WORD = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\S)+/g;
 const REDIRECTION = /^(?:\d*|&)[<>]/;
 const ASSIGNMENT = /^\w+=/;
-// It would not run the same way again, or is not a command at all.
+// Marks a command that would not run the same way again, or text that is not a command at all.
 const UNREPEATABLE = /[$`(){}#]|\[redacted\]/;
 // The program, a runner's subcommand and a workspace's name come before the task at most.
 const WORDS_TO_THE_TASK = 5;

@@ -3,10 +3,10 @@ import type { Db } from '../../store/db/database.ts';
 import * as digests from '../../store/memory/digests.ts';
 import { firstAskedPrompt } from '../../store/memory/threads.ts';
 import { excerpt } from './excerpt.ts';
-import { pathNamer } from './files.ts';
-import { type Failure, standingFailure } from './progress.ts';
+import { pathNamer } from './path-names.ts';
+import { type Failure, unresolvedFailure } from './progress.ts';
 
-/** What a session came to, told with no model. */
+/** A summary of a session, made without a model. */
 export interface Digest {
   session: digests.SessionHead;
   firstPrompt: string | null;
@@ -37,6 +37,6 @@ export function digestOf(grove: Db, sessionId: string): Digest | undefined {
     outcome: answer ? excerpt(answer, LONGEST_STATEMENT) : null,
     filesChanged: [...changed],
     filesRead: [...read].filter((file) => !changed.has(file)),
-    failure: standingFailure(grove, sessionId),
+    failure: unresolvedFailure(grove, sessionId),
   };
 }

@@ -6,8 +6,8 @@ import {
   type AskedTurn,
   askedTurns,
   firstAskedPrompt,
+  keptRemarks,
   lastEditAt,
-  standingRemarks,
   type ThreadRemark,
 } from '../../store/memory/threads.ts';
 import type { Digest } from './digest.ts';
@@ -25,7 +25,7 @@ const LONGEST_LIST = 1000;
 const LONGEST_DECISIONS = 2000;
 const LONGEST_ITEM = 160;
 const LONGEST_DECISION = 400;
-// A shorter share would say nothing.
+// In characters. An excerpt that is shorter than this would say nothing.
 const SMALLEST_SHARE = 200;
 // Enough to see what was being tried, and how it went.
 const LAST_TURNS = 3;
@@ -143,7 +143,7 @@ export function handoffText(grove: Db, digest: Digest, uncommitted: Uncommitted 
     turn.id === given?.id ? { ...turn, prompt: inBrief(turn.prompt ?? '') } : turn,
   );
   const isShown = (turn: AskedTurn): boolean => turn === planTurn || latest.some(({ id }) => id === turn.id);
-  const remarks = standingRemarks(grove, session.id);
+  const remarks = keptRemarks(grove, session.id);
   const commits = commitsOf(grove, session);
   const editedSinceCommit = (lastEditAt(grove, session.id) ?? '') > (commits.at(-1)?.at ?? '');
 

@@ -1,4 +1,4 @@
-// How far a session's job has come, as its turns and calls show.
+// A session's goal, commits, to-dos and last failure, read from its turns and calls.
 import { openTodos, TODO_TOOLS, type Todo } from '../../agents/todo-lists.ts';
 import type { Db } from '../../store/db/database.ts';
 import { callText, type SessionHead } from '../../store/memory/digests.ts';
@@ -27,7 +27,7 @@ const WORD_BREAKS = new Intl.Segmenter(undefined, { granularity: 'word' });
 // Claude Code's mark on a call that it rejected or cancelled itself.
 const NEVER_RAN = /^<tool_use_error>/;
 const COMMIT_REPORT = /^\[(?<branch>[^\]\n]+?) (?:\([^)\n]+\) )?(?<hash>[0-9a-f]{7,40})\] (?<subject>.+)$/gm;
-// These two are matched in a call's input, which is JSON.
+// The next two patterns are matched against a call's input, which is JSON.
 const FOLDER_GIVEN = /(?:\b|\\n)(?:cd|git -C) (?:\\"|')?(?=([/$].*))/g;
 const COMMIT_MESSAGE = /git commit\b[^;&|]*? -[a-z]*m ?(?:\\"|')(?:\$\(cat <<\S+?\\n)?(?<subject>[^\\']+)/;
 
@@ -82,7 +82,7 @@ export function commitsOf(grove: Db, session: SessionHead): Commit[] {
  * The latest command whose failure still stands: a check with none of its kind passing since, or the very last command.
  * Any other was a step on the way, as a refused call or a slip of the edit tool is.
  */
-export function standingFailure(grove: Db, sessionId: string): Failure | null {
+export function unresolvedFailure(grove: Db, sessionId: string): Failure | null {
   const calls = threads.shellCalls(grove, sessionId);
   const settled = new Set<string>();
   for (const [index, { id, summary, success }] of calls.entries()) {

@@ -7,7 +7,7 @@ import { projectsWithPins } from '../../store/memory/pins.ts';
 import { latestProjects } from '../../store/memory/threads.ts';
 import { projectById } from '../../store/projects/projects.ts';
 import type { MemoryContext } from '../context.ts';
-import type { CommandBook } from './commands.ts';
+import type { CommandBook } from './command-book.ts';
 import { writePins } from './pins.ts';
 import { briefingLimit, injectionSettings, LARGEST_TEXT_BYTES } from './settings.ts';
 
@@ -31,7 +31,7 @@ export function reportPins({ store, config, alerts }: MemoryContext, projectId: 
   });
 }
 
-/** As the next briefing in the project's main folder would have them. */
+/** Counts the pins that the next briefing in the project's main folder would tell, cut and leave out. */
 function tallyPins({ store, config, projects, clock }: MemoryContext, projectId: string): PinTally {
   const project = projectById(store.state, projectId);
   const settings = injectionSettings(config.current(), projectId);

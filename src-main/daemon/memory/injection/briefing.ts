@@ -1,17 +1,18 @@
 import type { PinTally } from '../../../../src-shared/pins.ts';
 import { USUAL_BRIEFING_BYTES } from '../../../../src-shared/settings.ts';
+import type { Db } from '../../store/db/database.ts';
 import { recentSpores, toldItems, type Workplace } from '../../store/memory/injections.ts';
 import { listSkills } from '../../store/memory/skills.ts';
+import { projectRoot } from '../../store/memory/spores.ts';
 import { finishedThreads } from '../../store/memory/threads.ts';
 import type { Grove } from '../../store/store.ts';
 import { recallable } from '../../watcher/anchors/freshness.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { MemoryContext } from '../context.ts';
-import type { CommandBook } from './commands.ts';
+import type { CommandBook } from './command-book.ts';
 import { leftOff, ownThread } from './left-off.ts';
 import { type Block, NO_SOURCE, type Note, shorten, sporeNote } from './notes.ts';
 import { type PinOptions, writePins } from './pins.ts';
-import { treeAt } from './workplace.ts';
 
 export interface Briefing extends Block {
   pins: PinTally;
@@ -27,7 +28,7 @@ export interface Continuation {
 /** Each `limit` is in bytes. Only pins take a briefing past its usual size and up to that. */
 export interface Briefer {
   forNewSession(grove: Grove, place: Workplace, limit: number): Briefing;
-  /** Its own thread and no other's, and what it has not been told. */
+  /** For a session that carries on: where its own work stands, and the notes that it has not been told. */
   forContinuation(grove: Grove, place: Workplace, limit: number, continuation: Continuation): Briefing;
   forSubagent(grove: Grove, place: Workplace, limit: number): Briefing;
 }
@@ -113,4 +114,9 @@ export function createBriefer({ projects, clock }: MemoryContext, commandBook: C
     forSubagent: (grove, place, limit) =>
       compose(grove, treeAt(grove, place), { limit, reason: 'Pinned, and told to a subagent' }, [], []),
   };
+}
+
+/** Where a session's spores are judged. One in a folder without git has no worktree but the project's root. */
+export function treeAt(grove: Db, { project_id, worktree }: Pick<Workplace, 'project_id' | 'worktree'>): Tree {
+  return { projectId: project_id, worktree: worktree ?? projectRoot(grove, project_id) };
 }

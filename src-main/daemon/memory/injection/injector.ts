@@ -9,7 +9,7 @@ import type { MemoryContext } from '../context.ts';
 import type { Recall } from '../recall/recall.ts';
 import type { Briefer } from './briefing.ts';
 import { type Block, composeBlock, sizeOf } from './notes.ts';
-import { createOffers, mayNeedMemory, type Offer, type Scene } from './offers.ts';
+import { createOffers, type HookScope, mayNeedMemory, type Offer } from './offers.ts';
 import { injectionSettings, LARGEST_TEXT_BYTES } from './settings.ts';
 
 /** The JSON that the event's hook prints, or null for nothing. Never throws. */
@@ -31,11 +31,11 @@ export function createInjector(context: MemoryContext, recall: Recall, briefer: 
   let lateInARow = 0;
 
   /** A briefing may share a reply with a prompt's memories. Each has its budget, and both the agent's limit. */
-  function choose(scene: Scene): Told[] {
-    const settings = { ...injectionSettings(config.current(), scene.session.project_id), hint: HINT_SETTINGS };
+  function choose(scope: HookScope): Told[] {
+    const settings = { ...injectionSettings(config.current(), scope.session.project_id), hint: HINT_SETTINGS };
     const chosen: Told[] = [];
     let room = LARGEST_TEXT_BYTES;
-    for (const offer of offersFor(scene)) {
+    for (const offer of offersFor(scope)) {
       const { enabled, max_bytes } = settings[offer.kind];
       if (!enabled) continue;
       const budget = Math.min(max_bytes, room);
@@ -47,7 +47,7 @@ export function createInjector(context: MemoryContext, recall: Recall, briefer: 
     return chosen;
   }
 
-  function record({ grove, session, deliveryId }: Scene, chosen: Told[]): void {
+  function record({ grove, session, deliveryId }: HookScope, chosen: Told[]): void {
     const at = toIso(clock.now());
     grove.transaction(() => {
       for (const { kind, occasion, batchId, items, onTold } of chosen) {
@@ -88,10 +88,10 @@ export function createInjector(context: MemoryContext, recall: Recall, briefer: 
     return store.withGrove(project.grove, (grove) => {
       const session = sessionRow(grove, event.sessionId);
       if (!session) return null;
-      const scene = { grove, session, event, deliveryId: id };
-      const chosen = choose(scene);
+      const scope = { grove, session, event, deliveryId: id };
+      const chosen = choose(scope);
       if (chosen.length === 0 || isTooLate(stored, hungUp)) return null;
-      record(scene, chosen);
+      record(scope, chosen);
       return JSON.stringify(
         liveHalf(event.agent).injection.reply(chosen.map(({ text }) => text).join('\n'), event.name),
       );

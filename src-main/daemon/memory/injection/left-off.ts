@@ -15,7 +15,7 @@ const MOST_OWN_TURNS = 3;
 const MOST_FILES = 3;
 const MOST_TASKS = 3;
 // In bytes. The latest session's note and the commands take about half of a briefing.
-const LONGEST_STANDING = 950;
+const LONGEST_PROGRESS = 950;
 const LONGEST_EXCHANGE = 450;
 
 type Exchange = Pick<Turn, 'prompt' | 'answer'>;
@@ -42,7 +42,7 @@ function exchange(verb: string, { prompt, answer }: Exchange, room: number): str
 }
 
 /** The request behind the latest edits and what came of it, the last turn, and what is open. `turns` are the latest first. */
-function standing(grove: Grove, sessionId: string, turns: AskedTurn[], bytes: number): string {
+function describeProgress(grove: Grove, sessionId: string, turns: AskedTurn[], bytes: number): string {
   const { session, firstPrompt, filesChanged, failure } = digestOf(grove, sessionId) as Digest;
   const contradicted = contradictedTurns(grove, sessionId);
   const [last, work] = [turns[0], workTurn(turns)] as [AskedTurn, AskedTurn];
@@ -102,7 +102,7 @@ export function leftOff(
   const turns = askedTurns(grove, id, TURNS_CONSIDERED);
   const work = workTurn(turns);
   if (!work) return [];
-  const text = standing(grove, id, turns, isLatest ? LONGEST_STANDING : LONGEST_STANDING * 0.7);
+  const text = describeProgress(grove, id, turns, isLatest ? LONGEST_PROGRESS : LONGEST_PROGRESS * 0.7);
   const label = isLatest ? `where ${AGENT_LABELS[agent]} left off` : `${AGENT_LABELS[agent]}, before that`;
   return [{ ...sourceOf(id, work), text, reason, at: last_event_at, label }];
 }
@@ -117,7 +117,7 @@ export function ownThread(grove: Grove, sessionId: string, reason: string, curre
   };
   const work = workTurn(turns);
   return [
-    note(last, 'where this session stands', standing(grove, sessionId, turns, LONGEST_STANDING)),
+    note(last, 'where this session stands', describeProgress(grove, sessionId, turns, LONGEST_PROGRESS)),
     ...earlier
       .filter((turn) => turn !== work)
       .map((turn) => {

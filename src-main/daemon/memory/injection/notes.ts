@@ -41,7 +41,7 @@ export function shorten(text: string, longest: number): string {
   return (line.length > longest ? `${line.slice(0, longest - 1).trimEnd()}…` : line).toWellFormed();
 }
 
-/** As it is sent, in JSON, which is never less than what the agent counts. */
+/** A text's size in bytes as JSON, which is never less than what the agent counts. */
 export function sizeOf(text: string): number {
   return Buffer.byteLength(JSON.stringify(text));
 }

@@ -1,25 +1,72 @@
+import { basename } from 'node:path';
+import { INSIGHT_KINDS, type InsightKind, type Risk } from '../../../../src-shared/operations/insights.ts';
 import type { Injection } from '../../../../src-shared/operations/recall.ts';
-import { SECOND } from '../../../base/clock.ts';
+import { SECOND, toIso } from '../../../base/clock.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
 import { liveHalf } from '../../agents/agents.ts';
 import type { CleanEvent } from '../../capture/hooks/parse-event.ts';
 import type { CleanCall, CleanFact, CleanPrompt } from '../../privacy/clean-facts.ts';
+import { pathsOfCall } from '../../store/capture/activities.ts';
 import { batchesLike, lastBatch } from '../../store/capture/batches.ts';
 import type { SessionRow } from '../../store/capture/sessions.ts';
+import { editsOfSession, sessionHead } from '../../store/memory/digests.ts';
 import { type ItemRow, injectionRows, type Occasion, toldItems } from '../../store/memory/injections.ts';
 import { askedTurns } from '../../store/memory/threads.ts';
 import type { Grove } from '../../store/store.ts';
+import { hintsTold, markHintTold } from '../../store/watcher/insights.ts';
 import { recallable } from '../../watcher/anchors/freshness.ts';
+import { risksOf } from '../../watcher/insights/risks.ts';
+import { viewOf } from '../../watcher/insights/view.ts';
 import type { MemoryContext } from '../context.ts';
+import { pathNamer } from '../digest/path-names.ts';
 import type { Recall } from '../recall/recall.ts';
 import { fixesForFailure } from '../spores/matching-fixes.ts';
-import type { Briefer } from './briefing.ts';
+import { type Briefer, treeAt } from './briefing.ts';
 import { reportPins } from './briefing-jobs.ts';
-import { hintsFor, markTold } from './hints.ts';
-import { type Block, type Note, sporeNote } from './notes.ts';
-import { treeAt } from './workplace.ts';
+import { type Block, NO_SOURCE, type Note, sporeNote } from './notes.ts';
 
-export interface Scene {
+interface Hint extends Note {
+  path: string;
+  kind: InsightKind;
+}
+
+// The agent is waiting, and a reply has room for hints about no more files than this.
+const MOST_FILES_OF_AN_EDIT = 10;
+
+function hintOf(path: string, { kind, message, suggested_action, evidence }: Risk, at: string): Hint {
+  const text = `${message} ${suggested_action}`;
+  return { ...NO_SOURCE, path, kind, at, label: 'about your edit', text, reason: evidence.join('; ') };
+}
+
+/** What the session has yet to hear about the files of this edit. The watcher has not seen the edit itself. */
+function hintsFor(context: MemoryContext, grove: Grove, sessionId: string, edit: CleanCall): Hint[] {
+  const { hints: switches } = context.config.current().watcher;
+  const kinds = INSIGHT_KINDS.filter((kind) => switches[kind]);
+  const session = kinds.length > 0 && sessionHead(grove, sessionId);
+  const view =
+    session && viewOf(context, grove, { projectId: session.project_id, worktree: session.worktree ?? session.root });
+  if (!session || !view) return [];
+
+  const nameOf = pathNamer(session);
+  let edited: string[] | undefined;
+  const changedToo = (other: string): boolean => {
+    edited ??= editsOfSession(grove, sessionId).flatMap(pathsOfCall);
+    const name = basename(other);
+    return edited.some((spelling) => spelling.endsWith(name) && nameOf(spelling) === other);
+  };
+  const spellings = edit.filePaths ?? (edit.filePath ? [edit.filePath] : []);
+  return [...new Set(spellings.slice(0, MOST_FILES_OF_AN_EDIT).map(nameOf))].flatMap((path) => {
+    const told = hintsTold(grove, sessionId, path);
+    const untold = kinds.filter((kind) => !told.includes(kind));
+    return risksOf(view, { path, changedToo }, untold).map((risk) => hintOf(path, risk, toIso(view.now)));
+  });
+}
+
+function markTold(grove: Grove, sessionId: string, hints: Hint[]): void {
+  for (const { path, kind } of hints) markHintTold(grove, sessionId, path, kind);
+}
+
+export interface HookScope {
   grove: Grove;
   session: SessionRow;
   event: CleanEvent;
@@ -74,16 +121,16 @@ export function mayNeedMemory({ type, facts }: CleanEvent): boolean {
   );
 }
 
-function forFailure({ grove, session }: Scene, call: CleanCall): Offer[] {
+function forFailure({ grove, session }: HookScope, call: CleanCall): Offer[] {
   const fixes = fixesForFailure(grove, session.project_id, call.result?.output ?? '');
   const [fix] = fixes.length > 0 ? recallable(grove, treeAt(grove, session), fixes) : [];
-  // Having told it earlier, for a prompt, is no reason to keep it back now that it is needed.
+  // A fix that was told for a prompt is told again when its error really happens.
   if (!fix || toldItems(grove, session.id).some((told) => told.kind === 'error' && told.spore_id === fix.id)) return [];
   const note = { ...sporeNote(fix, `${call.name} failed with an error that was fixed before`), label: 'earlier fix' };
   return [{ kind: 'error', occasion: 'tool', batchId: lastBatch(grove, session.id)?.id ?? null, notes: () => [note] }];
 }
 
-function forEdit(context: MemoryContext, { grove, session }: Scene, edit: CleanCall): Offer[] {
+function forEdit(context: MemoryContext, { grove, session }: HookScope, edit: CleanCall): Offer[] {
   const hints = hintsFor(context, grove, session.id, edit);
   if (hints.length === 0) return [];
   const batchId = lastBatch(grove, session.id)?.id ?? null;
@@ -91,7 +138,7 @@ function forEdit(context: MemoryContext, { grove, session }: Scene, edit: CleanC
   return [{ kind: 'hint', occasion: 'tool', batchId, notes: () => hints, onTold }];
 }
 
-export function createOffers(context: MemoryContext, recall: Recall, briefer: Briefer): (scene: Scene) => Offer[] {
+export function createOffers(context: MemoryContext, recall: Recall, briefer: Briefer): (scope: HookScope) => Offer[] {
   const { clock } = context;
   /** Sessions that have carried on, in a client that cannot be told so before the next prompt. */
   const awaitingPrompt = new RecentMap<string, Continuation>(REMEMBERED_STARTS);
@@ -99,7 +146,7 @@ export function createOffers(context: MemoryContext, recall: Recall, briefer: Br
   /** A client may run two hooks for one start, and reports another when a subagent is resumed. */
   const briefedSubagents = new RecentMap<string, true>(REMEMBERED_STARTS);
 
-  function briefing({ grove, session }: Scene, budget: number, after: Continuation, currentPrompt?: number): Block {
+  function briefing({ grove, session }: HookScope, budget: number, after: Continuation, currentPrompt?: number): Block {
     const { pins, ...block } = after
       ? briefer.forContinuation(grove, session, budget, { sessionId: session.id, after, currentPrompt })
       : briefer.forNewSession(grove, session, budget);
@@ -107,7 +154,7 @@ export function createOffers(context: MemoryContext, recall: Recall, briefer: Br
     return block;
   }
 
-  function forSubagent({ grove, session, event, deliveryId }: Scene): Offer[] {
+  function forSubagent({ grove, session, event, deliveryId }: HookScope): Offer[] {
     const key = `${session.id} ${event.subagentId ?? deliveryId}`;
     if (briefedSubagents.has(key)) return [];
     const batchId = lastBatch(grove, session.id)?.id ?? null;
@@ -115,8 +162,8 @@ export function createOffers(context: MemoryContext, recall: Recall, briefer: Br
     return [{ kind: 'briefing', occasion: 'subagent', batchId, block, onTold: () => briefedSubagents.set(key, true) }];
   }
 
-  function forStart(scene: Scene): Offer[] {
-    const { grove, session, event } = scene;
+  function forStart(scope: HookScope): Offer[] {
+    const { grove, session, event } = scope;
     const occasion = event.continuation ?? 'start';
     const batchId = lastBatch(grove, session.id)?.id ?? null;
     const last = injectionRows(grove, session.id).findLast(
@@ -124,17 +171,17 @@ export function createOffers(context: MemoryContext, recall: Recall, briefer: Br
     );
     const sameStart = last?.occasion === occasion && last.prompt_batch_id === batchId;
     if (last && (occasion === 'start' || (sameStart && clock.now() - Date.parse(last.at) < SAME_START_MS))) return [];
-    return [{ kind: 'briefing', occasion, batchId, block: (budget) => briefing(scene, budget, event.continuation) }];
+    return [{ kind: 'briefing', occasion, batchId, block: (budget) => briefing(scope, budget, event.continuation) }];
   }
 
-  function relevantNotes({ grove, session }: Scene, prompt: string, turnId: number, alongside: ItemRow[]): Note[] {
+  function relevantNotes({ grove, session }: HookScope, prompt: string, turnId: number, alongside: ItemRow[]): Note[] {
     const told = [...toldItems(grove, session.id), ...alongside];
     const place = { tree: treeAt(grove, session), branch: session.branch };
     return recall.notesFor({ grove, ...place, prompt, asker: { sessionId: session.id, turnId, told } });
   }
 
-  function forPrompt(scene: Scene, prompt: CleanPrompt): Offer[] {
-    const { grove, session, event } = scene;
+  function forPrompt(scope: HookScope, prompt: CleanPrompt): Offer[] {
+    const { grove, session, event } = scope;
     const alike = batchesLike(grove, session.id, prompt.fingerprint);
     const batch = alike.findLast((row) => row.turn_id === prompt.turnId) ?? alike.at(-1);
     const earlier = injectionRows(grove, session.id);
@@ -144,29 +191,29 @@ export function createOffers(context: MemoryContext, recall: Recall, briefer: Br
     const relevant: Offer = {
       ...moment,
       kind: 'prompt',
-      notes: (told) => relevantNotes(scene, prompt.text, batch.id, told),
+      notes: (told) => relevantNotes(scope, prompt.text, batch.id, told),
     };
     if (liveHalf(event.agent).injection.briefsAt === 'start') return [relevant];
     const after = awaitingPrompt.get(session.id);
     awaitingPrompt.set(session.id, undefined);
     if (!after && askedTurns(grove, session.id, 2).length > 1) return [relevant];
-    const block = (budget: number): Block => briefing(scene, budget, after, batch.prompt_number);
+    const block = (budget: number): Block => briefing(scope, budget, after, batch.prompt_number);
     return [{ ...moment, kind: 'briefing', block }, relevant];
   }
 
-  return (scene) => {
-    const { grove, session, event, deliveryId } = scene;
+  return (scope) => {
+    const { grove, session, event, deliveryId } = scope;
     const { briefsAt, events } = liveHalf(event.agent).injection;
     if (event.type === 'start' && briefsAt === 'prompt') awaitingPrompt.set(session.id, event.continuation);
     if (!events.includes(event.name)) return [];
 
     const failure = event.facts.find(mayHaveFailed);
-    if (failure) return forFailure(scene, failure);
+    if (failure) return forFailure(scope, failure);
     const edit = event.facts.find(isEdit);
-    if (edit) return forEdit(context, scene, edit);
+    if (edit) return forEdit(context, scope, edit);
     if (deliveryId && injectionRows(grove, session.id).some((row) => row.delivery_id === deliveryId)) return [];
-    if (event.type === 'subagent') return forSubagent(scene);
+    if (event.type === 'subagent') return forSubagent(scope);
     const prompt = event.facts.find(isTyped);
-    return prompt ? forPrompt(scene, prompt) : forStart(scene);
+    return prompt ? forPrompt(scope, prompt) : forStart(scope);
   };
 }

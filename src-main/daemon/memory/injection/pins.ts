@@ -9,7 +9,7 @@ export interface PinOptions {
   /** In bytes, for the whole block. */
   limit: number;
   now: number;
-  /** Those that the session still has in its context. */
+  /** The spores that the session still has in its context. */
   alreadyTold?: ReadonlySet<number | null>;
   reason?: string;
 }
@@ -18,7 +18,7 @@ export interface PinOptions {
 const MOST_PINS = 200;
 // In bytes. Where the pins overflow, this much is kept to say so.
 const ROOM_FOR_NOTICE = 150;
-// And this share of the budget, so that they cannot hide where the work stands.
+// Overflowing pins also leave this share of the budget free, so that they cannot hide where the work stands.
 const SHARE_FOR_THE_REST = 0.08;
 
 /**

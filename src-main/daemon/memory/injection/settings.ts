@@ -1,7 +1,7 @@
 import type { InjectionKind } from '../../../../src-shared/operations/recall.ts';
 import { LARGEST_INJECTION_BYTES, type Settings } from '../../../../src-shared/settings.ts';
 
-export type InjectionSettings = Pick<Settings['injection'], InjectionKind>;
+type InjectionSettings = Pick<Settings['injection'], InjectionKind>;
 
 // 100 bytes are more than any agent's JSON around the text.
 export const LARGEST_TEXT_BYTES = LARGEST_INJECTION_BYTES - 100;

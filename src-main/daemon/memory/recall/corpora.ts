@@ -5,7 +5,7 @@ import { Corpus } from './corpus.ts';
 import { fromBytes } from './profile.ts';
 
 /** A project's profiles, in memory. */
-export interface ProjectCorpus {
+interface ProjectCorpus {
   sessions: Corpus<string>;
   spores: Corpus<number>;
   /** What the database held when they were last the same, or null while some are still to be read. */

@@ -17,7 +17,7 @@ import { namesOf } from './profiler.ts';
 import { askOf, type Circumstances, type Match, rankSessions, rankSpores } from './ranking.ts';
 import { tell } from './session-note.ts';
 
-export interface RecallRequest {
+interface RecallRequest {
   grove: Grove;
   /** Where spores are judged and edits are looked for. */
   tree: Tree;
@@ -56,7 +56,7 @@ const TELLING_BRANCH = 0.3;
 
 function sessionSoFar({ grove, asker }: RecallRequest): Passage[] {
   if (!asker) return [];
-  const turns = rows.standingTurns(grove, asker.sessionId, SO_FAR.turns + 1).filter(({ id }) => id !== asker.turnId);
+  const turns = rows.keptTurns(grove, asker.sessionId, SO_FAR.turns + 1).filter(({ id }) => id !== asker.turnId);
   const turnIds = turns.map(({ id }) => id);
   const texts = turns.flatMap(({ prompt, answer }) => [prompt, answer].map((text) => text.slice(0, SO_FAR.characters)));
   return [...texts, namesOf(rows.filesOfTurns(grove, turnIds, SO_FAR.files))].map((text) => [text, 1]);

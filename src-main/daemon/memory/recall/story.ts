@@ -27,7 +27,7 @@ export function hasOutcome({ prompt, answer, remarks, edits }: Episode): boolean
 
 /** The turns of a session that were not taken back, the latest first. */
 export function storyOf(grove: Db, sessionId: string): Episode[] {
-  const turns = rows.standingTurns(grove, sessionId, MOST_TURNS);
+  const turns = rows.keptTurns(grove, sessionId, MOST_TURNS);
   const turnIds = turns.map(({ id }) => id);
   const remarks = Map.groupBy(rows.remarksOfTurns(grove, turnIds), (remark) => remark.prompt_batch_id);
   const edits = Map.groupBy(rows.latestEdits(grove, sessionId, MOST_EDITS), (edit) => edit.prompt_batch_id);

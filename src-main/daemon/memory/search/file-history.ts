@@ -4,7 +4,7 @@ import { pathsOfCall } from '../../store/capture/activities.ts';
 import type { Db } from '../../store/db/database.ts';
 import { editingTurn, editsNaming } from '../../store/memory/file-history.ts';
 import { firstOf, opening } from '../digest/excerpt.ts';
-import { pathNamer } from '../digest/files.ts';
+import { pathNamer } from '../digest/path-names.ts';
 import { REWOUND } from './hits.ts';
 
 type FileTurn = Output<'file_history'>['turns'][number];

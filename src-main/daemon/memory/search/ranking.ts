@@ -2,11 +2,11 @@ import type { Kind } from '../../store/memory/search-index.ts';
 import type { Found, ScoredDocument } from '../../store/memory/search-query.ts';
 import { bm25, type Damping, rarity } from '../../store/memory/search-scoring.ts';
 
-/** A place in a ranking. `toHits` turns a page of them into results. */
+/** One entry of a ranking. `toHits` turns a page of them into results. */
 export interface Candidate {
   grove: string;
   kind: Kind;
-  /** Of the batch, activity or spore. */
+  /** The id of the batch, activity or spore. */
   id: number;
   session_id: string | null;
   score: number;
@@ -36,7 +36,7 @@ function addUp(lists: number[][]): number[] {
 
 const weightOfKind = ({ kind }: ScoredDocument): number => (kind === 'tool_call' ? CALL_WEIGHT : 1);
 
-/** Of documents that are read as one text. */
+/** The score of several documents that are read as one text. */
 function scoreTogether(documents: ScoredDocument[], weights: number[], relativeLength: number): number {
   const closeness = weights.map((weight, term) =>
     documents.some(({ closeToNext }) => closeToNext[term]) ? Math.min(weight, weights[term + 1] as number) : 0,

@@ -84,13 +84,6 @@ export function visitTerms(text: string, visit: Visit): void {
   }
 }
 
-/** Every term of the text, in order and with repeats. */
-export function termsOf(text: string): string[] {
-  const terms: string[] = [];
-  visitTerms(text, (term) => terms.push(term));
-  return terms;
-}
-
 /** The terms that follow one another in the text, which is how a phrase is found, apart from the compounds. */
 export function splitTerms(text: string): { simple: string[]; compounds: string[] } {
   const [simple, compounds]: [string[], string[]] = [[], []];

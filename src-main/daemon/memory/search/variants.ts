@@ -12,7 +12,7 @@ const SHORTEST_MISTYPED = 5;
 const MOST_WORDS_OF_A_LOOKUP = 3;
 // Trying the slips of one word takes about a thousand look-ups.
 const MOST_GUESSED = 4;
-// A word that fills a page with hits is taken to be whole.
+// A word that this many documents hold is taken as complete, and not as the start of another.
 const ENOUGH_DOCUMENTS = 10;
 const ALPHABET = 'abcdefghijklmnopqrstuvwxyz';
 // What the stemmer takes off. A word that is cut short inside one of these is longer than its own term.

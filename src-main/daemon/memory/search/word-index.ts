@@ -34,7 +34,7 @@ interface SliceSize {
   profiles: ProfilingSize;
 }
 
-// A few milliseconds, and a few tens. A changed row costs most, because its old terms are erased one by one.
+// A slice takes a few milliseconds while a hook waits, and a few tens in the background. A changed row costs most, because its old terms are erased one by one.
 const WHILE_WAITING: SliceSize = {
   changed: 10,
   added: 50,

@@ -43,7 +43,7 @@ export function createFiller({ store, config, env, clock, log, alerts, projects 
 
   async function embed(embedder: Embedder, grove: string, source: VectorSource, passages: Passage[]): Promise<void> {
     const { model } = embedder;
-    // A refused page is sent again text by text, and the limit may have come meanwhile.
+    // A refused page is sent again text by text, and the grove may have been barred from the provider meanwhile.
     if (!groveAllows(store.state, grove, embedder.provider)) return;
     const texts = passages.map((passage) => passage.text);
     const ask = (signal: AbortSignal): Promise<Float32Array[]> =>

@@ -43,7 +43,7 @@ export function createRankByMeaning(
     if (!embedder || reach.size === 0 || !(kindOf.batch || kindOf.spore)) return null;
     const { model, provider } = embedder;
     const allowed = [...reach].filter(([grove]) => groveAllows(store.state, grove, provider));
-    // The query is not sent either: it may quote what the grove holds.
+    // With no grove allowed, the query is not sent to the provider: it may quote what the grove holds.
     if (allowed.length === 0) return null;
     if (allowed.length < reach.size) notices.add(`Groves that may not use ${provider} were searched by words only.`);
     void filler.fill();
@@ -85,7 +85,7 @@ export function createRankByMeaning(
   };
 }
 
-/** Scores by words and by meaning cannot be compared, so places are. A turn's meaning counts for its best hit. */
+/** Merges two rankings by rank, since their scores cannot be compared. A match by meaning adds to its turn's best hit. */
 export function fuse(byWords: Candidate[], byMeaning: Candidate[]): Candidate[] {
   const placed = (candidate: Candidate, place: number): Candidate => ({
     ...candidate,

@@ -34,7 +34,7 @@ const CAUSES = [
   /\b(?:errors?|ERR|fail(?:ed|ure|s)?|panicked|not ok)\b|[✗✖×●]/i,
 ];
 
-/** The last of the causes only say that something failed. */
+/** The last pattern of `CAUSES` matches lines that only say that something failed. */
 const VAGUE_RANK = CAUSES.length - 1;
 const VERDICT = /\b(?:failed|exited)\b/i;
 
@@ -85,7 +85,7 @@ export function tellingLines(output: string): string[] {
     .sort((a, b) => lines.indexOf(a) - lines.indexOf(b));
 }
 
-/** The same for two sightings of one line, wherever and whenever. */
+/** An error line's words, without the paths, times and ids that differ from run to run. */
 export function steadyWords(line: string): string[] {
   const steady = VARYING.reduce((text, pattern) => text.replace(pattern, ''), line);
   // Some agents put "Error:" before whatever a command printed.

@@ -14,15 +14,15 @@ import type { Grove, Synchronous } from '../../store/store.ts';
 import { takeAnchors } from '../../watcher/anchors/anchoring.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { MemoryContext } from '../context.ts';
-import { taskOf, withoutPlumbing } from './commands.ts';
 import { digestOf, errorLines, isVague } from './error-signature.ts';
 import { type Fix, fixesOf } from './fix.ts';
 import { errorLineOf, isShared } from './matching-fixes.ts';
 import { type Repair, repairsIn } from './repairs.ts';
+import { taskOf, withoutPlumbing } from './shell-commands.ts';
 import { keepSpore } from './spores.ts';
 
 /** Makes fix spores of the sessions that the database has marked, however their calls arrived. */
-export interface FixFinder {
+interface FixFinder {
   job: RecurringJob;
   start(): void;
   close(): Promise<void>;
@@ -50,7 +50,7 @@ function repairsOf(grove: Grove, sessionId: string): Repair[] {
 
 const runsOf = ({ pass, failures }: Repair): number[] => [pass, ...failures].map(({ id }) => id);
 
-/** A run is weighed once, so reading a session again adds no fix and brings back no forgotten one. */
+/** Each run of a command is considered once, so reading a session again adds no fix and brings back no forgotten one. */
 function newRepairs(grove: Grove, sessionId: string): Repair[] {
   return repairsOf(grove, sessionId).filter((repair) => !runsOf(repair).some((id) => rows.isInFix(grove, id)));
 }

@@ -5,11 +5,11 @@ import type { Db } from '../../store/db/database.ts';
 import { type Call, callText, type SessionHead } from '../../store/memory/digests.ts';
 import { pathsEditedBefore } from '../../store/memory/fixes.ts';
 import { firstOf, opening } from '../digest/excerpt.ts';
-import { pathNamer } from '../digest/files.ts';
-import { type Effect, effectOf, runsCode } from './commands.ts';
+import { pathNamer } from '../digest/path-names.ts';
 import { type ErrorLine, errorLines, hasDiagnostic, isVague, tellingLines } from './error-signature.ts';
 import { identifyingLines } from './matching-fixes.ts';
 import type { Repair } from './repairs.ts';
+import { type Effect, effectOf, runsCode } from './shell-commands.ts';
 import type { Draft } from './spores.ts';
 
 export interface Fix extends Draft {
@@ -141,7 +141,7 @@ function cureText({ commands, edits }: Cure, files: string[], amended: boolean):
   ];
 }
 
-/** The spores that a repair is worth, if any. */
+/** The fix spores to make of a repair, if any. */
 export function fixesOf(grove: Db, session: SessionHead, repair: Repair): Fix[] {
   const { pass } = repair;
   return episodesOf(grove, session.project_id, repair).flatMap((episode) => {

@@ -3,7 +3,7 @@ import { answeredErrors, contextsOf, fixesFor, hasFixes } from '../../store/memo
 import type { SporeNote } from '../../store/memory/injections.ts';
 import { type ErrorLine, errorLines, isVague, signatureOf, steadyWords } from './error-signature.ts';
 
-// A line that this many different failures have shown identifies none of them. A vague one gets less credit.
+// An error line that this many different failures have shown identifies none of them. A vague line's limit is lower.
 const SHARED_BY = 3;
 const VAGUE_SHARED_BY = 2;
 // A fix's text has its command, and then at most this many lines of the error.

@@ -1,6 +1,6 @@
 import type { Call } from '../../store/memory/digests.ts';
-import { hidesExitCode, workingWords } from './commands.ts';
 import { soundsLikeFailure } from './error-signature.ts';
+import { hidesExitCode, workingWords } from './shell-commands.ts';
 
 /** A command that failed and then passed, as it was or amended. */
 export interface Repair {
@@ -35,13 +35,13 @@ function areAlike(name: string, other: string): boolean {
   return !name.includes('/') && parts.some((part) => other.includes(part));
 }
 
-/** As with a variable, a wrapper or a step that prepares the way. Flags may differ. */
+/** Whether a command is the failed one behind a variable, a wrapper or a preparing step. Flags may differ. */
 function isPrefixed(words: string[], failed: string[]): boolean {
   const [line, before] = [words, failed].map((all) => all.filter((word) => !word.startsWith('-')).join(' '));
   return without(failed, words).length === 0 && Boolean(line?.endsWith(` ${before}`));
 }
 
-/** It has something put before it, or differs in a flag or a name that the error gave. */
+/** Whether a command corrects the failed one: by a prefix, a flag, or a name that the error gave. */
 function amends(words: string[], failed: string[], error: () => string): boolean {
   if (isPrefixed(words, failed)) return true;
   const [added, dropped] = [without(words, failed), without(failed, words)];

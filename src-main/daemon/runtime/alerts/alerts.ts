@@ -21,17 +21,17 @@ export interface AlertDraft {
   filePath?: string;
 }
 
-/** The one lane for everything that goes wrong. `raise` and `resolve` never throw. */
+/** Where everything that goes wrong is reported. `raise` and `resolve` never throw. */
 export interface Alerts {
   raise(draft: AlertDraft): void;
   /** The cause has gone. Free when no such alert is open, so call it on every success. */
   resolve(kind: AlertKind, key?: string): void;
-  /** Saves those that have been kept in memory, if state.db can be written again. */
+  /** Saves the alerts that have been kept in memory, if state.db can be written again. */
   flush(): void;
   ack(ids: number[]): number;
   list(filter: rows.AlertFilter): ReturnType<typeof rows.listAlerts>;
   needingAttention(): ReturnType<typeof rows.alertsNeedingAttention>;
-  /** Acknowledged ones too. */
+  /** The open alerts of these kinds, acknowledged or not. */
   unresolved<Kind extends AlertKind>(kinds: readonly Kind[]): ReturnType<typeof rows.unresolvedOfKinds<Kind>>;
 }
 

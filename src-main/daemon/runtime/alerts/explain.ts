@@ -33,7 +33,7 @@ export function explainAlerts(alerts: Alerts, deps: { log: Log; findCauses(): Ca
   function raise(draft: AlertDraft): void {
     const traits: AlertTraits = ALERT_KINDS[draft.kind];
     const identity = identityOf(draft.kind, draft.key);
-    // An incident stays news after its cause has passed.
+    // An incident is still worth showing after its cause has passed.
     const suspect = !traits.incident && CAUSE_KINDS.some((kind) => isSymptomOf(kind, draft.message));
     if (suspect && !causeOf(draft)) examine();
     const cause = suspect && causeOf(draft);

@@ -21,7 +21,7 @@ export function watchClock(clock: Clock, alerts: Alerts): ClockWatch {
   let allJumps = 0;
   let doubt = inheritedDoubt();
 
-  /** A restart must not end the doubt, though it forgets what the right time would be. */
+  /** The clock stays untrusted across a restart, though what the right time would be is forgotten. */
   function inheritedDoubt(): { jumped: number; untilUptime: number } | null {
     const [alert] = alerts.unresolved(['clock_jumped']);
     if (!alert) return null;

@@ -15,7 +15,7 @@ export interface Power {
   close(): void;
 }
 
-export interface PowerOptions {
+interface PowerOptions {
   clock: Clock;
   thresholds(): Settings['power'];
   onChange(state: PowerState, previous: PowerState): void;

@@ -52,8 +52,8 @@ const TURN = 'SELECT id, prompt_number, origin, started_at AS at, user_prompt AS
 const CALL = `SELECT id, prompt_batch_id, tool_name, action, iif(${IS_OWN_CALL}, '', summary) AS summary, success,
   refused, file_path, file_paths, started_at AS at`;
 export const IS_EDIT = "action = 'edit' AND success IS NOT 0";
-/** For a call: the user has not taken its turn back. */
-export const IS_STANDING = 'NOT EXISTS (SELECT 1 FROM prompt_batches WHERE id = prompt_batch_id AND rewound)';
+/** SQL: whether a call is in a turn that the user has not rewound. */
+export const IS_NOT_REWOUND = 'NOT EXISTS (SELECT 1 FROM prompt_batches WHERE id = prompt_batch_id AND rewound)';
 
 export function sessionHead(db: Db, id: string): SessionHead | undefined {
   return db.get(
@@ -63,7 +63,7 @@ export function sessionHead(db: Db, id: string): SessionHead | undefined {
   );
 }
 
-/** Those in which something was asked, the latest first. */
+/** The sessions in which something was asked, the latest first. */
 export function askedSessions(db: Db, projectId: string): { id: string; at: string }[] {
   return db.all(
     `SELECT id, last_event_at AS at FROM sessions WHERE project_id = ?
@@ -144,7 +144,7 @@ export function callText(db: Db, id: number): Record<'file_path' | 'file_paths' 
 export function editsOfSession(db: Db, sessionId: string): EditedFiles[] {
   return db.all(
     `SELECT file_path, file_paths FROM activities INDEXED BY activities_edits
-     WHERE session_id = ? AND ${IS_EDIT} AND ${IS_STANDING} ORDER BY started_at DESC, id DESC`,
+     WHERE session_id = ? AND ${IS_EDIT} AND ${IS_NOT_REWOUND} ORDER BY started_at DESC, id DESC`,
     sessionId,
   );
 }

@@ -2,14 +2,14 @@ import type { AgentName } from '../../../../src-shared/agents.ts';
 import type { Db } from '../db/database.ts';
 import { type EditedFiles, IS_EDIT, type SessionFolders } from './digests.ts';
 
-export interface FileEdit extends EditedFiles, SessionFolders {
+interface FileEdit extends EditedFiles, SessionFolders {
   session_id: string;
   prompt_batch_id: number | null;
   agent: AgentName;
   at: string;
 }
 
-export interface EditingTurn {
+interface EditingTurn {
   prompt_number: number;
   prompt: string | null;
   rewound: 0 | 1;

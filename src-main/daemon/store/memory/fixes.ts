@@ -1,9 +1,9 @@
 import type { Spore } from '../../../../src-shared/operations/spores.ts';
 import type { Db } from '../db/database.ts';
-import { type Call, IS_STANDING } from './digests.ts';
+import { type Call, IS_NOT_REWOUND } from './digests.ts';
 import type { SporeNote } from './injections.ts';
 
-export interface AnsweredError {
+interface AnsweredError {
   id: number;
   project_id: string;
   signature: string;
@@ -88,7 +88,7 @@ export function markJudged(db: Db, id: number): void {
 
 export function settleFix(db: Db, id: number, status: Spore['status'], signature: string | null = null): void {
   db.run('UPDATE spores SET judged = 1, error_signature = coalesce(?, error_signature) WHERE id = ?', signature, id);
-  // Apart, because writing the status has the spore indexed again.
+  // A statement of its own, because writing the status has the spore indexed again.
   db.run('UPDATE spores SET status = @status WHERE id = @id AND status != @status', { id, status });
 }
 
@@ -107,7 +107,7 @@ export function workSinceFailure(db: Db, sessionId: string): Call[] {
     `SELECT id, prompt_batch_id, tool_name, action, summary, success, started_at AS at FROM activities
      WHERE session_id = @sessionId AND (action = 'shell' OR action = 'edit' AND success IS NOT 0) AND NOT refused
        AND started_at >= (SELECT min(started_at) FROM ${FAILED_COMMANDS})
-       AND ${IS_STANDING}
+       AND ${IS_NOT_REWOUND}
      ORDER BY started_at, id`,
     { sessionId },
   );

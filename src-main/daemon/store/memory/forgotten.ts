@@ -13,10 +13,10 @@ export function addForgottenHash(db: Db, projectId: string, hash: string): void 
   db.run('INSERT OR IGNORE INTO forgotten_texts VALUES (?, ?)', projectId, hash);
 }
 
-/** Before the spore is deleted. */
+/** Call this before the spore is deleted. */
 export function markForgotten(db: Db, spore: StoredSpore): void {
   markTextForgotten(db, spore);
-  // So that an export does not bring it back in other words.
+  // Recorded so that an import does not bring the spore back in other words.
   db.run('INSERT OR IGNORE INTO forgotten_texts SELECT project_id, uid FROM spores WHERE id = ?', spore.id);
   db.run(
     `INSERT OR IGNORE INTO forgotten_turns

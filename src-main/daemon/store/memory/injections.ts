@@ -4,7 +4,7 @@ import type { Grove } from '../store.ts';
 
 export type Occasion = 'start' | 'resume' | 'compaction' | 'subagent' | 'prompt' | 'tool';
 
-export interface InjectionRow {
+interface InjectionRow {
   kind: Injection['kind'];
   occasion: Occasion;
   prompt_batch_id: number | null;

@@ -6,7 +6,7 @@ export interface ProfileOwner {
   spore_id: number | null;
 }
 
-export interface ProfileRow extends ProfileOwner {
+interface ProfileRow extends ProfileOwner {
   at: string;
   terms: Uint8Array;
 }

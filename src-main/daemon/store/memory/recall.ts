@@ -34,7 +34,7 @@ const bothEnds = (column: string): string =>
      substr(${column}, 1, ${END_LENGTH}) || char(10) || substr(${column}, -${END_LENGTH}), coalesce(${column}, ''))`;
 
 /** The latest first, without those that the user took back. */
-export function standingTurns(db: Db, sessionId: string, limit: number): RecallableTurn[] {
+export function keptTurns(db: Db, sessionId: string, limit: number): RecallableTurn[] {
   return db.all(
     `SELECT id, prompt_number, origin, started_at AS at, iif(origin = 'system', '', ${bothEnds('user_prompt')}) AS prompt,
        iif(response_source IS 'interim', '', ${bothEnds('response')}) AS answer

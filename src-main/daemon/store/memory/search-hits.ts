@@ -31,7 +31,7 @@ export function hitPlace(db: Db, source: Source, id: number): HitPlace | undefin
   return db.get(`${PLACES[source]} WHERE item.id = ?`, id);
 }
 
-/** In terms of what was said. A session that has only calls is left out. */
+/** Each session's length, as the number of index terms in its prose. A session that has only calls is left out. */
 export function sessionLengths(db: Db, sessionIds: string[]): Map<string, number> {
   const rows = db.all<{ id: string; length: number }>(
     `SELECT session_id AS id, sum(length) AS length FROM search_documents

@@ -2,14 +2,14 @@ import type { Db } from '../db/database.ts';
 import { filterValues, passesFilter, type SearchFilter } from './search-filter.ts';
 import { type Kind, SOURCE_OF, type Source } from './search-index.ts';
 
-export interface PeriodQuery {
+interface PeriodQuery {
   projectIds: string[];
   kinds: readonly Kind[];
   filter: SearchFilter;
   limit: number;
 }
 
-export interface DatedDocument {
+interface DatedDocument {
   kind: Kind;
   id: number;
   session_id: string | null;

@@ -19,7 +19,7 @@ export interface DocumentQuery {
 
 export interface ScoredDocument {
   kind: Kind;
-  /** Of the batch, activity or spore. */
+  /** The id of the batch, activity or spore. */
   id: number;
   project_id: string;
   /** Null for a spore. */

@@ -38,7 +38,7 @@ export function insertDraft(grove: Grove, skill: NewSkill, at: string): number {
   return id;
 }
 
-/** It takes the place of the revision that had this status. */
+/** The skill takes the place of the revision that had this status. */
 export function setSkillStatus(db: Db, id: number, status: SkillRow['status']): void {
   db.run('UPDATE OR REPLACE skills SET status = ? WHERE id = ?', status, id);
 }
@@ -47,7 +47,7 @@ export function markVerified(db: Db, id: number, concern: string | null, at: str
   db.run('UPDATE skills SET concern = ?, verified_at = ? WHERE id = ?', concern, at, id);
 }
 
-/** It leaves a hash, so that no export brings it back. */
+/** A deleted skill leaves a hash, so that no export brings it back. */
 export function deleteSkill(db: Db, id: number): void {
   const skill = findSkill(db, { id });
   if (skill) markTextForgotten(db, skillText(skill));

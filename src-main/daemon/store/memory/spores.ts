@@ -109,7 +109,7 @@ export function insertSpore(grove: Grove, spore: NewSpore): number {
 export function updateSpore(db: Db, spore: Pick<Spore, 'id' | 'type' | 'pinned' | 'content' | 'updated_at'>): void {
   const values = { ...spore, pinned: Number(spore.pinned) };
   db.run('UPDATE spores SET type = @type, pinned = @pinned, updated_at = @updated_at WHERE id = @id', values);
-  // Apart, because writing the text has it indexed and embedded again.
+  // A statement of its own, because writing the text has it indexed and embedded again.
   db.run('UPDATE spores SET content = @content WHERE id = @id AND content != @content', values);
 }
 
@@ -171,7 +171,7 @@ export function markSuperseded(db: Db, id: number, by: number | null, at: string
   );
 }
 
-/** What it had replaced stays history, and points to whatever replaced it in turn. */
+/** The spores that it had superseded stay superseded, and point to its own successor. */
 export function deleteSpore(db: Db, id: number): void {
   db.run(
     'UPDATE spores SET superseded_by = (SELECT superseded_by FROM spores WHERE id = @id) WHERE superseded_by = @id',
@@ -180,7 +180,7 @@ export function deleteSpore(db: Db, id: number): void {
   db.run('DELETE FROM spores WHERE id = ?', id);
 }
 
-/** Those that Hypha or a task made of this session, unless another session gave the very same one. */
+/** Deletes the spores that Hypha or a task made of this session, unless another session gave the very same one. */
 export function deleteDerivedSpores(db: Db, sessionId: string): void {
   const derived = db.all<{ id: number }>(
     `SELECT id FROM spores WHERE author IN ('hypha', 'task')

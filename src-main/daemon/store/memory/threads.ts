@@ -3,7 +3,7 @@ import type { AgentName } from '../../../../src-shared/agents.ts';
 import type { RemarkKind } from '../../../../src-shared/operations/sessions.ts';
 import { IS_ASKED_TURN } from '../capture/conversation.ts';
 import type { Db } from '../db/database.ts';
-import { IS_EDIT, IS_STANDING } from './digests.ts';
+import { IS_EDIT, IS_NOT_REWOUND } from './digests.ts';
 import type { Workplace } from './injections.ts';
 
 export interface ThreadRow {
@@ -16,13 +16,13 @@ export interface AskedTurn {
   id: number;
   prompt_number: number;
   started_at: string;
-  /** Only its start, as of the answer. */
+  /** Only the start of the prompt. The answer is cut likewise. */
   prompt: string;
   answer: string | null;
   has_edits: 0 | 1;
 }
 
-export interface ShellCall {
+interface ShellCall {
   id: number;
   summary: string;
   success: 0 | 1 | null;
@@ -53,7 +53,7 @@ const TEXT_START = 8000;
 // Of a very long session, the latest commands say enough.
 const MOST_SHELL_CALLS = 300;
 
-const STANDING_CALLS = `activities WHERE session_id = @sessionId AND NOT refused AND ${IS_STANDING}`;
+const KEPT_CALLS = `activities WHERE session_id = @sessionId AND NOT refused AND ${IS_NOT_REWOUND}`;
 const CALL_RECORD = 'SELECT tool_name, input, output, success, started_at AS at';
 
 /** A branch's work is the same in any worktree. Without a branch, only the worktree says what belongs together. */
@@ -87,7 +87,7 @@ export function firstAskedPrompt(db: Db, sessionId: string): string | undefined 
 }
 
 /** Oldest first. */
-export function standingRemarks(db: Db, sessionId: string): ThreadRemark[] {
+export function keptRemarks(db: Db, sessionId: string): ThreadRemark[] {
   return db.all(
     `SELECT kind, text, prompt_number FROM remarks LEFT JOIN prompt_batches batch ON batch.id = prompt_batch_id
      WHERE remarks.session_id = ? AND rewound IS NOT 1 ORDER BY at, remarks.id`,
@@ -97,7 +97,7 @@ export function standingRemarks(db: Db, sessionId: string): ThreadRemark[] {
 
 /** The latest first. */
 export function shellCalls(db: Db, sessionId: string): ShellCall[] {
-  const sql = `SELECT id, summary, success FROM ${STANDING_CALLS} AND action = 'shell'
+  const sql = `SELECT id, summary, success FROM ${KEPT_CALLS} AND action = 'shell'
     ORDER BY started_at DESC, id DESC LIMIT ${MOST_SHELL_CALLS}`;
   return db.all(sql, { sessionId });
 }
@@ -108,24 +108,24 @@ export function callSummary(db: Db, id: number): string | undefined {
 
 /** Oldest first. The whole input is searched, because a long list of files may push the commit out of the summary. */
 export function callsThatMayCommit(db: Db, sessionId: string): CallRecord[] {
-  const sql = `${CALL_RECORD} FROM ${STANDING_CALLS} AND action = 'shell' AND input GLOB '*git *commit*'
+  const sql = `${CALL_RECORD} FROM ${KEPT_CALLS} AND action = 'shell' AND input GLOB '*git *commit*'
     ORDER BY started_at, id`;
   return db.all(sql, { sessionId });
 }
 
 /** The main agent's, oldest first. `tools` are in lower case. */
 export function callsOfTools(db: Db, sessionId: string, tools: readonly string[]): CallRecord[] {
-  const sql = `${CALL_RECORD} FROM ${STANDING_CALLS} AND subagent_id IS NULL AND success IS NOT 0
+  const sql = `${CALL_RECORD} FROM ${KEPT_CALLS} AND subagent_id IS NULL AND success IS NOT 0
     AND lower(tool_name) IN (SELECT value FROM json_each(@tools)) ORDER BY started_at, id`;
   return db.all(sql, { sessionId, tools: JSON.stringify(tools) });
 }
 
 export function lastEditAt(db: Db, sessionId: string): string | null {
-  const sql = `SELECT max(started_at) AS at FROM activities WHERE session_id = ? AND ${IS_EDIT} AND ${IS_STANDING}`;
+  const sql = `SELECT max(started_at) AS at FROM activities WHERE session_id = ? AND ${IS_EDIT} AND ${IS_NOT_REWOUND}`;
   return db.get<{ at: string | null }>(sql, sessionId)?.at ?? null;
 }
 
-/** Those that made any call, the latest first. */
+/** The sessions that made any call, the latest first. */
 export function busySessions(db: Db, projectId: string, limit: number): BusySession[] {
   return db.all(
     `SELECT id, last_event_at || (SELECT count(*) FROM activities WHERE session_id = sessions.id) AS revision

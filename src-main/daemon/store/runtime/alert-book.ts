@@ -30,7 +30,7 @@ function copyIntoMemory(state: Db): { db: Db; original: Map<number, Row> } {
     db.run("INSERT INTO sqlite_sequence VALUES ('alerts', ?)", lastId);
     putRows(db, allRows(state));
   } catch {
-    // It is damaged, so the earlier alerts are out of reach.
+    // state.db is damaged, so the earlier alerts are out of reach.
   }
   return { db, original: new Map(allRows(db).map((row) => [row.id, row])) };
 }
@@ -52,7 +52,7 @@ export function openAlertBook(state: Db, isDamaged: boolean): AlertBook {
       putRows(state, changed);
       discardCopy();
     } catch {
-      // They stay in memory until the next try.
+      // The alerts stay in memory until the next try.
     }
   }
 

@@ -2,7 +2,7 @@ import type { Severity } from '../../../../src-shared/alert-kinds.ts';
 import type { Alert } from '../../../../src-shared/operations/alerts.ts';
 import type { Db } from '../db/database.ts';
 
-export type AlertContent = Omit<Alert, 'id' | 'count' | 'created_at' | 'updated_at' | 'acked_at' | 'resolved_at'> & {
+type AlertContent = Omit<Alert, 'id' | 'count' | 'created_at' | 'updated_at' | 'acked_at' | 'resolved_at'> & {
   key: string;
 };
 

@@ -24,7 +24,7 @@ export function checkCopy(copy: string, name: string, migrations: readonly strin
 }
 
 /** Reads a database as it is, of whatever format, and never changes it. */
-export function reading<Result>(file: string, read: (db: Db) => Result): Result {
+export function withReadOnly<Result>(file: string, read: (db: Db) => Result): Result {
   const connection = new Sqlite(file, { readonly: true, fileMustExist: true });
   try {
     return read(wrap(connection));
@@ -33,7 +33,7 @@ export function reading<Result>(file: string, read: (db: Db) => Result): Result 
   }
 }
 
-/** An older format lacks some. */
+/** A backup in an older format lacks some tables. */
 export function hasTable(db: Db, table: string): boolean {
   return db.get("SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?", table) !== undefined;
 }

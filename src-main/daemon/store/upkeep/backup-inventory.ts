@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { hasTable, reading } from './backup-check.ts';
+import { hasTable, withReadOnly } from './backup-check.ts';
 import { groveFile, grovesIn } from './backup-layout.ts';
 
 /** Enough of a home's contents to tell what another one lacks. */
@@ -15,7 +15,7 @@ export function takeInventory(root: string): Inventory {
   const found: Inventory = { promptsBySession: new Map(), spores: new Set(), runs: new Set(), unreadableGroves: [] };
   for (const grove of grovesIn(root)) {
     try {
-      reading(groveFile(root, grove), (db) => {
+      withReadOnly(groveFile(root, grove), (db) => {
         const sessions = db.all<{ id: string; prompts: number }>(
           'SELECT id, (SELECT count(*) FROM prompt_batches WHERE session_id = sessions.id) AS prompts FROM sessions',
         );

@@ -9,7 +9,7 @@ import { listFolder, readJsonObject, writeFileAtomic } from '../../../base/files
 const manifestSchema = z.object({
   created_at: z.iso.datetime(),
   kind: z.enum(BACKUP_KINDS).catch('other'),
-  /** Of the Hypha that made it. */
+  /** The version of Hypha that made the backup. */
   version: z.string(),
   verified: z.boolean(),
   groves: z.array(z.string()),

@@ -8,7 +8,7 @@ import { copyDurably } from './backup-files.ts';
 import * as layout from './backup-layout.ts';
 import { attachmentNames } from './relocation.ts';
 
-export interface StagingRequest {
+interface StagingRequest {
   backup: string;
   home: string;
   /** An empty folder on the home's disk. */

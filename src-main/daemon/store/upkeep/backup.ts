@@ -3,18 +3,19 @@ import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import Sqlite from 'better-sqlite3';
 import { errorMessage } from '../../../../src-shared/errors.ts';
-import { ensureFolder, PRIVATE_FILE } from '../../../base/files.ts';
+import { ensureFolder, listFolder, PRIVATE_FILE } from '../../../base/files.ts';
 import type { Paths } from '../../../base/paths.ts';
 import { checkIntegrity, isMarkedDamaged, markDamaged } from '../db/damage.ts';
 import type { Db } from '../db/database.ts';
 import { listEntries } from '../db/journal.ts';
 import { GROVE_MIGRATIONS, STATE_MIGRATIONS } from '../migrations/index.ts';
 import { allDoomed } from '../privacy/purges.ts';
-import { checkCopy, reading } from './backup-check.ts';
+import { isProjectDeleted, listProjects, projectById } from '../projects/projects.ts';
+import { checkCopy, hasTable, withReadOnly } from './backup-check.ts';
 import { copyDurably } from './backup-files.ts';
 import * as layout from './backup-layout.ts';
+import { groveFile, readManifest, stateFile } from './backup-layout.ts';
 import { requireGroves } from './backup-staging.ts';
-import { findStandIn } from './backup-stand-in.ts';
 
 export interface BackupRequest extends Pick<layout.Manifest, 'created_at' | 'version'> {
   paths: Paths;
@@ -73,7 +74,7 @@ async function writeEntry(request: BackupRequest): Promise<string> {
     }
     checkCopy(layout.stateFile(draft), paths.stateDb, STATE_MIGRATIONS);
     // A file that was deleted under the daemon is not among `groves`, and no restore would take a backup without it.
-    reading(layout.stateFile(draft), (state) => requireGroves(state, home));
+    withReadOnly(layout.stateFile(draft), (state) => requireGroves(state, home));
     for (const name of layout.SETTINGS_FILES) copyDurably(join(home, name), join(draft, name));
     const damaged_groves = standIns.map(({ name, as_of }) => ({ name, as_of }));
     layout.writeManifest(draft, { ...about, verified: true, groves, damaged_groves });
@@ -97,13 +98,13 @@ function inOrderOfSnapshots(home: string): string[] {
 
 function readState<Result>(home: string, read: (state: Db) => Result): Result {
   try {
-    return reading(layout.stateFile(home), read);
+    return withReadOnly(layout.stateFile(home), read);
   } catch (cause) {
     throw uncopied(layout.stateFile(home), cause);
   }
 }
 
-/** All are held at one moment. A copy goes in small steps, and each capture would otherwise start it over. */
+/** All the databases are read as of one moment. A copy goes in small steps, and each capture would otherwise start it over. */
 async function copyDatabases(files: string[], copies: string[]): Promise<void> {
   const sources: Sqlite.Database[] = [];
   let current = '';
@@ -135,4 +136,45 @@ function uncopied(file: string, cause: unknown): Error {
 /** A clock that was set back can give the same name twice. */
 export function freePath(path: string): string {
   return existsSync(path) ? freePath(`${path}+`) : path;
+}
+
+/** The last good copy of a grove, which takes the place of its damaged file in a new backup. */
+interface StandIn {
+  name: string;
+  file: string;
+  /** It holds what was stored before this moment. */
+  as_of: string;
+}
+
+/** Throws if there is none that fits the home as it is now. */
+function findStandIn(paths: Paths, grove: string): StandIn {
+  const [newest] = listFolder(paths.backups)
+    .filter((name) => !name.startsWith('.'))
+    .map((name) => join(paths.backups, name))
+    .filter((entry) => existsSync(groveFile(entry, grove)) && existsSync(stateFile(entry)))
+    .flatMap((entry) => {
+      const manifest = readManifest(entry);
+      return manifest?.verified ? [{ entry, ...manifest }] : [];
+    })
+    .sort((a, b) => b.created_at.localeCompare(a.created_at));
+  const refuse = (cause: string): Error => new Error(`${groveFile(paths.home, grove)} is damaged, and ${cause}.`);
+  if (!newest) throw refuse('no backup has a copy to take its place');
+  if (!hasSameProjects(newest.entry, paths.home, grove)) {
+    throw refuse('its projects have changed since its last good copy. Restore a backup first');
+  }
+  const as_of = newest.damaged_groves.find(({ name }) => name === grove)?.as_of ?? newest.created_at;
+  return { name: grove, file: groveFile(newest.entry, grove), as_of };
+}
+
+/** A project that has moved or been merged since would be in the new backup twice, or not at all. */
+function hasSameProjects(backup: string, home: string, grove: string): boolean {
+  return withReadOnly(stateFile(backup), (then) =>
+    withReadOnly(stateFile(home), (now) => {
+      if (hasTable(then, 'journal') && listEntries(then).length > 0) return false;
+      return listProjects(then).every((was) => {
+        const project = projectById(now, was.id);
+        return project ? (project.grove === grove) === (was.grove === grove) : isProjectDeleted(now, was.id);
+      });
+    }),
+  );
 }

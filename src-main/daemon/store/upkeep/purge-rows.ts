@@ -143,7 +143,7 @@ export function removeStrings(db: Db): boolean {
 }
 
 /** The sessions of a grove or of state.db that are doomed themselves, or through their project. */
-export function doomedSessions(db: Db, { sessions, projects }: Doomed): string[] {
+function doomedSessions(db: Db, { sessions, projects }: Doomed): string[] {
   const [table, id] = hasTable(db, 'sessions') ? ['sessions', 'id'] : ['session_routes', 'session_id'];
   if (!hasTable(db, table)) return [];
   const sql = `SELECT ${id} AS id FROM ${table} WHERE ${id} ${AMONG} OR project_id ${AMONG}`;
@@ -181,7 +181,7 @@ export function removeOwners(db: Db, doomed: Doomed, isPurged: (sessionId: strin
   return sessions.length + projects.length > 0;
 }
 
-/** Those that name an owner only in their text. One that is not resolved stays, since its fault does. */
+/** Removes resolved alerts whose text names a purged session or project. An open alert stays, since its fault does. */
 export function removePastAlerts(db: Db, mentionsOwner: (json: string) => boolean): boolean {
   if (!hasTable(db, 'alerts')) return false;
   const ids = db

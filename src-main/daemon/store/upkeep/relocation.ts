@@ -103,7 +103,7 @@ export function mergeListings(state: Db, id: string, into: string): void {
   deleteProject(state, id);
 }
 
-/** All but the user's own, even if another session had a part in them. */
+/** The spores that cite a session, even along with other sessions, except those that the user wrote. */
 export function sporesCiting(grove: Db, sessionId: string): number[] {
   return grove
     .all<{ id: number }>(

@@ -35,7 +35,7 @@ export function savePlan(paths: Paths, plan: Plan): void {
   writeFileAtomic(planFile(paths), JSON.stringify(plan));
 }
 
-/** The plan goes first: without it, the rest means nothing. */
+/** The plan is removed first, so that a kill part-way leaves no restore to resume. */
 export function discardRestore(paths: Paths): void {
   rmSync(planFile(paths), { force: true });
   rmSync(paths.restore, { recursive: true, force: true });

@@ -12,15 +12,15 @@ import { isDamage } from '../../store/db/damage.ts';
 import type { Db } from '../../store/db/database.ts';
 import { allDoomed } from '../../store/privacy/purges.ts';
 import { carryForgotten, STATE_CARRIERS } from '../../store/upkeep/backup-carry.ts';
-import { hasTable, reading } from '../../store/upkeep/backup-check.ts';
+import { hasTable, withReadOnly } from '../../store/upkeep/backup-check.ts';
 import { groveFile, grovesIn, stateFile } from '../../store/upkeep/backup-layout.ts';
 import { stageBackup, withGrove, withState } from '../../store/upkeep/backup-staging.ts';
 import { sessionIdsOf } from '../../store/upkeep/relocation.ts';
-import { reapplyPurges } from '../purge/reapply.ts';
+import { reapplyPurges } from '../purge/sweep.ts';
 import { isGood, listEntries } from './entries.ts';
 import { incomingFolder, type Plan } from './restore-plan.ts';
 
-export interface Staged {
+interface Staged {
   missingAttachments: number;
   purged: string;
 }
@@ -57,7 +57,7 @@ function purgeIncoming(paths: Paths, done: string | null): string {
 /** False when the source is damaged. Any other failure calls the restore off, since it would lose what is withheld. */
 function carry(source: string, restored: Db, carrier: (live: Db, restored: Db) => void): boolean {
   try {
-    return reading(source, (live) => {
+    return withReadOnly(source, (live) => {
       const isEmptied = !hasTable(live, 'projects');
       if (!isEmptied) restored.transaction(() => carrier(live, restored));
       return !isEmptied;

@@ -18,7 +18,7 @@ export function expiredEntries(entries: BackupEntry[], keep: Settings['backups']
   if (!newestGood) return [];
 
   const older = past.filter((entry) => entry.kind === 'daily' && isGood(entry)).slice(keep.keep_daily);
-  // The first of a week stays the first while later ones grow old.
+  // Each week's first backup is kept, because that choice does not change as later backups age.
   const firstOfWeeks = [...new Map(older.map((entry) => [weekOf(entry), entry])).values()];
   const weekly = firstOfWeeks.slice(0, keep.keep_weekly);
   const safetyCopies = past.filter(

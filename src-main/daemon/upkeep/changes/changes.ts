@@ -31,7 +31,7 @@ export interface Changes extends Pick<Journal, 'resume' | 'close'> {
 export function createChanges(context: UpkeepContext): Changes {
   const { store, config, registry, withholding } = context;
   const { state } = store;
-  /** Changes take turns, so this is that of the purge under way. */
+  /** The outcome of the purge under way. Changes take turns, so there is at most one. */
   let purging: PurgeOutcome | undefined;
   const { change, resume, close } = createJournal(context, registry, ({ backups, unreached }) => {
     purging?.backups.push(...backups);

@@ -69,7 +69,7 @@ export function createJournal(
     try {
       await carryOut(entry);
       removeEntry(store.state, id);
-      // The entries themselves named the project's folder.
+      // The journal's own entries named the purged project's folder.
       if (kind === 'purge-backups') scrub(store.state);
       alerts.resolve('change_unfinished', key);
       log.info('projects.changed', { change: kind, grove, project_id });
@@ -94,7 +94,7 @@ export function createJournal(
       queue.add(async () => {
         await finishEach(listEntries(store.state));
         const { result, added } = await gate.alone(() => {
-          // Saved any later, they would bring back what the change removes.
+          // Alerts that were saved any later would bring back what the change removes.
           alerts.flush();
           const earlier = listEntries(store.state).length;
           return { result: begin(), added: listEntries(store.state).slice(earlier) };

@@ -4,8 +4,9 @@ import { ensureFolder, listFolder, readJsonObject } from '../../../base/files.ts
 import { BUFFER_EXTENSION } from '../../capture/hooks/buffer.ts';
 import { guessOrigin } from '../../capture/payload-origin.ts';
 import { ancestorsOf, realPath } from '../../projects/checkout.ts';
+import { placeSession, sessionRow } from '../../store/capture/sessions.ts';
 import type { Db } from '../../store/db/database.ts';
-import type { Entry } from '../../store/db/journal.ts';
+import { type Entry, listEntries } from '../../store/db/journal.ts';
 import { PURGED } from '../../store/privacy/purges.ts';
 import { listMarkers, withholdTurn } from '../../store/privacy/withheld.ts';
 import {
@@ -15,6 +16,7 @@ import {
   type ProjectRow,
   projectById,
   projectByRoot,
+  routeSession,
 } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
 import * as vault from '../../store/upkeep/relocation.ts';
@@ -42,13 +44,13 @@ function copyAttachment(name: string, from: Grove, to: Grove): void {
   renameSync(draft, target);
 }
 
-export function moveSessionsWithFiles(from: Grove, to: Grove, sessionIds: string[]): void {
+function moveSessionsWithFiles(from: Grove, to: Grove, sessionIds: string[]): void {
   for (const name of sessionIds.flatMap((id) => vault.attachmentNames(from, id))) copyAttachment(name, from, to);
   vault.moveSessions(from, to, sessionIds);
 }
 
 /** Wipes what has left a grove from its files, where a later deletion would not reach it. */
-export function wipeLeftovers(grove: Grove): void {
+function wipeLeftovers(grove: Grove): void {
   const used = new Set(vault.attachmentNames(grove));
   for (const name of listFolder(grove.attachments)) {
     if (!used.has(name)) rmSync(join(grove.attachments, name), { force: true });
@@ -130,4 +132,33 @@ export function* eraseSteps(context: UpkeepContext, entry: Entry & { kind: 'eras
     wipeLeftovers(grove);
   });
   vault.scrub(state);
+}
+
+/**
+ * Moves a session to the project that holds `folder`, from whichever grove it is in. A kill part-way leaves it where
+ * its route does not say, which the same move mends.
+ */
+export function moveSession(context: UpkeepContext, sessionId: string, folder: string): void {
+  const { store, log, events, projects, registry, withholding } = context;
+  const excluded = withholding.isSessionWithheld(sessionId) || projects.isExcluded(folder);
+  if (excluded || listEntries(store.state).length > 0) return;
+  const { project, worktree, branch } = projects.place(folder);
+  routeSession(store.state, sessionId, { project_id: project.id, folder });
+  registry.forgetRoutes();
+  store.withGrove(project.grove, (grove) => copyProjectToGrove(grove, project));
+
+  const others = store.groveNames().filter((name) => name !== project.grove);
+  const left = others.filter((name) => store.withGrove(name, (grove) => sessionRow(grove, sessionId)));
+  for (const name of left) {
+    store.withGrove(name, (from) =>
+      store.withGrove(project.grove, (to) => moveSessionsWithFiles(from, to, [sessionId])),
+    );
+  }
+  store.withGrove(project.grove, (grove) => {
+    const place = { worktree, branch: sessionRow(grove, sessionId)?.branch ?? branch };
+    placeSession(grove, { id: sessionId, project_id: project.id, cwd: folder, ...place });
+  });
+  log.info('capture.moved', { session_id: sessionId, project_id: project.id, grove: project.grove });
+  events.changed('projects', 'sessions');
+  for (const name of left) store.withGrove(name, wipeLeftovers);
 }

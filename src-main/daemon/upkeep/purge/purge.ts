@@ -22,9 +22,8 @@ import { scrub } from '../../store/upkeep/relocation.ts';
 import { forgetRunsQuoting } from '../../store/upkeep/run-retention.ts';
 import type { UpkeepContext } from '../context.ts';
 import type { Upkeep } from '../upkeep.ts';
-import { projectsInBackups } from './former-projects.ts';
 import { type PurgeTarget, sweepBackups } from './steps.ts';
-import { filesLeftAlone, surveyHome } from './survey.ts';
+import { filesLeftAlone, projectsInBackups, surveyHome } from './survey.ts';
 
 const NOTHING: PurgeTarget = { sessions: [], projects: [], roots: [], spared: [], strings: [] };
 

@@ -15,12 +15,12 @@ export interface PurgeTarget extends Doomed {
 }
 
 export interface PurgeOutcome {
-  /** The entries of backups/ that held some of it. */
+  /** The entries of backups/ that held something to purge. */
   backups: string[];
   unreached: Unreached[];
 }
 
-export type PurgeEntry = Entry & { kind: 'purge' | 'purge-backups' };
+type PurgeEntry = Entry & { kind: 'purge' | 'purge-backups' };
 
 /** An entry for each database, so that one that fails is tried again alone. */
 export function purgeChanges(paths: Paths, doomed: PurgeTarget): Change[] {

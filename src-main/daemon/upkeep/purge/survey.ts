@@ -1,8 +1,12 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Unreached } from '../../../../src-shared/operations/purge.ts';
+import type { Paths } from '../../../base/paths.ts';
+import { listProjects, type ProjectRow } from '../../store/projects/projects.ts';
+import { withDatabase } from '../../store/upkeep/purge-rows.ts';
 import type { UpkeepContext } from '../context.ts';
-import { dataPlaces, otherPlaces } from './places.ts';
+import { backupEntries, dataPlaces, otherPlaces } from './places.ts';
 import type { PurgeTarget } from './steps.ts';
 
 export interface Survey {
@@ -46,4 +50,17 @@ export async function filesLeftAlone(
     ...files.map((path) => ({ path, reason: 'It holds the string, and is yours to edit or delete.' })),
     ...failed,
   ];
+}
+
+/** The projects that backups list, among them those that have been deleted or merged since. */
+export function projectsInBackups(paths: Paths): ProjectRow[] {
+  const files = backupEntries(paths).map((entry) => join(entry, 'state.db'));
+  return files.filter(existsSync).flatMap((file) => {
+    try {
+      return withDatabase(file, String, listProjects);
+    } catch {
+      // The purge itself names a database that cannot be read.
+      return [];
+    }
+  });
 }

@@ -1,22 +1,25 @@
 import { isUtf8 } from 'node:buffer';
 import { closeSync, existsSync, lstatSync, openSync, readFileSync, readSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, extname, join, sep } from 'node:path';
-import { errorMessage } from '../../../../src-shared/errors.ts';
+import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import type { Unreached } from '../../../../src-shared/operations/purge.ts';
 import { errorCode, isMissing, listFolder } from '../../../base/files.ts';
+import { resolvePaths } from '../../../base/paths.ts';
 import { BUFFER_EXTENSION } from '../../capture/hooks/buffer.ts';
 import { guessOrigin } from '../../capture/payload-origin.ts';
 import { saveContent } from '../../capture/transcripts/attachments.ts';
 import { createPurgeFilter } from '../../privacy/purge-filter.ts';
 import { isEmptied, isMarkedDamaged } from '../../store/db/damage.ts';
 import type { Db } from '../../store/db/database.ts';
-import type { Doomed } from '../../store/privacy/purges.ts';
+import { allDoomed, type Doomed, PURGED, sessionsMarked } from '../../store/privacy/purges.ts';
 import { hasTable } from '../../store/upkeep/backup-check.ts';
 import * as rows from '../../store/upkeep/purge-rows.ts';
+import { withDatabase } from '../../store/upkeep/purge-rows.ts';
 import { attachmentNames, scrub } from '../../store/upkeep/relocation.ts';
-import { applyPatches, blankingPatches, maskPatches, stringPatches } from './files.ts';
+import { applyPatches, blankingPatches, maskPatches, stringPatches } from './patches.ts';
+import { dataPlaces } from './places.ts';
 
-export interface SweepRequest extends Doomed {
+interface SweepRequest extends Doomed {
   /** Files and folders, of the home or of a backup. */
   places: string[];
   /** The folders of the doomed projects, by which an event that has no session yet is known. */
@@ -31,13 +34,13 @@ export interface SweepRequest extends Doomed {
 }
 
 export interface Swept extends rows.Holdings {
-  /** The files, other than databases, that held some of it. */
+  /** The files, other than databases, that held something to purge. */
   files: string[];
-  /** Whether anything did. */
+  /** Whether any file or database held some of it. */
   held: boolean;
-  /** What no later try would reach. */
+  /** Places that could not be purged, where trying again would not help. */
   unreached: Unreached[];
-  /** What a later try may reach. */
+  /** Places that could not be purged, where trying again may help. */
   failed: Unreached[];
 }
 
@@ -185,7 +188,7 @@ export function sweep(request: SweepRequest): Swept {
     if (hasOwners && rows.removeOwners(db, request, (id) => !onlyDeleted.has(id))) swept.held = true;
     if (hasOwners && rows.removePastAlerts(db, mentionsOwner)) swept.held = true;
     if (strings.length > 0 && rows.removeStrings(db)) swept.held = true;
-    // In the live home that is the journal's step, since a new file has no row for a moment.
+    // In the live home the journal removes unused attachments, since a new file has no row for a moment.
     if (grove && hasOwners && !live) {
       const used = new Set(attachmentNames(grove));
       for (const file of attachments) if (!used.has(basename(file))) rmSync(file, { force: true });
@@ -247,4 +250,28 @@ export function sweep(request: SweepRequest): Swept {
     for (const file of strings.length > 0 ? orphans : []) attempt(file, () => sweepAttachment(file, null));
   }
   return swept;
+}
+
+/**
+ * Removes from a folder that is laid out like the home all that its state.db says was deleted or purged: the tables
+ * `withheld`, `deleted_projects` and `purged_strings`. It blocks, and nothing else may have the databases open.
+ */
+export function reapplyPurges(home: string): void {
+  const paths = resolvePaths({ HYPHA_HOME: home });
+  const { doomed, purged } = withDatabase(paths.stateDb, String, (state) => ({
+    doomed: allDoomed(state),
+    purged: new Set(sessionsMarked(state, PURGED)),
+  }));
+  if (Object.values(doomed).every((list) => list.length === 0)) return;
+  const { failed } = sweep({
+    ...doomed,
+    places: [...dataPlaces(paths), paths.config, paths.tasks],
+    roots: [],
+    spared: [],
+    onlyDeleted: doomed.sessions.filter((id) => !purged.has(id)),
+    live: false,
+    dryRun: false,
+  });
+  const causes = failed.map(({ path, reason }) => `${path}: ${reason}`).join('; ');
+  if (causes) throw new HyphaError('unavailable', `What was purged could not be removed again. ${causes}`);
 }

@@ -6,10 +6,16 @@ import { DAY, HOUR } from '../../../base/clock.ts';
 import type { RecurringJob } from '../../runtime/power/scheduler.ts';
 import { isGood, listEntries } from '../backups/entries.ts';
 import type { UpkeepContext } from '../context.ts';
-import { pruneBuffers } from './buffers.ts';
-import { pruneFiles } from './files.ts';
-import type { Pass, Slices } from './pass.ts';
-import { mergeSegments, pruneInjections, pruneState, pruneToolOutput, returnFreeSpace } from './rows.ts';
+import type { Pass, Slices } from './stages.ts';
+import {
+  mergeSegments,
+  pruneBuffers,
+  pruneFiles,
+  pruneInjections,
+  pruneState,
+  pruneToolOutput,
+  returnFreeSpace,
+} from './stages.ts';
 import { measureUsage } from './usage.ts';
 
 /** Removes what has outlived the `[retention]` settings, and gives the space back. */

@@ -9,10 +9,10 @@ const OPERATOR = /^(?:&&|\|\||[;|\n])$/;
 const ASSIGNMENT = /^\w+=/;
 const DISCARDED_OUTPUT = /^(?:2>&1|[12&]?>\/dev\/null)$/;
 
-/** These show something and change nothing. They fail to say "no", so a later "yes" has repaired nothing. */
+/** Commands that only look. Failing is their way to answer "no", so a later success is no repair. */
 const LOOK_UP =
   /^(?:cd|pwd|ls|tree|cat|head|tail|less|wc|sort|uniq|cut|tr|awk|sed|jq|yq|xxd|md5\w*|sha\w*sum|od|grep|rg|find|fd|which|type|command|file|stat|du|df|ps|pgrep|lsof|env|printenv|echo|printf|date|sleep|true|test|\[\[?|diff|for|do|done|if|then|else|fi|while|git (?:grep|diff))(?: |$)/;
-/** These change nothing either, but fail only when something is wrong. */
+/** Commands that change nothing, and fail only when something is wrong. */
 const REPORT =
   /^(?:git (?:status|diff-\S+|log|show\S*|blame|branch|remote|reflog|rev-\S+|ls-\S+|cat-file|count-objects|fsck|check-ignore|merge-base|(?:stash|worktree) list)|gh \S+ (?:view|list|checks|diff))(?: |$)/;
 /** Checks, probes and the recording of work, which go on around any cure without being it. */
@@ -47,7 +47,7 @@ function stepsOf(command: string): string[][] {
   return steps.filter((step) => step.length > 0);
 }
 
-/** From its program on, and without git's choice of folder. Setting a variable is as good as `true`. */
+/** A step's words from its program on, without git's choice of folder. Setting a variable is as good as `true`. */
 function invocationOf(step: string[]): string {
   const start = step.findIndex((word) => !ASSIGNMENT.test(word));
   return start < 0 || step[0]?.includes('=$(')
@@ -94,7 +94,7 @@ export function runsCode(command: string): boolean {
   return stepsOf(command).some((step) => isWork(step) && !/^(?:gh|git (?!commit|push))\b/.test(invocationOf(step)));
 }
 
-/** As in `npm test | tail`, which passes whatever the tests do. */
+/** Whether a command's exit code is lost, as in `npm test | tail`, which passes whatever the tests do. */
 export function hidesExitCode(command: string): boolean {
   return tokensOf(command).some((token) => OPERATOR.test(token) && token !== '&&');
 }

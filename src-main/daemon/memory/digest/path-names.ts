@@ -10,7 +10,7 @@ function isWithin(base: string, folder: string): boolean {
 function folderFromRoot({ root, worktree }: SessionFolders, folder: string): string {
   const real = realPath(folder);
   const checkout = findCheckout(real);
-  // The innermost wins, because a worktree may lie inside the main folder.
+  // The innermost folder that holds the file wins, because a worktree may lie inside the main folder.
   const [base] = [checkout?.root === root ? checkout.worktree : null, worktree, root]
     .filter((candidate): candidate is string => Boolean(candidate && isWithin(candidate, real)))
     .sort((a, b) => b.length - a.length);

@@ -10,7 +10,7 @@ export interface Patch {
   bytes: Buffer;
 }
 
-/** For what is not text. */
+/** Overwrites each purged string with asterisks, for content that is not text. */
 export function maskPatches(bytes: Buffer, filter: PurgeFilter): Patch[] {
   return filter.find(bytes).map(([start, end]) => ({ at: start, bytes: Buffer.alloc(end - start, '*') }));
 }

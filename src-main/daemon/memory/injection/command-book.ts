@@ -34,7 +34,7 @@ const SESSIONS_KEPT = 25 * SESSIONS_READ;
 const MOST_OF_A_KIND = 3;
 // In characters. Past this, each kind keeps only its commonest command.
 const LONGEST_LINE = 450;
-// Of the sessions that ran the commonest command of its kind.
+// A further command is named if it has this share of the uses of the commonest command of its kind.
 const LEAST_SHARE = 1 / 3;
 // With fewer sessions than this, one use is all the evidence that there can be.
 const SESSIONS_FOR_A_HABIT = 4;
