@@ -11,9 +11,8 @@ import { isLeftOut } from '../../store/capture/history.ts';
 import type { CaptureContext } from '../jobs.ts';
 import type { Miner } from '../transcripts/miner.ts';
 import { configuredFolders, knownFolders, siblingFolders } from './folders.ts';
-import { type PlacedSession, placeSessions } from './place-sessions.ts';
 import type { Failure } from './scan.ts';
-import { createSurvey } from './survey.ts';
+import { createSurvey, type PlacedSession, placeSessions } from './survey.ts';
 
 /** Where to look for history. The paths are absolute. */
 export type Sources = ParsedInput<'import_preview'>;

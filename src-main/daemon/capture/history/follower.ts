@@ -1,8 +1,10 @@
-import { statSync } from 'node:fs';
+import { existsSync, type FSWatcher, statSync, watch } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import PQueue from 'p-queue';
 import { AGENT_NAMES, type AgentName } from '../../../../src-shared/agents.ts';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { type CancelTimer, SECOND } from '../../../base/clock.ts';
+import { isMissing } from '../../../base/files.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
 import { readRecords } from '../../agents/settings/manifest.ts';
 import type { Registry } from '../../projects/routing.ts';
@@ -12,10 +14,8 @@ import type { CaptureContext } from '../jobs.ts';
 import { markOf } from '../transcripts/file-mark.ts';
 import type { HistoryParts } from './find-history.ts';
 import { knownFolders } from './folders.ts';
-import { type PlacedSession, placeSessions } from './place-sessions.ts';
 import { DATABASE_SIDE_FILE, type Failure, type Listing } from './scan.ts';
-import { createSurvey } from './survey.ts';
-import { createWatches } from './watches.ts';
+import { createSurvey, type PlacedSession, placeSessions } from './survey.ts';
 
 /** Watches connected agents' history folders, so that a session whose hooks never fire still arrives. */
 export interface Follower {
@@ -203,6 +203,66 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
       cancelTimer?.();
       await queue.onIdle();
       watches.close();
+    },
+  };
+}
+
+/** Watches on single folders. A recursive watch would, on Linux, hold one for every file. */
+interface Watches {
+  /** TranscriptAlerts whatever changes directly inside `folder`. Throws when the system refuses. */
+  add(folder: string, onChange: (path: string) => void): void;
+  /** TranscriptAlerts `path`, which does not exist yet, each time a step towards it appears. */
+  waitFor(path: string, onChange: (path: string) => void): void;
+  /** Ends the watches on `path` and below it. */
+  remove(path: string): void;
+  close(): void;
+}
+
+function createWatches(): Watches {
+  const watchers = new Map<string, FSWatcher>();
+
+  function start(key: string, folder: string, onName: (name: string | null) => void): void {
+    // A folder that was replaced needs a new watch.
+    const previous = watchers.get(key);
+    try {
+      watchers.set(
+        key,
+        watch(folder, (_event, name) => onName(name)).on('error', () => onName(null)),
+      );
+      previous?.close();
+    } catch (error) {
+      if (!isMissing(error)) throw error;
+    }
+  }
+
+  function remove(path: string): void {
+    if (!watchers.has(path)) return;
+    for (const [key, watcher] of watchers) {
+      if (key !== path && !key.startsWith(join(path, '/'))) continue;
+      watcher.close();
+      watchers.delete(key);
+    }
+  }
+
+  return {
+    add: (folder, onChange) =>
+      start(folder, folder, (name) => {
+        // A folder's own removal is reported under its name.
+        if (name === basename(folder) || !name) onChange(folder);
+        if (name) onChange(join(folder, name));
+      }),
+    waitFor(path, onChange) {
+      let step = path;
+      while (!existsSync(dirname(step)) && dirname(step) !== step) step = dirname(step);
+      start(path, dirname(step), (name) => {
+        if (!name || name === basename(step) || name === basename(dirname(step))) onChange(path);
+      });
+      if (existsSync(step)) onChange(path);
+    },
+    remove,
+    close() {
+      for (const watcher of watchers.values()) watcher.close();
+      watchers.clear();
     },
   };
 }

@@ -14,8 +14,8 @@ import type { Db } from '../../store/db/database.ts';
 import type { CaptureContext } from '../jobs.ts';
 import type { Miner } from '../transcripts/miner.ts';
 import { assertPathsExist, findHistory, type HistoryParts, type Sources, summarise } from './find-history.ts';
-import type { PlacedSession } from './place-sessions.ts';
 import type { Failure } from './scan.ts';
+import type { PlacedSession } from './survey.ts';
 
 interface ImportRequest extends Sources {
   leave_out: string[];
