@@ -165,7 +165,7 @@ function installLaunchers({ alerts, paths }: DaemonRuntime, connector: Connector
   }
 }
 
-/** The host does the work. These jobs lend it the scheduler's timer, so that it needs none of its own. */
+/** Jobs whose work the host does. They lend it the scheduler's timer, so that it needs none of its own. */
 function hostJobs(services: Services): RecurringJob[] {
   const { config, host, paths } = services;
   return [

@@ -16,7 +16,7 @@ export function blockHandlers(services: Services): Handlers<keyof typeof blockOp
   }
 
   /** A handler that writes at the version it was given, and answers with the map. */
-  function writing<Input extends { project?: string; store_version: number }>(
+  function versionedWrite<Input extends { project?: string; store_version: number }>(
     write: (claim: Claim, input: Input, from: { worktree: string; caller: Caller }) => unknown,
   ): (input: Input, caller: Caller) => Promise<BlockMap> {
     return async (input, caller) => {
@@ -30,17 +30,17 @@ export function blockHandlers(services: Services): Handlers<keyof typeof blockOp
   return {
     blocks: ({ project, limit }, caller) => blocks.view(treeOf(project, caller), limit),
     blocks_export: ({ project }, caller) => editor.export(treeOf(project, caller).projectId),
-    blocks_import: writing(async (claim, { file, map, replace }, { caller }) => {
+    blocks_import: versionedWrite(async (claim, { file, map, replace }, { caller }) => {
       if (!file === !map) throw new HyphaError('invalid_input', 'Give either a file or --map.');
       await editor.import(claim, file ? await readDocument(callerPath(services, caller, file)) : map, replace);
     }),
-    blocks_scan: writing((claim, { replace }) => editor.scan(claim, replace)),
-    blocks_edit: writing((claim, changes) => editor.edit(claim, changes)),
-    blocks_remove: writing((claim, { name }) => editor.remove(claim, name)),
-    blocks_ratify: writing((claim) => editor.ratify(claim)),
-    blocks_receipt: writing((claim, receipt, { worktree }) => editor.addReceipt(claim, worktree, receipt)),
-    blocks_reconcile: writing((claim) => blocks.reconcile(claim)),
-    blocks_lease: writing((claim, { holder, seconds }) => editor.lease(claim, holder, seconds)),
+    blocks_scan: versionedWrite((claim, { replace }) => editor.scan(claim, replace)),
+    blocks_edit: versionedWrite((claim, changes) => editor.edit(claim, changes)),
+    blocks_remove: versionedWrite((claim, { name }) => editor.remove(claim, name)),
+    blocks_ratify: versionedWrite((claim) => editor.ratify(claim)),
+    blocks_receipt: versionedWrite((claim, receipt, { worktree }) => editor.addReceipt(claim, worktree, receipt)),
+    blocks_reconcile: versionedWrite((claim) => blocks.reconcile(claim)),
+    blocks_lease: versionedWrite((claim, { holder, seconds }) => editor.lease(claim, holder, seconds)),
     blocks_release({ project, holder }, caller) {
       const tree = treeOf(project, caller);
       editor.release(tree.projectId, holder);

@@ -33,7 +33,7 @@ export function injectionHandlers(
   }
 
   /** Why agents in this folder are told nothing at all, if that is so. */
-  function silenceIn(folder: string): string | null {
+  function reasonForSilence(folder: string): string | null {
     if (!folder) return 'Sessions that belong to no project are told nothing.';
     if (projects.isExcluded(folder)) return 'This folder is excluded, so its sessions are told nothing.';
     return withholding.pausedSince() ? 'Capture is paused, and sessions are told nothing meanwhile.' : null;
@@ -44,7 +44,8 @@ export function injectionHandlers(
       await memory.recall.prepare(locate(named, caller).project.id);
       const { project, folder } = locate(named, caller);
       const { enabled, max_bytes } = injectionSettings(config.current(), project.id).prompt;
-      const notice = silenceIn(folder) ?? (enabled ? null : 'Notes for prompts are switched off in this project.');
+      const notice =
+        reasonForSilence(folder) ?? (enabled ? null : 'Notes for prompts are switched off in this project.');
       if (notice) return { notes: [], text: '', notice };
       return store.withGrove(project.grove, (grove) => {
         const { worktree, branch } = projects.place(folder);
@@ -57,7 +58,8 @@ export function injectionHandlers(
     briefing(input, caller) {
       const { project, folder } = locate(input.project, caller);
       const settings = injectionSettings(config.current(), project.id);
-      if (!settings.briefing.enabled || silenceIn(folder)) return { text: '', items: [], pins: NO_PINS, settings };
+      if (!settings.briefing.enabled || reasonForSilence(folder))
+        return { text: '', items: [], pins: NO_PINS, settings };
       const { worktree, branch } = projects.place(folder);
       const place = { project_id: project.id, worktree, branch };
       const { text, items, pins } = store.withGrove(project.grove, (grove) =>

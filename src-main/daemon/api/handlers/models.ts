@@ -20,7 +20,7 @@ export function requireProvider({ config }: Services, name: string): Provider {
   throw new HyphaError('not_found', `There is no provider named "${name}". \`hypha providers\` lists them.`);
 }
 
-function explain(error: unknown): never {
+function rethrowAsUnavailable(error: unknown): never {
   throw error instanceof ModelError ? new HyphaError('unavailable', error.message) : error;
 }
 
@@ -67,16 +67,16 @@ export function modelHandlers(services: Services): Handlers<keyof typeof modelOp
     async providers_test({ name, model = modelToTest(name) }) {
       requireProvider(services, name);
       if (model === undefined) {
-        const listed = await models.list(name, true).catch(explain);
+        const listed = await models.list(name, true).catch(rethrowAsUnavailable);
         return { message: `Connected. Models listed: ${listed.models.length}. None was asked for an answer.` };
       }
-      const { text } = await models.test(`${name}/${model}`).catch(explain);
+      const { text } = await models.test(`${name}/${model}`).catch(rethrowAsUnavailable);
       const quote = text.trim().slice(0, LONGEST_QUOTE);
       return { message: `Connected. ${name}/${model} answered${quote ? ` "${quote}"` : ', with no text'}.` };
     },
     providers_models({ name, refresh }) {
       requireProvider(services, name);
-      return models.list(name, refresh).catch(explain);
+      return models.list(name, refresh).catch(rethrowAsUnavailable);
     },
     spending: ({ days, ...scope }, caller) => models.report(days, scopedProject(services, scope, caller)?.id ?? null),
   };

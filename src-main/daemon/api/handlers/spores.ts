@@ -61,7 +61,7 @@ export function sporeHandlers(services: Services): Handlers<keyof typeof sporeOp
     return withProject(store, spore.project_id, (grove) => withFreshness(grove, worktree, spore));
   }
 
-  async function allThatAre(
+  async function listByFreshness(
     wanted: Freshness,
     scope: Scope,
     filter: rows.SporeFilter,
@@ -82,7 +82,7 @@ export function sporeHandlers(services: Services): Handlers<keyof typeof sporeOp
       const filter = { project_id: project?.id, type, status, files };
       if (freshness) {
         const treeOf = (one: ProjectRow): Tree => callerTree(services, caller, one, scope.project);
-        const spores = await allThatAre(freshness, project, filter, treeOf);
+        const spores = await listByFreshness(freshness, project, filter, treeOf);
         return { spores: spores.slice(offset, offset + limit), total: spores.length };
       }
       const pages = readGroves(services, project, (grove) => ({

@@ -29,7 +29,7 @@ export function backupHandlers(services: Services): Handlers<keyof typeof backup
       try {
         await host.restart(`restoring ${report.path}`);
       } catch (error) {
-        // Or it would happen at some later start, long after the user was told that it had failed.
+        // Otherwise the restore would happen at some later start, long after the user was told that it had failed.
         discardRestore(paths);
         throw error;
       }

@@ -1,14 +1,23 @@
+import { randomUUID } from 'node:crypto';
+import { isAbsolute } from 'node:path';
 import {
+  type CallToolRequestParams,
+  type CallToolResult,
   createMcpHandler,
   isLegacyRequest,
   type McpServer,
   WebStandardStreamableHTTPServerTransport,
 } from '@modelcontextprotocol/server';
-import { agentName } from '../../../../src-shared/agents.ts';
+import { type AgentName, agentName } from '../../../../src-shared/agents.ts';
+import { HyphaError, toErrorBody } from '../../../../src-shared/errors.ts';
+import { expandHome, userHome } from '../../../base/paths.ts';
+import { projectById, routeOf } from '../../store/projects/projects.ts';
 import type { Caller, Dispatch } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
-import { type Connection, callTool } from './call.ts';
+import { readMeta } from './meta.ts';
+import { describeResult } from './results.ts';
 import { createMcpServer } from './server.ts';
+import { LARGEST_PAGE, type OfferedTool, TOOLS, toolError } from './tools.ts';
 
 /** The protocols that begin with `initialize`. The library's own fallback would answer each with an event stream. */
 async function answerLegacy(server: McpServer, request: Request, parsedBody: unknown): Promise<Response> {
@@ -41,4 +50,74 @@ export async function answerMcp(
     : await createMcpHandler(newServer, { legacy: 'reject' }).fetch(request, { parsedBody });
   if (!response.ok) services.log.warn('mcp.rejected', { agent: connection.agent, status: response.status });
   return response;
+}
+
+/** What the HTTP request tells of who is calling. */
+interface Connection extends Pick<Caller, 'cwd' | 'sessionId'> {
+  agent?: AgentName;
+}
+
+type Arguments = Record<string, unknown>;
+
+// The name comes from the client, so the log takes only so much of it.
+const LONGEST_LOGGED_NAME = 64;
+
+function toInput({ operation: { input, access } }: OfferedTool, given: Arguments): Arguments {
+  // Some models fill in every argument, and leave blank the ones that they do not mean.
+  const isBlank = (key: string, value: unknown): boolean =>
+    value === null || (value === '' && key !== 'query' && (access === 'read' || key === 'project'));
+  const meant = Object.fromEntries(Object.entries(given).filter(([key, value]) => !isBlank(key, value)));
+  if (!input.shape.project) delete meant.project;
+  const limit = input.shape.limit?.safeParse(meant.limit);
+  return limit?.data > LARGEST_PAGE ? { ...meant, limit: LARGEST_PAGE } : meant;
+}
+
+/** Where the caller works. The `project` that the model gives counts only when nothing else tells. */
+function callerFolder({ store, env }: Services, caller: Caller, project: unknown): string | undefined {
+  const sessionFolder = caller.sessionId && routeOf(store.state, caller.sessionId)?.folder;
+  const told = caller.cwd || sessionFolder || project;
+  if (typeof told !== 'string' || !told) return undefined;
+  const folder = projectById(store.state, told)?.root ?? expandHome(told, userHome(env));
+  if (isAbsolute(folder)) return folder;
+  throw new HyphaError('invalid_input', `The project must be a full path, not "${told}".`);
+}
+
+async function callTool(
+  services: Services,
+  dispatch: Dispatch,
+  connection: Connection,
+  { name, arguments: given = {}, _meta }: CallToolRequestParams,
+): Promise<CallToolResult> {
+  const { clock, log } = services;
+  const { sessionId = connection.sessionId, callId, workspace } = readMeta(_meta);
+
+  async function run(): Promise<string> {
+    const tool = TOOLS.get(name);
+    if (!tool) throw new HyphaError('not_found', `There is no such tool. Hypha has ${[...TOOLS.keys()].join(', ')}.`);
+    const caller: Caller = { role: 'agent', sessionId, cwd: connection.cwd || workspace };
+    const input = toInput(tool, given);
+    const result = await dispatch(tool.name, input, { ...caller, cwd: callerFolder(services, caller, given.project) });
+    return describeResult(tool, result, Number(input.offset ?? 0));
+  }
+
+  const fields = {
+    id: randomUUID(),
+    tool: name.slice(0, LONGEST_LOGGED_NAME),
+    agent: connection.agent,
+    session_id: sessionId,
+    call_id: callId,
+  };
+  const started = clock.now();
+  log.info('mcp.start', fields);
+  // A call that blocks the thread would keep its own line from being written.
+  log.flush();
+  try {
+    const text = await run();
+    log.info('mcp.call', { ...fields, ms: clock.now() - started, outcome: 'ok' });
+    return { content: [{ type: 'text', text }] };
+  } catch (error) {
+    const { code, message } = toErrorBody(error).error;
+    log.warn('mcp.call', { ...fields, ms: clock.now() - started, outcome: 'error', code });
+    return toolError(message);
+  }
 }
