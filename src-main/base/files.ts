@@ -83,10 +83,6 @@ export function listFolder(path: string): string[] {
   return unlessMissing(() => readdirSync(path)) ?? [];
 }
 
-export function stripBom(text: string): string {
-  return text.startsWith('\uFEFF') ? text.slice(1) : text;
-}
-
 /** For state files that Hypha can do without. Null when the file is missing or holds no JSON object. */
 export function readJsonObject(path: string): Record<string, unknown> | null {
   try {

@@ -41,7 +41,7 @@ function spool(agent, { hooks, transcripts }) {
 function player(agent, { expected: { sessionId }, transcripts }) {
   const store = openStore(resolvePaths(process.env), systemClock);
   onTestFinished(store.close);
-  const grove = store.grove(DEFAULT_GROVE);
+  const grove = store.withGrove(DEFAULT_GROVE, (lent) => lent);
   const at = toIso(systemClock.now());
   const mining = { grove, sessionId, agent, source: 'transcript', deliveryId: '', at };
   const place = { id: sessionId, project_id: UNPLACED.id, cwd: null, worktree: null, branch: null };

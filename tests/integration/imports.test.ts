@@ -13,7 +13,7 @@ type Files = Record<string, string | null>;
 function openTrees() {
   const store = openStore(resolvePaths(process.env), new FakeClock());
   onTestFinished(() => store.close());
-  const grove = store.grove('default');
+  const grove = store.withGrove('default', (lent) => lent);
   grove.run("INSERT INTO projects (id, name, root) VALUES ('p', 'shop', '/shop')");
   let trees = 0;
   return () => {

@@ -178,7 +178,9 @@ test('trap 13: only candidates are hashed, and draining starts no git', async ()
   // Stamps are trusted once the file system's clock has moved on.
   await expect.poll(() => index.tick({ detect: 'sweep' }).then(() => index.select('stamp')[0].stamp)).not.toBeNull();
   // Hashing b.ts would now show that it differs from its entry.
-  index.context.store.grove('default').run("UPDATE canopy_entries SET content_hash = 'x' WHERE path = 'b.ts'");
+  index.context.store
+    .withGrove('default', (lent) => lent)
+    .run("UPDATE canopy_entries SET content_hash = 'x' WHERE path = 'b.ts'");
   repo.write({ 'a.ts': 'edited' });
   expect(await index.tick({ detect: 'sweep', maxFiles: 0 })).toMatchObject({ detected: 1 });
   const calls = readFileSync(inHome('git-calls'));
@@ -188,7 +190,8 @@ test('trap 13: only candidates are hashed, and draining starts no git', async ()
 
 test('traps 14 and 17: a file that is deleted but not staged leaves, with its symbols', async () => {
   const { repo, index } = await start();
-  const symbols = () => index.context.store.grove('default').all('SELECT name FROM canopy_symbols ORDER BY name');
+  const symbols = () =>
+    index.context.store.withGrove('default', (lent) => lent).all('SELECT name FROM canopy_symbols ORDER BY name');
   expect(symbols()).toEqual([{ name: 'a' }, { name: 'b' }]);
   repo.remove('a.ts');
   expect((await index.tick()).changes).toEqual([{ path: 'a.ts', before: expect.any(String), after: null }]);

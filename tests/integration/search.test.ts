@@ -28,7 +28,7 @@ const marked = ({ text, highlights }) => highlights.map(([from, to]) => text.sli
 function seed(prompts) {
   const store = openStore(resolvePaths(process.env), new FakeClock());
   onTestFinished(store.close);
-  const grove = store.grove('default');
+  const grove = store.withGrove('default', (lent) => lent);
   const project = { id: 'shop', root: '/w/shop', name: 'shop', grove: 'default', remote: null, identity: null };
   insertProject(store.state, project);
   routeSession(store.state, 's', { project_id: 'shop', folder: '/w/shop' });

@@ -22,9 +22,9 @@ const image = (text) => ({ type: 'image', source: { type: 'base64', media_type: 
 /** A project of `sessions` sessions with one prompt each, and an empty grove called "work". */
 function seed(sessions) {
   const store = openStore(resolvePaths(process.env), new FakeClock());
-  const grove = store.grove('default');
+  const grove = store.withGrove('default', (lent) => lent);
   store.createGrove('work');
-  store.grove('work');
+  store.withGrove('work', (lent) => lent);
   insertProject(store.state, SHOP);
   copyProjectToGrove(grove, SHOP);
   grove.transaction(() => {
@@ -67,7 +67,7 @@ describe('the schema', () => {
   test('every table of a grove belongs to a session or a project, and one that does not is refused', () => {
     const store = seed(0);
     onTestFinished(store.close);
-    const grove = store.grove('default');
+    const grove = store.withGrove('default', (lent) => lent);
     expect(ownedTables(grove).find(({ name }) => name === 'attachments')?.owner).toBe('sessions');
     grove.run('CREATE TABLE loose (text TEXT)');
     expect(() => ownedTables(grove)).toThrow('loose');
@@ -76,7 +76,7 @@ describe('the schema', () => {
   test('a new table moves with its project, keeping its links and feeding its index', () => {
     const store = seed(1);
     onTestFinished(store.close);
-    const [from, to] = [store.grove('default'), store.grove('work')];
+    const [from, to] = [store.withGrove('default', (lent) => lent), store.withGrove('work', (lent) => lent)];
     for (const grove of [from, to]) {
       grove.run(`CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT,
         project_id TEXT NOT NULL REFERENCES projects ON DELETE CASCADE, session_id TEXT REFERENCES sessions ON DELETE SET NULL)`);
@@ -249,7 +249,7 @@ describe('a kill', () => {
 
   test('between the copy and the removal of a session keeps the copy', async () => {
     const store = seed(3);
-    const [from, to] = [store.grove('default'), store.grove('work')];
+    const [from, to] = [store.withGrove('default', (lent) => lent), store.withGrove('work', (lent) => lent)];
     store.state.run("UPDATE projects SET grove = 'work'");
     store.state.run("INSERT INTO journal (kind, grove, project_id) VALUES ('move', 'default', 'shop')");
     copyProjectToGrove(to, SHOP);

@@ -22,7 +22,7 @@ export function openIndexer(env = {}) {
     await runtime.jobs.close();
     await runtime.close();
   });
-  const grove = () => runtime.store.grove('default');
+  const grove = () => runtime.store.withGrove('default', (lent) => lent);
 
   function treeAt(worktree: string) {
     const tree = { projectId: projects.place(worktree).project.id, worktree };

@@ -27,8 +27,6 @@ export interface Store {
   /** The databases that had data and were not there at the start. Each begins again, empty. */
   missing: string[];
   groveNames(): string[];
-  /** Throws when it cannot be opened. Do not keep it across an `await`: the cache may close it. */
-  grove(name: string): Grove;
   /** Lends a grove's database to `work`, which cannot be asynchronous. Throws when it cannot be opened. */
   withGrove<Result>(name: string, work: (grove: Grove) => Synchronous<Result>): Result;
   createGrove(name: string): void;
@@ -153,7 +151,6 @@ export function openStore(paths: Paths, clock: Clock): Store {
     health,
     missing,
     groveNames,
-    grove,
     withGrove: (name, work) => work(grove(name)),
     createGrove: (name) => void state.run('INSERT INTO groves (name) VALUES (?)', name),
     renameGrove(name, to) {
