@@ -155,7 +155,11 @@ function depthOfShelf({ projectIds, depth = DEFAULT_DEPTH }: DocumentQuery): num
  * The newest documents that hold every phrase, for `among`. Each document with the right words has to be read, which
  * may be all of them, so they come in steps between which the caller can give way.
  */
-export function* scanForPhrases(db: Db, query: DocumentQuery, phrases: string[][]): Generator<number[], undefined, Db> {
+export function* scanForPhrases(
+  db: Db,
+  query: DocumentQuery,
+  phrases: string[][],
+): Generator<number[], undefined, Db | undefined> {
   const groups = [...new Set(phrases.flat())].slice(0, MOST_PHRASE_TERMS).map((term) => [term]);
   for (const shelf of shelvesOf(db, query)) {
     let room = depthOfShelf(query);
@@ -163,8 +167,8 @@ export function* scanForPhrases(db: Db, query: DocumentQuery, phrases: string[][
     while (room > 0) {
       const candidates = holding(db, shelf, { groups, last }, PHRASE_STEP);
       const ids = withPhrases(db, shelf, candidates, phrases, query.filter).slice(0, room);
-      // The connection may be closed between steps, so each step is given it anew.
-      db = yield ids;
+      // A caller that waits between steps passes the connection again, since the old one may have been closed.
+      db = (yield ids) ?? db;
       if (candidates.length < PHRASE_STEP) break;
       room -= ids.length;
       last = Math.min(...candidates) - 1;
