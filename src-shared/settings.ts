@@ -12,7 +12,7 @@ const power = z
   .strictObject({
     idle_after_minutes: minutes(5, 'Minutes without activity before the daemon is idle'),
     sleep_after_minutes: minutes(30, 'Minutes without activity before it sleeps'),
-    deep_sleep_after_minutes: minutes(90, 'Minutes without activity before it stops every timer'),
+    deep_sleep_after_minutes: minutes(90, 'Minutes without activity before it stops background jobs'),
   })
   .refine((value) => value.sleep_after_minutes >= value.idle_after_minutes, {
     path: ['sleep_after_minutes'],
