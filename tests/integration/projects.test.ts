@@ -47,6 +47,15 @@ describe('which project a folder is in', () => {
     expect(after('remote', 'set-url', '--add', 'origin', 'https://example.com/mirror')).toBe('/srv/c#/shop');
   });
 
+  test.each(['[remote "origin"] # ours\n\t', '  [remote "origin"]\n', '[remote "origin"] '])(
+    'the remote is found in a config edited by hand: %j',
+    async (header) => {
+      const folder = makeRepository(inHome('shop'));
+      await writeFile(join(folder, '.git/config'), `[core]\n\tbare = false\n${header}url = https://example.com/shop\n`);
+      expect(createRemoteReader()(findCheckout(folder))).toBe('example.com/shop');
+    },
+  );
+
   test('a renamed repository keeps its id, and a new one in its old place gets another', async () => {
     const [before, after] = [makeRepository(inHome('shop')), inHome('store')];
     const daemon = await startTestDaemon();

@@ -76,8 +76,10 @@ function urlIn(section: unknown): string | undefined {
 }
 
 function remoteIn(config: string): string | null {
+  // Git allows an indent before a section's header and a comment or a key after it. The parser wants it alone.
+  const headersAlone = config.replace(/^[ \t]*(\[.*?\])/gm, '$1\n');
   // Without `bracketedArray`, a key that is repeated becomes a list. Git fetches from a remote's first URL.
-  const sections = parseIni(config, { bracketedArray: false });
+  const sections = parseIni(headersAlone, { bracketedArray: false });
   const remotes = Object.keys(sections).filter((name) => name.startsWith('remote "'));
   const url = ['remote "origin"', ...remotes].map((name) => urlIn(sections[name])).find(Boolean);
   return url ? normalizeRemote(url) : null;
