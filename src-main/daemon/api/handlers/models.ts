@@ -1,24 +1,15 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output } from '../../../../src-shared/operations/index.ts';
 import type { modelOperations } from '../../../../src-shared/operations/models.ts';
-import { accountOf, findProvider, isLocal, splitModel } from '../../../../src-shared/providers.ts';
-import type { Provider } from '../../../../src-shared/settings.ts';
+import { accountOf, isLocal } from '../../../../src-shared/providers.ts';
 import { ModelError } from '../../harness/models/model.ts';
-import { removeProvider, saveProvider } from '../../harness/models/provider-settings.ts';
+import { modelToTest, removeProvider, requireProvider, saveProvider } from '../../harness/models/provider-settings.ts';
 import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { callerPath, scopedProject } from './scope.ts';
 
-// Claude Code lists no models, so only a request shows that its login works. This is its cheapest.
-const CLAUDE_TEST_MODEL = 'haiku';
 // Enough to show a notice of a used-up quota that came as an ordinary answer.
 const LONGEST_QUOTE = 80;
-
-export function requireProvider({ config }: Services, name: string): Provider {
-  const provider = findProvider(config.current(), name);
-  if (provider) return provider;
-  throw new HyphaError('not_found', `There is no provider named "${name}". \`hypha providers\` lists them.`);
-}
 
 function rethrowAsUnavailable(error: unknown): never {
   throw error instanceof ModelError ? new HyphaError('unavailable', error.message) : error;
@@ -42,13 +33,6 @@ export function modelHandlers(services: Services): Handlers<keyof typeof modelOp
     };
   }
 
-  function modelToTest(name: string): string | undefined {
-    const { type } = requireProvider(services, name);
-    const { provider, model } = splitModel(config.current().harness.model);
-    if (provider === name) return model;
-    return type === 'claude-cli' ? CLAUDE_TEST_MODEL : undefined;
-  }
-
   return {
     providers,
     async providers_save(input, caller) {
@@ -64,7 +48,7 @@ export function modelHandlers(services: Services): Handlers<keyof typeof modelOp
       models.providers.forget(name);
       return providers();
     },
-    async providers_test({ name, model = modelToTest(name) }) {
+    async providers_test({ name, model = modelToTest(services, name) }) {
       requireProvider(services, name);
       if (model === undefined) {
         const listed = await models.list(name, true).catch(rethrowAsUnavailable);

@@ -4,6 +4,7 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { GroveSummary, groveOperations } from '../../../../src-shared/operations/groves.ts';
 import type { Project, projectOperations } from '../../../../src-shared/operations/projects.ts';
 import { folderBytes } from '../../../base/disk-usage.ts';
+import { requireProvider } from '../../harness/models/provider-settings.ts';
 import { realPath } from '../../projects/checkout.ts';
 import { UNPLACED } from '../../projects/directory.ts';
 import { setExcluded } from '../../projects/exclusion.ts';
@@ -14,7 +15,6 @@ import { listProjects, type ProjectRow, projectById } from '../../store/projects
 import { projectPowerStates } from '../../watcher/awake-projects.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
-import { requireProvider } from './models.ts';
 import { callerPath, namedProject } from './scope.ts';
 
 export function projectHandlers(services: Services): Handlers<keyof typeof projectOperations> {

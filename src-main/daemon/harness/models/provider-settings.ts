@@ -4,12 +4,16 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { ParsedInput } from '../../../../src-shared/operations/index.ts';
 import { newProviderName } from '../../../../src-shared/operations/models.ts';
 import { findProvider, splitModel } from '../../../../src-shared/providers.ts';
+import type { Provider } from '../../../../src-shared/settings.ts';
 import { dottedKey } from '../../../base/config/keys.ts';
 import { readTextIfExists, writeFileAtomic } from '../../../base/files.ts';
 import { isWellFormedKey } from '../../../base/provider-key.ts';
 import type { HarnessContext } from '../context.ts';
 
 type Context = Pick<HarnessContext, 'config' | 'paths'>;
+
+// Claude Code lists no models, so only a request shows that its login works. This is its cheapest.
+const CLAUDE_TEST_MODEL = 'haiku';
 
 const keyFileOf = ({ paths }: Context, name: string): string => join(paths.keys, `${name}.key`);
 
@@ -57,4 +61,18 @@ export async function removeProvider(context: Context, name: string): Promise<vo
   await config.set(dottedKey(['providers', name]), null);
   // A name written in config.toml may be anything, and must not become a path.
   if (newProviderName.safeParse(name).success) dropUnusedKey(context, keyFileOf(context, name));
+}
+
+export function requireProvider({ config }: Context, name: string): Provider {
+  const provider = findProvider(config.current(), name);
+  if (provider) return provider;
+  throw new HyphaError('not_found', `There is no provider named "${name}". \`hypha providers\` lists them.`);
+}
+
+/** The model that a test of a provider asks. Undefined when listing its models is test enough. */
+export function modelToTest(context: Context, name: string): string | undefined {
+  const { type } = requireProvider(context, name);
+  const { provider, model } = splitModel(context.config.current().harness.model);
+  if (provider === name) return model;
+  return type === 'claude-cli' ? CLAUDE_TEST_MODEL : undefined;
 }
