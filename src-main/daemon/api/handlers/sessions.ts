@@ -11,7 +11,6 @@ import { localFolder, resumeCommand } from '../../memory/digest/resume.ts';
 import { readTurns } from '../../memory/digest/turn-pages.ts';
 import { uncommittedIn } from '../../memory/digest/uncommitted.ts';
 import { realPath } from '../../projects/checkout.ts';
-import { withProject } from '../../projects/project-grove.ts';
 import { sessionRemarks } from '../../store/capture/remarks.ts';
 import * as timeline from '../../store/capture/timeline.ts';
 import { askedSessions, type SessionHead, sessionHead, sessionInTurn } from '../../store/memory/digests.ts';
@@ -113,15 +112,15 @@ export function readingHandlers(services: Services): Handlers<'session_digest' |
   const isClosedTo = ({ role }: Caller, sessionId: string): boolean =>
     role !== 'admin' && projects.isSessionExcluded(sessionId);
 
-  function findSession(id: string, caller: Caller): SessionHead {
+  function findSession(id: string, caller: Caller): { session: SessionHead; groveName: string } {
     const project = registry.projectOf(id);
     const session = project && store.withGrove(project.grove, (grove) => sessionHead(grove, id));
-    if (!session) throw noSession(id);
+    if (!project || !session) throw noSession(id);
     assertVisible(services, caller, session.project_id);
     if (isClosedTo(caller, id)) {
       throw new HyphaError('forbidden', 'The user has excluded the folder of that session from Hypha.');
     }
-    return session;
+    return { session, groveName: project.grove };
   }
 
   function latestOther(project: ProjectRow, { role, sessionId }: Caller): string {
@@ -140,10 +139,9 @@ export function readingHandlers(services: Services): Handlers<'session_digest' |
 
   return {
     session_digest({ session_id }, caller) {
-      const session = findSession(session_id, caller);
-      const { outcome, filesChanged, filesRead } = withProject(
-        store,
-        session.project_id,
+      const { session, groveName } = findSession(session_id, caller);
+      const { outcome, filesChanged, filesRead } = store.withGrove(
+        groveName,
         (grove) => digestOf(grove, session.id) as Digest,
       );
       const resume_command = resumeCommand({ ...session, cwd: localFolder(projects, session) });
@@ -151,19 +149,19 @@ export function readingHandlers(services: Services): Handlers<'session_digest' |
     },
     async handoff({ session_id, project }, caller) {
       const id = session_id ?? latestOther(oneProject(services, project, caller), caller);
-      const session = findSession(id, caller);
+      const { session } = findSession(id, caller);
       const cwd = localFolder(projects, session);
       const uncommitted = await uncommittedIn({ env, projects }, cwd, session.branch);
       // The session may have been moved or deleted while git ran.
-      const { project_id } = findSession(session.id, caller);
-      const text = withProject(store, project_id, (grove) =>
+      const { groveName } = findSession(session.id, caller);
+      const text = store.withGrove(groveName, (grove) =>
         handoffText(grove, digestOf(grove, session.id) as Digest, uncommitted, clock.now()),
       );
       return { session_id: session.id, text, resume_command: resumeCommand({ ...session, cwd }) };
     },
     read_session({ session_id, from, limit }, caller) {
-      const session = findSession(session_id, caller);
-      const turns = withProject(store, session.project_id, (grove) => readTurns(grove, session_id, from, limit));
+      const { session, groveName } = findSession(session_id, caller);
+      const turns = store.withGrove(groveName, (grove) => readTurns(grove, session_id, from, limit));
       return { title: session.title, agent: session.agent, ...turns };
     },
   };
