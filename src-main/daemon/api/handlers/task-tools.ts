@@ -78,14 +78,12 @@ export function vaultToolHandlers(services: Services): Handlers<keyof typeof vau
       limit: input.limit,
       offset: 0,
       wordsOnly,
-      gate:
-        () =>
-        ({ kind, id, session_id }) =>
-          withTaskView(services, caller, (view) => {
-            if (kind !== 'spore') return session_id !== null && seen.mayRead(view, session_id);
-            const spore = sporeById(view.grove, id);
-            return spore !== undefined && seen.maySee(view, spore);
-          }),
+      gate: ({ kind, id, session_id }) =>
+        withTaskView(services, caller, (view) => {
+          if (kind !== 'spore') return session_id !== null && seen.mayRead(view, session_id);
+          const spore = sporeById(view.grove, id);
+          return spore !== undefined && seen.maySee(view, spore);
+        }),
     });
     return {
       hits: withTaskView(services, caller, (view) => hits.map((hit) => hitForTask(view, hit))),

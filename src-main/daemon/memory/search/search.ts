@@ -31,8 +31,8 @@ interface SearchRequest {
   kinds: readonly Kind[];
   filter?: SearchFilter;
   wordsOnly?: boolean;
-  /** Says which candidates the caller may see. It is asked for once the waiting is over. */
-  gate?(): (candidate: Candidate) => boolean;
+  /** Whether the caller may see a candidate. */
+  gate?(candidate: Candidate): boolean;
   limit: number;
   offset: number;
 }
@@ -194,7 +194,7 @@ export function createSearch(context: MemoryContext, index: WordIndex, rankByMea
       listed && (listed.candidates.length > 0 || !hasWords) ? listed : await rankByWords(request, query, eachGrove);
     const isFused = byMeaning !== null && sought.phrases.length === 0;
     const found = withoutExcluded(isFused ? fuse(byWords, byMeaning) : byWords);
-    const candidates = request.gate ? found.filter(request.gate()) : found;
+    const candidates = request.gate ? found.filter(request.gate) : found;
     const end = request.offset + request.limit;
     const ranked = [...withoutGone(candidates, request).take(end + 1)];
     const hits = toHits(store, ranked.slice(request.offset, end), sought);
