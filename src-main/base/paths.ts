@@ -12,6 +12,10 @@ export interface Paths {
   hookToken: string;
   instanceLock: string;
   stateDb: string;
+  /** Where a lost state.db is written anew. */
+  stateDraft: string;
+  /** Pauses and disabled sessions that state.db had no room for. */
+  unsaved: string;
   /** The command that the launchers run Hypha with. */
   runtimePin: string;
   /** What `hypha connect` added to each agent's settings. */
@@ -76,6 +80,8 @@ export function resolvePaths(env: Environment): Paths {
     hookToken: join(home, 'hook-token'),
     instanceLock: join(home, 'instance.lock'),
     stateDb: join(home, 'state.db'),
+    stateDraft: join(home, 'state.draft.db'),
+    unsaved: join(home, 'unsaved'),
     runtimePin: join(home, 'runtime.command'),
     connections: join(home, 'connections.json'),
     settingsBackups: join(home, 'settings-backups'),

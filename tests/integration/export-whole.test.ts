@@ -69,7 +69,8 @@ const STATE_CARRIED = {
   projects: 'id root name grove remote identity',
   withheld: 'session_id marker',
 };
-const STATE_LOCAL = `session_routes alerts pauses browser_tokens project_aliases journal rule_history history_folders
+const STATE_LOCAL = `unconfirmed_loss
+  session_routes alerts pauses browser_tokens project_aliases journal rule_history history_folders
   followed_agents left_out_projects last_import promptless_transcripts withheld_turns watches watched_trees spending
   task_schedules purged_strings deleted_projects deleted_origins merged_projects`;
 

@@ -5,42 +5,52 @@ import { errorMessage, HyphaError } from '../../../src-shared/errors.ts';
 import { type Settings, settingsSchema } from '../../../src-shared/settings.ts';
 import { unlessMissing, writeFileAtomic } from '../files.ts';
 import { editSetting } from './edit.ts';
+import { valueAt } from './keys.ts';
 import { type ConfigProblem, parseSettings } from './parse.ts';
+import { salvageRules } from './salvage.ts';
 import { linkChain, watchSaves } from './watch.ts';
 
 export type { ConfigProblem };
 
 export interface Config {
-  /** The settings in force: the file's, or the last good ones while it has problems. */
+  /** The settings in force: the file's, or while it has problems the last good ones with the file's path rules. */
   current(): Settings;
   problems(): ConfigProblem[];
+  /** Whether a problem may hide a path rule. */
+  rulesUnknown(): boolean;
+  /** Whether the file itself says `opt_in = false`, which is also what its silence means. */
+  declinesOptIn(): boolean;
   /** Writes one dotted key, or removes it for null, and leaves the rest of the file as it is. */
   set(key: string, value: unknown): Promise<void>;
-  /** The listener runs whenever the settings or the problems have changed. */
-  onChange(listener: () => void): void;
+  /** The listener runs whenever the settings or the problems have changed. `bySet` is false for an edit from outside. */
+  onChange(listener: Listener): void;
   close(): Promise<void>;
 }
+
+type Listener = (change: { bySet: boolean }) => void;
 
 interface Loaded {
   settings: Settings;
   problems: ConfigProblem[];
+  rulesUnknown?: boolean;
+  declinesOptIn?: boolean;
 }
 
 export function openConfig(file: string): Config {
-  const listeners: (() => void)[] = [];
+  const listeners: Listener[] = [];
   let watchProblems: ConfigProblem[] = [];
   let loaded = load(file, lastGoodSettings(file));
 
-  function notify(): void {
-    for (const listener of listeners) listener();
+  function notify(bySet: boolean = false): void {
+    for (const listener of listeners) listener({ bySet });
   }
 
-  function reload(): void {
+  function reload(bySet: boolean = false): void {
     const before = loaded;
     const after = load(file, before.settings);
     if (isDeepStrictEqual(before, after)) return;
     loaded = after;
-    notify();
+    notify(bySet);
   }
 
   const watcher = watchSaves(file, reload, (error: unknown): void => {
@@ -51,8 +61,12 @@ export function openConfig(file: string): Config {
   return {
     current: (): Settings => loaded.settings,
     problems: (): ConfigProblem[] => [...loaded.problems, ...watchProblems],
+    rulesUnknown: (): boolean => loaded.rulesUnknown ?? false,
+    declinesOptIn: (): boolean => loaded.declinesOptIn ?? false,
     async set(key: string, value: unknown): Promise<void> {
       const patcher = await import('@decimalturn/toml-patch');
+      // An edit from outside that has not settled yet must not pass for part of this change.
+      reload();
       // Nothing is awaited between reading and writing, so two changes cannot undo each other.
       try {
         const before = readBytes(file);
@@ -62,9 +76,9 @@ export function openConfig(file: string): Config {
         if (error instanceof HyphaError) throw error;
         throw new HyphaError('conflict', fileProblem('could not be changed', error).message);
       }
-      reload();
+      reload(true);
     },
-    onChange(listener: () => void): void {
+    onChange(listener: Listener): void {
       listeners.push(listener);
     },
     close: watcher.close,
@@ -73,8 +87,16 @@ export function openConfig(file: string): Config {
 
 /** What `openConfig` would start with. It writes and watches nothing. */
 export function readSettingsInForce(file: string): Settings {
-  const parsed = parseSettings(readBytes(file));
-  return parsed.ok ? parsed.settings : lastGoodSettings(file);
+  const bytes = readBytes(file);
+  const parsed = parseSettings(bytes);
+  return parsed.ok ? parsed.settings : salvage(file, bytes, lastGoodSettings(file)).settings;
+}
+
+/** A mistake elsewhere in the file must not switch off an exclusion. */
+function salvage(file: string, bytes: Buffer, lastGood: Settings): Omit<Loaded, 'problems'> {
+  const projects = salvageRules(bytes, lastGoodBytes(file));
+  if (typeof projects === 'string') return { settings: lastGood, rulesUnknown: projects === 'unknown' };
+  return { settings: { ...lastGood, projects } };
 }
 
 function load(file: string, lastGood: Settings): Loaded {
@@ -82,11 +104,12 @@ function load(file: string, lastGood: Settings): Loaded {
   try {
     bytes = readBytes(file);
   } catch (error) {
-    return { settings: lastGood, problems: [fileProblem('cannot be read', error)] };
+    return { settings: lastGood, problems: [fileProblem('cannot be read', error)], rulesUnknown: true };
   }
   const parsed = parseSettings(bytes);
-  if (!parsed.ok) return { settings: lastGood, problems: parsed.problems };
-  return { settings: parsed.settings, problems: keepAsLastGood(file, bytes) };
+  if (!parsed.ok) return { ...salvage(file, bytes, lastGood), problems: parsed.problems };
+  const declinesOptIn = valueAt(parsed.table, ['projects', 'opt_in']) === false;
+  return { settings: parsed.settings, problems: keepAsLastGood(file, bytes), declinesOptIn };
 }
 
 function keepAsLastGood(file: string, bytes: Buffer): ConfigProblem[] {
@@ -102,11 +125,15 @@ function keepAsLastGood(file: string, bytes: Buffer): ConfigProblem[] {
 
 /** A damaged copy gives the defaults. It matters only while the file has a problem to show. */
 function lastGoodSettings(file: string): Settings {
+  const parsed = parseSettings(lastGoodBytes(file));
+  return parsed.ok ? parsed.settings : settingsSchema.parse({});
+}
+
+function lastGoodBytes(file: string): Buffer {
   try {
-    const parsed = parseSettings(readBytes(lastGoodPath(file)));
-    return parsed.ok ? parsed.settings : settingsSchema.parse({});
+    return readBytes(lastGoodPath(file));
   } catch {
-    return settingsSchema.parse({});
+    return Buffer.alloc(0);
   }
 }
 

@@ -32,7 +32,7 @@ interface RuntimeOptions extends Pick<Runtime, 'env' | 'install' | 'clock'> {
 /** `Jobs` is the table that the job thread's entry file serves. */
 export function openRuntime<Jobs extends JobTable>({ env, install, clock, host }: RuntimeOptions): OpenRuntime<Jobs> {
   const paths = resolvePaths(env);
-  for (const folder of [paths.home, paths.logs, paths.spool, paths.buffers]) ensureFolder(folder);
+  for (const folder of [paths.home, paths.logs, paths.spool, paths.buffers, paths.unsaved]) ensureFolder(folder);
   const store = openStore(paths, clock);
   const events = createEventBus(clock);
   const reportLogFailure = (error: unknown): void =>
@@ -62,6 +62,7 @@ export function openRuntime<Jobs extends JobTable>({ env, install, clock, host }
     clock: clockWatch.steady,
     thresholds: () => config.current().power,
     onTick(state) {
+      store.health.findReplaced();
       alerts.review();
       alerts.flush();
       scheduler.tick(state);
@@ -80,7 +81,9 @@ export function openRuntime<Jobs extends JobTable>({ env, install, clock, host }
       alerts.raise({
         kind: 'config_invalid',
         message: messages.join(' '),
-        suggestedAction: 'Correct the file and save it. Until then the last good settings stay in force.',
+        suggestedAction: config.rulesUnknown()
+          ? 'Correct the file and save it. The mistake may hide an exclusion, so until then capture, import and providers wait, and new events wait on disk.'
+          : 'Correct the file and save it. Until then the last good settings stay in force.',
         filePath: paths.config,
       });
     }

@@ -2,13 +2,13 @@
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { type Clock, toIso } from '../../base/clock.ts';
-import { listFolder } from '../../base/files.ts';
 import type { Paths } from '../../base/paths.ts';
 import { DamagedError } from './db/damage.ts';
 import { type Db, openDatabase, openInMemory } from './db/database.ts';
 import { createHealth, type Health } from './db/health.ts';
 import { addEntry, listEntries } from './db/journal.ts';
 import { createRowIds } from './db/row-ids.ts';
+import { grovesOnDisk, rebuildLostState } from './lost-state.ts';
 import { GROVE_MIGRATIONS, STATE_MIGRATIONS } from './migrations/index.ts';
 
 export interface Grove extends Db {
@@ -24,7 +24,7 @@ export interface Store {
   /** While it is damaged every query throws, so that nothing is done without the record of what is withheld. */
   state: Db;
   health: Health;
-  /** The databases that had data and were not there at the start. Each begins again, empty. */
+  /** The groves' databases that had data and were not there at the start. Each begins again, empty. */
   missing: string[];
   groveNames(): string[];
   /** Lends a grove's database to `work`, which cannot be asynchronous. Throws when it cannot be opened. */
@@ -55,7 +55,7 @@ export function openStore(paths: Paths, clock: Clock): Store {
 
   const folderOf = (name: string): string => join(paths.groves, name);
   const fileOf = (name: string): string => join(folderOf(name), 'hypha.db');
-  const hasGroves = (): boolean => listFolder(paths.groves).some((name) => existsSync(fileOf(name)));
+  const hasGroves = (): boolean => grovesOnDisk(paths).length > 0;
 
   function hasSessions(grove: string): boolean {
     const sql = 'SELECT 1 FROM projects JOIN session_routes ON project_id = projects.id WHERE grove = ? LIMIT 1';
@@ -122,16 +122,14 @@ export function openStore(paths: Paths, clock: Clock): Store {
     leastRecentFirst.delete(name);
   }
 
-  const missing = !existsSync(paths.stateDb) && hasGroves() ? [paths.stateDb] : [];
+  rebuildLostState(paths);
   const opened = openState();
   const state = opened instanceof DamagedError ? health.standIn(paths.stateDb, openInMemory(STATE_MIGRATIONS)) : opened;
   const groveNames = (): string[] =>
     state.all<{ name: string }>('SELECT name FROM groves ORDER BY name').map((row) => row.name);
-  missing.push(
-    ...groveNames()
-      .filter((name) => !existsSync(fileOf(name)) && hasSessions(name))
-      .map(fileOf),
-  );
+  const missing = groveNames()
+    .filter((name) => !existsSync(fileOf(name)) && hasSessions(name))
+    .map(fileOf);
   let closed = false;
 
   function grove(name: string): Grove {

@@ -19,7 +19,8 @@ const SYMPTOMS = {
   disk_full: /ENOSPC|EDQUOT|system error -(122|69)|disk is full|disk I\/O error|unable to open database/,
   home_read_only: /EROFS|EACCES|EPERM|readonly database|disk I\/O error|unable to open database/,
   database_locked: /database is locked/,
-  database_damaged: /\.db is damaged|disk image is malformed|file is not a database/,
+  database_damaged: /\.db is (damaged|unusable)|disk image is malformed|file is not a database/,
+  database_replaced: /was deleted or replaced while|state\.db is unusable/,
 } satisfies Partial<Record<AlertKind, RegExp>>;
 
 type CauseKind = keyof typeof SYMPTOMS;
@@ -54,6 +55,14 @@ function describeTrouble(paths: Paths, trouble: Trouble): Cause {
     };
   }
   const effect = isState ? 'Nothing is captured or recalled, and new events' : 'Its new events';
+  if (trouble.kind === 'replaced') {
+    return {
+      ...about,
+      kind: 'database_replaced',
+      message: `Something has deleted or replaced ${subject} while Hypha had it open. ${effect} wait on disk.`,
+      suggestedAction: 'Put the file back if you can, then run `hypha restart`. Or restore a backup in Settings.',
+    };
+  }
   return {
     ...about,
     kind: 'database_damaged',

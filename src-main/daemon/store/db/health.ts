@@ -2,10 +2,15 @@ import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import { errorCode } from '../../../base/files.ts';
 import { closeWithoutCheckpoint, DamagedError, FAILED_CHECK, findDamage, isDamage, markDamaged } from './damage.ts';
 import { type Db, isWriteLocked } from './database.ts';
+import { ReplacedError, trackOpenFile } from './replacement.ts';
 
-export type Trouble = { file: string } & ({ kind: 'damaged'; finding: string } | { kind: 'locked' });
+export type Trouble = { file: string } & (
+  | { kind: 'damaged'; finding: string }
+  | { kind: 'locked' }
+  | { kind: 'replaced' }
+);
 
-/** Learns from failures which databases are damaged or locked. A damaged one is not touched again. */
+/** Learns from failures which databases are damaged, replaced or locked. A damaged or replaced one is not touched again. */
 export interface Health {
   /** `heldData` says whether the file is known to have had something in it. */
   open(file: string, connect: () => Db, heldData: () => boolean): Db;
@@ -16,9 +21,12 @@ export interface Health {
   /** Lets `empty` answer for a damaged file until `endStandIn`, so that the daemon's parts can be built. */
   standIn(file: string, empty: Db): Db;
   endStandIn(): void;
+  /** Looks whether each open database is still the file at its path. */
+  findReplaced(): void;
+  /** This and `refuseIfDamaged` take a file that was replaced for damaged. */
   isDamaged(file: string): boolean;
   refuseIfDamaged(file: string): void;
-  /** The databases that are damaged, or still locked when tried again. */
+  /** The databases that are damaged or replaced, or still locked when tried again. */
   troubles(): Trouble[];
   /** Called a moment after damage is found, outside any transaction. */
   onDamage(listener: () => void): void;
@@ -28,19 +36,26 @@ export interface Health {
 export function createHealth(): Health {
   const damaged = new Map<string, string>();
   const locked = new Set<string>();
+  const replaced = new Set<string>();
+  const replacementChecks = new Set<() => void>();
   const listeners: (() => void)[] = [];
   let standingIn: string | null = null;
+
+  function announce(): void {
+    queueMicrotask(() => {
+      for (const listener of listeners) listener();
+    });
+  }
 
   function condemn(file: string, finding: string): DamagedError {
     damaged.set(file, finding);
     markDamaged(file);
-    queueMicrotask(() => {
-      for (const listener of listeners) listener();
-    });
+    announce();
     return new DamagedError(file, finding);
   }
 
   function refuseIfDamaged(file: string): void {
+    if (replaced.has(file)) throw new ReplacedError(file);
     const finding = damaged.get(file);
     if (finding !== undefined) throw new DamagedError(file, finding);
   }
@@ -57,15 +72,51 @@ export function createHealth(): Health {
     }
   }
 
-  function watched(file: string, db: Db): Db {
+  function watched(file: string, db: Db, closeDamaged = (): void => closeWithoutCheckpoint(db)): Db {
+    const opened = trackOpenFile(file, checkReplacement);
+    let openWrites = 0;
+
+    function checkReplacement(): void {
+      if (replaced.has(file) || damaged.has(file) || !opened.isReplaced()) return;
+      replaced.add(file);
+      announce();
+      try {
+        // The log still has its name, and SQLite would apply it to whichever file it next finds there.
+        db.get('PRAGMA wal_checkpoint(TRUNCATE)');
+      } catch {
+        // The alert is raised all the same.
+      }
+    }
+
+    /** A commit counts only if the file still has its name afterwards. */
+    function write<Result>(work: () => Result): Result {
+      let result: Result;
+      openWrites++;
+      try {
+        result = attempt(file, work);
+      } finally {
+        openWrites--;
+      }
+      if (openWrites === 0) checkReplacement();
+      if (replaced.has(file)) throw new ReplacedError(file);
+      return result;
+    }
+
+    replacementChecks.add(checkReplacement);
     return {
       ...db,
       get: (sql, ...params) => attempt(file, () => db.get(sql, ...params)),
       all: (sql, ...params) => attempt(file, () => db.all(sql, ...params)),
-      run: (sql, ...params) => attempt(file, () => db.run(sql, ...params)),
-      transaction: (work) => attempt(file, () => db.transaction(work)),
+      run: (sql, ...params) => write(() => db.run(sql, ...params)),
+      transaction: (work) => write(() => db.transaction(work)),
       vacuum: () => attempt(file, db.vacuum),
-      close: () => (damaged.has(file) ? closeWithoutCheckpoint(db) : db.close()),
+      close() {
+        checkReplacement();
+        replacementChecks.delete(checkReplacement);
+        opened.close();
+        if (damaged.has(file)) closeDamaged();
+        else db.close();
+      },
     };
   }
 
@@ -83,21 +134,28 @@ export function createHealth(): Health {
     condemn,
     standIn(file, empty) {
       standingIn = file;
-      return { ...watched(file, empty), file, close: empty.close };
+      return { ...watched(file, empty, empty.close), file };
     },
     endStandIn() {
       standingIn = null;
     },
-    isDamaged: (file) => damaged.has(file),
+    findReplaced() {
+      for (const check of replacementChecks) check();
+    },
+    isDamaged: (file) => damaged.has(file) || replaced.has(file),
     refuseIfDamaged,
     troubles() {
       for (const file of locked) if (damaged.has(file) || !isWriteLocked(file)) locked.delete(file);
       return [
         ...[...damaged].map(([file, finding]) => ({ kind: 'damaged' as const, file, finding })),
+        ...[...replaced].map((file) => ({ kind: 'replaced' as const, file })),
         ...[...locked].map((file) => ({ kind: 'locked' as const, file })),
       ];
     },
     onDamage: (listener) => void listeners.push(listener),
-    forget: (file) => void damaged.delete(file),
+    forget(file) {
+      damaged.delete(file);
+      replaced.delete(file);
+    },
   };
 }

@@ -26,6 +26,7 @@ import { STATE_SPENDING } from './state-005-spending.ts';
 import { STATE_SCHEDULES } from './state-006-schedules.ts';
 import { STATE_PURGES } from './state-007-purges.ts';
 import { STATE_MERGES } from './state-008-merges.ts';
+import { STATE_LOSS } from './state-009-loss.ts';
 
 export const STATE_MIGRATIONS: readonly string[] = [
   STATE_SPINE,
@@ -36,6 +37,7 @@ export const STATE_MIGRATIONS: readonly string[] = [
   STATE_SCHEDULES,
   STATE_PURGES,
   STATE_MERGES,
+  STATE_LOSS,
 ];
 export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_CAPTURE,
