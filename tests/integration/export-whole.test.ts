@@ -43,6 +43,7 @@ const CARRIED: Record<string, { same: string; relinked?: string; local?: string 
   overturned_turns: { same: '', relinked: 'prompt_batch_id spore_id' },
   fix_calls: { same: '', relinked: 'activity_id' },
   forgotten_texts: { same: 'hash', relinked: 'project_id' },
+  tombstones: { same: 'kind id', relinked: 'project_id', local: 'deleted_at purged' },
   forgotten_turns: { same: '', relinked: 'prompt_batch_id' },
   distilled_batches: { same: 'task', relinked: 'prompt_batch_id stamp', local: 'run_id given_stamp strikes' },
   skills: { same: 'name status description body concern verified_at created_at', relinked: 'id project_id spore_ids' },
@@ -68,11 +69,12 @@ const STATE_CARRIED = {
   groves: 'name providers',
   projects: 'id root name grove remote identity',
   withheld: 'session_id marker',
+  tombstones: 'kind id project_id deleted_at purged',
 };
 const STATE_LOCAL = `unconfirmed_loss
   session_routes alerts pauses browser_tokens project_aliases journal rule_history history_folders
   followed_agents left_out_projects last_import promptless_transcripts withheld_turns watches watched_trees spending
-  task_schedules purged_strings deleted_projects deleted_origins merged_projects`;
+  task_schedules purged_strings merged_projects`;
 
 const words = (...texts: (string | undefined)[]) => texts.join(' ').match(/\w+/g) ?? [];
 

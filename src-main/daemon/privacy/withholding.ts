@@ -4,9 +4,10 @@ import type { Projects } from '../projects/directory.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { addPurgedString, listPurgedStrings, type PurgedString } from '../store/privacy/purges.ts';
 import * as rows from '../store/privacy/withheld.ts';
-import { DELETED, routeOf } from '../store/projects/projects.ts';
+import { routeOf } from '../store/projects/projects.ts';
 import type { CleanFact } from './clean-facts.ts';
 import { createPurgeFilter } from './purge-filter.ts';
+import type { Tombstones } from './tombstones.ts';
 
 /** What a hook told of a session. */
 interface HookFacts {
@@ -27,8 +28,6 @@ export interface Withholding {
   wasPaused(at: string): boolean;
   withholdEvent(event: HookFacts): void;
   withholdSession(sessionId: string): void;
-  /** Runs `alongside` in the transaction that marks the sessions. */
-  markDeleted(sessionIds: string[], alongside: () => void): void;
   /** Disabled, deleted, in a folder that is excluded now, or only ever seen while it was. */
   isSessionWithheld(sessionId: string): boolean;
   /** Whether a hook's event must stay out because of its session or its folder. If so, it leaves its markers. */
@@ -67,7 +66,7 @@ function fallsIn(pauses: rows.Pause[], at: string | undefined): boolean {
 
 /** Whether a session's markers keep all of it out. */
 export function marksWholeSession(markers: Set<string>): boolean {
-  return [WHOLE_SESSION, DELETED, ONLY_EXCLUDED].some((marker) => markers.has(marker));
+  return [WHOLE_SESSION, ONLY_EXCLUDED].some((marker) => markers.has(marker));
 }
 
 /** Whether a pause, or a marker of its session, keeps a transcript's fact out. */
@@ -80,7 +79,11 @@ export function isPausedOrMarked(fact: CleanFact, markers: Set<string>, pauses: 
   return isMarked(fact, markers);
 }
 
-export function createWithholding({ store, clock, log }: Runtime, projects: Projects): Withholding {
+export function createWithholding(
+  { store, clock, log }: Runtime,
+  projects: Projects,
+  tombstones: Tombstones,
+): Withholding {
   const { state } = store;
   const cache = new RecentMap<string, Set<string>>(CACHED_SESSIONS);
   let pauses = rows.listPauses(state);
@@ -118,8 +121,7 @@ export function createWithholding({ store, clock, log }: Runtime, projects: Proj
   }
 
   function isOutForGood(sessionId: string): boolean {
-    const markers = markersOf(sessionId);
-    return markers.has(WHOLE_SESSION) || markers.has(DELETED);
+    return markersOf(sessionId).has(WHOLE_SESSION) || tombstones.has('session', sessionId);
   }
 
   function wasExcluded(sessionId: string, fact: CleanFact): boolean {
@@ -136,13 +138,6 @@ export function createWithholding({ store, clock, log }: Runtime, projects: Proj
     },
     withholdEvent,
     withholdSession: (sessionId) => mark(sessionId, WHOLE_SESSION),
-    markDeleted(sessionIds, alongside) {
-      state.transaction(() => {
-        for (const id of sessionIds) rows.addMarker(state, id, DELETED);
-        alongside();
-      });
-      for (const id of sessionIds) cache.get(id)?.add(DELETED);
-    },
     withoutPurged: (value) => filter.value(value),
     markPurged(strings, alongside) {
       state.transaction(() => {
@@ -151,7 +146,10 @@ export function createWithholding({ store, clock, log }: Runtime, projects: Proj
       });
       filter = createPurgeFilter(listPurgedStrings(state));
     },
-    isSessionWithheld: (sessionId) => marksWholeSession(markersOf(sessionId)) || projects.isSessionExcluded(sessionId),
+    isSessionWithheld: (sessionId) =>
+      tombstones.has('session', sessionId) ||
+      marksWholeSession(markersOf(sessionId)) ||
+      projects.isSessionExcluded(sessionId),
     turnsAway(event, at) {
       const { sessionId, cwd } = event;
       if (isOutForGood(sessionId)) return true;

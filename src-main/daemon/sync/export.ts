@@ -6,7 +6,7 @@ import { toIso } from '../../base/clock.ts';
 import { unlessMissing } from '../../base/files.ts';
 import { WHOLE_SESSION } from '../privacy/withholding.ts';
 import { providersOfGrove } from '../store/projects/grove-limits.ts';
-import { DELETED, listProjects } from '../store/projects/projects.ts';
+import { listProjects } from '../store/projects/projects.ts';
 import type { Grove, Synchronous } from '../store/store.ts';
 import * as rows from '../store/sync/export-rows.ts';
 import { type ExchangeContext, settledProject } from './context.ts';
@@ -75,7 +75,7 @@ function* exportItems(context: ExchangeContext, { projectId, sessionId }: Export
   if (projectId) return yield* projectItems(context, projectId, sessionId);
   const { state } = context.store;
   for (const { id } of listProjects(state)) yield* projectItems(context, id);
-  yield* rows.exportedWithheld(state, { deleted: DELETED, disabled: WHOLE_SESSION });
+  yield* rows.exportedWithheld(state, WHOLE_SESSION);
 }
 
 export type Page = Omit<Output<'export'>, 'cursor'>;

@@ -155,7 +155,7 @@ function createMerge(context: ExchangeContext, choices: Choices & { dry_run: boo
   /** An import never deletes: the marker only keeps out a session that is not here. */
   function withhold({ session: id, reason }: Exported<'withheld'>): Outcome {
     if (choices.dry_run || registry.projectOf(id)) return 'unchanged';
-    if (reason === 'deleted') withholding.markDeleted([id], () => {});
+    if (reason === 'deleted') context.tombstones.add([{ kind: 'session', id, project_id: null }]);
     else withholding.withholdSession(id);
     return 'unchanged';
   }

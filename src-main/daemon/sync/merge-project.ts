@@ -6,14 +6,14 @@ import type { Exported } from '../../../src-shared/export-format.ts';
 import type { BlockDefinition } from '../../../src-shared/operations/blocks.ts';
 import type { MergeReport } from '../../../src-shared/operations/exchange.ts';
 import { DEFAULT_GROVE } from '../../../src-shared/operations/groves.ts';
+import { originDeletedAt } from '../privacy/origins.ts';
 import { redact, redactValue } from '../privacy/redaction/redact.ts';
 import { normalizeRemote } from '../projects/checkout.ts';
 import { UNPLACED } from '../projects/directory.ts';
 import { folderHere } from '../projects/locate.ts';
 import { isLeftOut } from '../store/capture/history.ts';
-import { addForgottenHash, isTextForgotten, skillText } from '../store/memory/forgotten.ts';
-import { listSkills, setSkillStatus } from '../store/memory/skills.ts';
-import { originDeletedAt } from '../store/projects/deleted-origins.ts';
+import { addForgottenHash, isSporeUid, isTextForgotten, skillText } from '../store/memory/forgotten.ts';
+import { listSkills, setSkillStatus, skillUid } from '../store/memory/skills.ts';
 import { limitGrove, providersOfGrove } from '../store/projects/grove-limits.ts';
 import {
   copyProjectToGrove,
@@ -163,7 +163,10 @@ export function openProject(
     return null;
   }
 
-  const deletedAt = originDeletedAt(store.state, [match, { root: exported.root ?? '', remote: exported.remote }]);
+  const deletedAt = originDeletedAt(context.tombstones, [
+    match,
+    { root: exported.root ?? '', remote: exported.remote },
+  ]);
   let opened: { merging: Merging; spores: SporeMerge } | undefined;
   function open(): NonNullable<typeof opened> {
     if (opened) return opened;
@@ -190,6 +193,7 @@ export function openProject(
       if (mayBeDeleted) return 'kept_out';
       const { merging, spores } = open();
       if (part.type === 'spore') return spores.merge(part);
+      if (part.type === 'forgotten' && isSporeUid(part.hash)) return spores.forget(part.hash);
       const project = settledProject(context, merging.projectId);
       return store.withGrove(project.grove, (grove): Outcome => {
         if (part.type === 'skill') return mergeSkill(merging, grove, project, spores, part);
@@ -235,7 +239,9 @@ function mergeSkill(
     return 'unchanged';
 
   const sporeIds = skill.spores.map(spores.idOf);
-  const removed = isTextForgotten(grove, skillText({ project_id: project.id, name, body }));
+  const removed =
+    merging.tombstones.has('skill', skillUid(skill)) ||
+    isTextForgotten(grove, skillText({ project_id: project.id, name, body }));
   if (removed || sporeIds.includes(null)) return 'kept_out';
   copyProjectToGrove(grove, project);
   insertImportedSkill(

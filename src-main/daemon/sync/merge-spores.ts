@@ -1,11 +1,9 @@
 import type { Exported, ExportedSource } from '../../../src-shared/export-format.ts';
 import { redact } from '../privacy/redaction/redact.ts';
 import { sessionRow } from '../store/capture/sessions.ts';
-import { isTextForgotten, isUidForgotten } from '../store/memory/forgotten.ts';
+import { isTextForgotten } from '../store/memory/forgotten.ts';
 import { markPinnedByUser } from '../store/memory/pins.ts';
 import * as spores from '../store/memory/spores.ts';
-import { PURGED } from '../store/privacy/purges.ts';
-import { listMarkers } from '../store/privacy/withheld.ts';
 import { copyProjectToGrove, type ProjectRow } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
 import * as rows from '../store/sync/import-rows.ts';
@@ -16,20 +14,22 @@ import type { Merging, Outcome } from './merging.ts';
 
 export interface SporeMerge {
   merge(spore: Exported<'spore'>): Outcome;
+  /** An import never deletes: a spore that was forgotten elsewhere is kept out only if it is not here. */
+  forget(uid: string): Outcome;
   /** The spore's id on this machine. Null if it was kept out, and undefined if it has not been read. */
   idOf(uid: string): number | null | undefined;
 }
 
 export function createSporeMerge(merging: Merging): SporeMerge {
-  const { store, withholding } = merging;
+  const { store, withholding, tombstones } = merging;
   const ids = new Map<string, number | null>();
   const taken = new Set<number>();
   /** Superseded spores that were read before their successor, by the successor's uid. */
   const waiting = new Map<string, number[]>();
 
   /** Two clones here may have been one project there, so a spore is looked for in every grove. */
-  const groveWhere = (holds: (grove: Grove) => boolean): string | undefined =>
-    store.groveNames().find((name) => store.withGrove(name, holds));
+  const groveWith = (uid: string): string | undefined =>
+    store.groveNames().find((name) => store.withGrove(name, (grove) => rows.sporeWithUid(grove, uid) !== undefined));
 
   /** Undefined for a session that is not here. */
   function sourceHere(grove: Grove, { session, turn }: ExportedSource): spores.SporeSource | 'withheld' | undefined {
@@ -43,7 +43,7 @@ export function createSporeMerge(merging: Merging): SporeMerge {
     const derived = author !== 'user' && sources.length > 0;
     return (
       isTextForgotten(grove, { project_id, content }) ||
-      (derived && sources.some(({ session }) => listMarkers(store.state, session).includes(PURGED))) ||
+      (derived && sources.some(({ session }) => tombstones.find('session', session)?.purged)) ||
       (derived && sources.every((source) => sourceHere(grove, source) === 'withheld'))
     );
   }
@@ -110,13 +110,17 @@ export function createSporeMerge(merging: Merging): SporeMerge {
 
   return {
     idOf: (uid) => ids.get(uid),
+    forget(id) {
+      if (!tombstones.has('spore', id) && !groveWith(id))
+        tombstones.add([{ kind: 'spore', id, project_id: merging.projectId }]);
+      return 'unchanged';
+    },
     merge(given) {
       const { content, error_signature } = given;
       const spore = { ...given, content: redact(content), error_signature: error_signature && redact(error_signature) };
       const project = settledProject(merging, merging.projectId);
-      const home = groveWhere((each) => rows.sporeWithUid(each, spore.spore) !== undefined);
-      // Searched before the grove is borrowed, since opening every grove may close that one.
-      const uidForgotten = !home && groveWhere((each) => isUidForgotten(each, spore.spore)) !== undefined;
+      const home = groveWith(spore.spore);
+      const uidForgotten = !home && tombstones.has('spore', spore.spore);
       return store.withGrove(home ?? project.grove, (grove): Outcome => {
         const known = find(grove, project.id, spore);
         if (known || !(uidForgotten || isKeptOut(grove, project.id, spore)))

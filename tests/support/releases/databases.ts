@@ -33,10 +33,21 @@ export function contentsOf(db: Sqlite.Database): Contents {
   return Object.fromEntries(names.sort().map((name) => [name, db.prepare(`SELECT * FROM "${name}"`).all()]));
 }
 
+// The column whose value is a tombstone's id, in the tables that held deletions before there were tombstones.
+const TOMBSTONE_IDS: Record<string, string> = {
+  withheld: 'session_id',
+  withheld_turns: 'key',
+  deleted_projects: 'id',
+  deleted_origins: 'hash',
+  forgotten_texts: 'hash',
+};
+
 /** What a database held `before` and holds no longer, derived tables aside. */
 export function lossesIn(db: Sqlite.Database, before: Contents): string[] {
   const after = contentsOf(db);
+  const tombstones = new Set(after.tombstones?.map(({ id }) => id));
   const losses = Object.entries(before)
+    .map(([table, rows]) => [table, rows.filter((row) => !tombstones.has(row[TOMBSTONE_IDS[table]]))] as const)
     .filter(([table, rows]) => rows.length > 0 && !DERIVED_TABLES.test(table))
     .flatMap(([table, rows]) => {
       if (!after[table]) return [`${table} is gone`];

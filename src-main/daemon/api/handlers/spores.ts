@@ -122,7 +122,7 @@ export function sporeHandlers(services: Services): Handlers<keyof typeof sporeOp
       return asSeenBy(caller, await replaceSpore(services, writerIn(project, caller), spore, said));
     },
     forget({ id }, caller) {
-      withSpore(services, findSpore(id, caller).spore.id, forgetSpore);
+      withSpore(services, findSpore(id, caller).spore.id, (grove, spore) => forgetSpore(services, grove, spore));
       return { forgotten: id };
     },
   };

@@ -5,7 +5,7 @@ import { namesOf } from '../../projects/directory.ts';
 import { compileRules } from '../../projects/rules.ts';
 import { inspectIfSound } from '../../store/capture/inspect.ts';
 import { listMarkers, listPauses } from '../../store/privacy/withheld.ts';
-import { DELETED } from '../../store/projects/projects.ts';
+import { isDeleted } from '../../store/projects/projects.ts';
 import type { Examination, Finding, Surroundings } from '../examination.ts';
 import { locateFolder } from '../project-folder.ts';
 import { shellLine, sqlCommand, sqlText } from './evidence.ts';
@@ -24,7 +24,10 @@ export function withholdingFault(examination: Examination, trace: HookTrace): Fi
 
 export function markedFault({ paths }: Surroundings, sessionId: string): Finding | null {
   const markers = inspectIfSound(paths.stateDb, (state) => listMarkers(state, sessionId)) ?? [];
-  const sql = `SELECT marker FROM withheld WHERE session_id = ${sqlText(sessionId)}`;
+  const deleted = inspectIfSound(paths.stateDb, (state) => isDeleted(state, sessionId));
+  const sql = deleted
+    ? `SELECT * FROM tombstones WHERE id = ${sqlText(sessionId)}`
+    : `SELECT marker FROM withheld WHERE session_id = ${sqlText(sessionId)}`;
   const fail = (cause: string, summary: string, fix: string): Finding => ({
     status: 'fail',
     cause,
@@ -33,7 +36,7 @@ export function markedFault({ paths }: Surroundings, sessionId: string): Finding
     command: sqlCommand(paths.stateDb, sql),
     fix,
   });
-  if (markers.includes(DELETED)) {
+  if (deleted) {
     return fail('session_deleted', 'This session was deleted from Hypha, so it stays out.', 'Start a new session.');
   }
   if (markers.includes(WHOLE_SESSION)) {

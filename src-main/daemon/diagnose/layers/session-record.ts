@@ -8,7 +8,7 @@ import { type BufferedEvent, bufferFile, readBuffer } from '../../capture/hooks/
 import { marksWholeSession } from '../../privacy/withholding.ts';
 import { findSession, groveFile, inspectIfSound, type StoredSession } from '../../store/capture/inspect.ts';
 import { listMarkers } from '../../store/privacy/withheld.ts';
-import { type ProjectRow, projectById, type Route, routeOf } from '../../store/projects/projects.ts';
+import { isDeleted, type ProjectRow, projectById, type Route, routeOf } from '../../store/projects/projects.ts';
 import type { Finding } from '../examination.ts';
 
 /** What the databases say about a session. A database that cannot be read is skipped. */
@@ -39,7 +39,7 @@ export function readSessionRecord(paths: Paths, id: string): SessionRecord {
   const row = findSession(paths, id);
   const listed = inspectIfSound(paths.stateDb, (state) => {
     const route = routeOf(state, id);
-    const withheld = marksWholeSession(new Set(listMarkers(state, id)));
+    const withheld = isDeleted(state, id) || marksWholeSession(new Set(listMarkers(state, id)));
     return { route, project: route && projectById(state, route.project_id), withheld };
   });
   const file = groveFile(paths, row?.grove ?? listed?.project?.grove ?? DEFAULT_GROVE);

@@ -4,6 +4,7 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
 import type { Skill } from '../../../../src-shared/operations/skills.ts';
 import { toIso } from '../../../base/clock.ts';
+import type { Guarded } from '../../privacy/privacy.ts';
 import { redact } from '../../privacy/redaction/redact.ts';
 import { withProject } from '../../projects/project-grove.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
@@ -52,8 +53,10 @@ export function decideSkill(context: Context, id: number, status: 'approved' | '
   return skills.present(skillWith(context, id));
 }
 
-export function removeSkill(context: Context, id: number): Output<'skill_remove'> {
-  withProject(context.store, skillWith(context, id).project_id, (grove) => rows.deleteSkill(grove, id));
+export function removeSkill(context: Context & Pick<Guarded, 'tombstones'>, id: number): Output<'skill_remove'> {
+  const skill = skillWith(context, id);
+  context.tombstones.add([{ kind: 'skill', id: rows.skillUid(skill), project_id: skill.project_id }]);
+  withProject(context.store, skill.project_id, (grove) => rows.deleteSkill(grove, id));
   return { removed: id, kept: context.harness.skills.refresh() };
 }
 

@@ -1,7 +1,7 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Paths } from '../../../base/paths.ts';
 import type { Db } from '../db/database.ts';
-import { DELETED } from '../projects/projects.ts';
+import { isDeleted } from '../projects/projects.ts';
 import { inspectIfSound } from './inspect.ts';
 
 /** A deleted session has no project. */
@@ -13,12 +13,12 @@ export interface KnownSession {
 
 // Enough to choose from, in one message.
 const MOST_NAMED = 8;
-const STARTS_WITH = 'session_id >= @start AND session_id < @start || char(0x10ffff)';
+const startsWith = (column: string): string => `${column} >= @start AND ${column} < @start || char(0x10ffff)`;
 
 /** Whether this is the whole id of a session, even of one that was deleted or is kept out. */
 export function isWholeSessionId(state: Db, id: string): boolean {
   const sql = `SELECT 1 FROM session_routes WHERE session_id = @id UNION ALL SELECT 1 FROM withheld WHERE session_id = @id`;
-  return state.get(sql, { id }) !== undefined;
+  return state.get(sql, { id }) !== undefined || isDeleted(state, id);
 }
 
 /**
@@ -29,11 +29,11 @@ export function completeSessionId(state: Db, start: string, eligible: (session: 
   const sessions = state
     .all<KnownSession>(
       `SELECT session_id AS id, project_id, name AS project_name
-       FROM session_routes JOIN projects ON projects.id = project_id WHERE ${STARTS_WITH}
-       UNION ALL SELECT session_id, NULL, NULL FROM withheld WHERE ${STARTS_WITH} AND marker = @marker
-         AND session_id NOT IN (SELECT session_id FROM session_routes)
+       FROM session_routes JOIN projects ON projects.id = project_id WHERE ${startsWith('session_id')}
+       UNION ALL SELECT id, NULL, NULL FROM tombstones WHERE kind = 'session' AND ${startsWith('id')}
+         AND id NOT IN (SELECT session_id FROM session_routes)
        ORDER BY 1`,
-      { start, marker: DELETED },
+      { start },
     )
     .values()
     .filter(eligible)

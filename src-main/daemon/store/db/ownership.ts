@@ -55,14 +55,16 @@ function describe(db: Db, name: string, placed: OwnedTable[]): OwnedTable | unde
 
 /**
  * Every table of a grove, parents first. Move, merge and delete work from this, so they cover a table as soon as it
- * exists. Virtual tables and those of the word index are left to the triggers that feed them.
+ * exists. Virtual tables and those of the word index are left to the triggers that feed them. Tombstones have no
+ * owner, since they outlive it.
  */
 export function ownedTables(db: Db): OwnedTable[] {
   const waiting = new Set(
     db
       .all<{ name: string }>(
         `SELECT name FROM pragma_table_list
-         WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'search_*'`,
+         WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'search_*'
+           AND name != 'tombstones'`,
       )
       .map((row) => row.name),
   );

@@ -1,12 +1,33 @@
-import { createHash } from 'node:crypto';
+import { hash as digest } from 'node:crypto';
 import type { Db } from '../db/database.ts';
 import type { StoredSpore } from './spores.ts';
 
 type Text = Pick<StoredSpore, 'project_id' | 'content'>;
 
+// Quotes, the marks that end a clause, and a hyphen between words. Every other sign may carry meaning, as in `C++`.
+const PROSE_MARKS = /["'`‘’“”]|(?<=\S)[.,;:!?]+(?=["'`’”]*(\s|$))|(?<=\p{L})-(?=\p{L})/gu;
+
+/** The same for texts that differ only in case, spacing or the punctuation of prose. */
 function hashOf({ content }: Text): string {
+  const tokens = content
+    .toLowerCase()
+    .replace(PROSE_MARKS, ' ')
+    .match(/[\p{L}\p{N}]+|\S/gu);
+  // As JSON, so that it never equals another text's hash of words.
+  return digest('sha256', JSON.stringify(tokens ?? content));
+}
+
+/** What version 0.1.0 stored. It ignores signs, and cannot be made anew, since the text is gone. */
+function hashOfWords({ content }: Text): string {
   const words = content.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [content];
-  return createHash('sha256').update(words.join(' ')).digest('hex');
+  return digest('sha256', words.join(' '));
+}
+
+/** An export lists forgotten spores' uids among the hashes of texts, which are longer. */
+export const isSporeUid = (hash: string): boolean => hash.length === 32;
+
+export function sporeUid(db: Db, id: number): string {
+  return (db.get('SELECT uid FROM spores WHERE id = ?', id) as { uid: string }).uid;
 }
 
 export function addForgottenHash(db: Db, projectId: string, hash: string): void {
@@ -16,8 +37,6 @@ export function addForgottenHash(db: Db, projectId: string, hash: string): void 
 /** Call this before the spore is deleted. */
 export function markForgotten(db: Db, spore: StoredSpore): void {
   markTextForgotten(db, spore);
-  // Recorded so that an import does not bring the spore back in other words.
-  db.run('INSERT OR IGNORE INTO forgotten_texts SELECT project_id, uid FROM spores WHERE id = ?', spore.id);
   db.run(
     `INSERT OR IGNORE INTO forgotten_turns
      SELECT prompt_batch_id FROM spore_sources WHERE spore_id = ? AND prompt_batch_id IS NOT NULL`,
@@ -26,13 +45,8 @@ export function markForgotten(db: Db, spore: StoredSpore): void {
 }
 
 export function isTextForgotten(db: Db, text: Text): boolean {
-  const sql = 'SELECT 1 FROM forgotten_texts WHERE project_id = ? AND hash = ?';
-  return db.get(sql, text.project_id, hashOf(text)) !== undefined;
-}
-
-export function isUidForgotten(db: Db, uid: string): boolean {
-  const sql = 'SELECT 1 FROM forgotten_texts WHERE project_id IN (SELECT id FROM projects) AND hash = ?';
-  return db.get(sql, uid) !== undefined;
+  const sql = 'SELECT 1 FROM forgotten_texts WHERE project_id = ? AND hash IN (?, ?)';
+  return db.get(sql, text.project_id, hashOf(text), hashOfWords(text)) !== undefined;
 }
 
 /** What a removed skill is known by. */

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Skill } from '../../../../src-shared/operations/skills.ts';
 import type { Db } from '../db/database.ts';
 import type { Grove } from '../store.ts';
@@ -45,6 +46,11 @@ export function setSkillStatus(db: Db, id: number, status: SkillRow['status']): 
 
 export function markVerified(db: Db, id: number, concern: string | null, at: string): void {
   db.run('UPDATE skills SET concern = ?, verified_at = ? WHERE id = ?', concern, at, id);
+}
+
+/** A skill's lasting id. A revision is never edited, so its text and time name it on every machine. */
+export function skillUid({ name, body, created_at }: Pick<SkillRow, 'name' | 'body' | 'created_at'>): string {
+  return hash('sha256', JSON.stringify([name, body, created_at]));
 }
 
 /** A deleted skill leaves a hash, so that no export brings it back. */

@@ -18,6 +18,7 @@ import { GROVE_PHRASES } from './grove-017-phrases.ts';
 import { GROVE_BRIEFINGS } from './grove-018-briefings.ts';
 import { GROVE_FIXES } from './grove-019-fixes.ts';
 import { GROVE_PROFILES } from './grove-020-profiles.ts';
+import { GROVE_TOMBSTONES } from './grove-021-tombstones.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -27,6 +28,7 @@ import { STATE_SCHEDULES } from './state-006-schedules.ts';
 import { STATE_PURGES } from './state-007-purges.ts';
 import { STATE_MERGES } from './state-008-merges.ts';
 import { STATE_LOSS } from './state-009-loss.ts';
+import { STATE_TOMBSTONES } from './state-010-tombstones.ts';
 
 export const STATE_MIGRATIONS: readonly string[] = [
   STATE_SPINE,
@@ -38,6 +40,7 @@ export const STATE_MIGRATIONS: readonly string[] = [
   STATE_PURGES,
   STATE_MERGES,
   STATE_LOSS,
+  STATE_TOMBSTONES,
 ];
 export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_CAPTURE,
@@ -60,4 +63,5 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_BRIEFINGS,
   GROVE_FIXES,
   GROVE_PROFILES,
+  GROVE_TOMBSTONES,
 ];

@@ -1,5 +1,5 @@
 import type { Db } from '../db/database.ts';
-import { DELETED } from '../projects/projects.ts';
+import { tombstonesOfKind } from './tombstones.ts';
 
 /** What is kept of one spelling of a purged string. */
 export interface PurgedString {
@@ -19,9 +19,6 @@ export interface Doomed {
   strings: PurgedString[];
 }
 
-/** The marker that a purged session has in addition to `DELETED`. All that cites the session is removed too. */
-export const PURGED = 'purged';
-
 export function listPurgedStrings(state: Db): PurgedString[] {
   return state.all('SELECT * FROM purged_strings');
 }
@@ -33,17 +30,16 @@ export function addPurgedString(state: Db, string: PurgedString): void {
   );
 }
 
-export function sessionsMarked(state: Db, marker: string): string[] {
-  return state
-    .all<{ session_id: string }>('SELECT session_id FROM withheld WHERE marker = ?', marker)
-    .map((row) => row.session_id);
+/** Unlike a session that was only deleted, a purged one takes with it all that cites it. */
+export function purgedSessions(state: Db): string[] {
+  return tombstonesOfKind(state, 'session').flatMap(({ id, purged }) => (purged ? [id] : []));
 }
 
 /** Everything that was ever deleted or purged. */
 export function allDoomed(state: Db): Doomed {
   return {
-    sessions: sessionsMarked(state, DELETED),
-    projects: state.all<{ id: string }>('SELECT id FROM deleted_projects').map((row) => row.id),
+    sessions: tombstonesOfKind(state, 'session').map(({ id }) => id),
+    projects: tombstonesOfKind(state, 'project').map(({ id }) => id),
     strings: listPurgedStrings(state),
   };
 }

@@ -1,4 +1,5 @@
 import type { Db } from '../db/database.ts';
+import { findTombstone } from './tombstones.ts';
 
 export interface Pause {
   started_at: string;
@@ -47,5 +48,7 @@ export function withholdTurn(db: Db, marker: TurnMarker): void {
 }
 
 export function withheldTurn(db: Db, key: string): TurnMarker | undefined {
+  // With no time, a marker is older than every copy, so deleted text comes back through no session.
+  if (findTombstone(db, 'turn', key)) return { key, session_id: '', at: '' };
   return db.get('SELECT * FROM withheld_turns WHERE key = ?', key);
 }

@@ -1,4 +1,5 @@
 import type { Db } from '../db/database.ts';
+import { findTombstone } from '../privacy/tombstones.ts';
 
 export interface ProjectRow {
   id: string;
@@ -107,19 +108,15 @@ export function copyProjectToGrove(grove: Db, project: ProjectRow): void {
   );
 }
 
-export function addDeletedProject(state: Db, id: string, mergedInto: string | null = null): void {
-  state.run('INSERT OR IGNORE INTO deleted_projects VALUES (?, ?)', id, mergedInto);
-}
-
 /** The ids that a project, living or deleted, has taken in by merging. */
 export function formerIdsOf(state: Db, id: string): string[] {
   const sql = `SELECT id FROM merged_projects WHERE project_id = @id
-    UNION SELECT id FROM deleted_projects WHERE merged_into = @id`;
+    UNION SELECT id FROM tombstones WHERE kind = 'project' AND project_id = @id AND id != @id`;
   return state.all<{ id: string }>(sql, { id }).map((row) => row.id);
 }
 
 export function isProjectDeleted(state: Db, id: string): boolean {
-  return state.get('SELECT 1 FROM deleted_projects WHERE id = ?', id) !== undefined;
+  return findTombstone(state, 'project', id) !== undefined;
 }
 
 export function listRuleHistory(db: Db): { since: string; settings: string }[] {
@@ -130,11 +127,8 @@ export function addRuleHistory(db: Db, since: string, settings: string): void {
   db.run('INSERT INTO rule_history (since, settings) VALUES (?, ?)', since, settings);
 }
 
-/** Marks a session that the user deleted, so that it is never routed again. */
-export const DELETED = 'deleted';
-
 export function isDeleted(db: Db, sessionId: string): boolean {
-  return db.get('SELECT 1 FROM withheld WHERE session_id = ? AND marker = ?', sessionId, DELETED) !== undefined;
+  return findTombstone(db, 'session', sessionId) !== undefined;
 }
 
 export function holdsSession(grove: Db, sessionId: string): boolean {

@@ -162,18 +162,16 @@ export function exportedBlocks(db: Db, project: string): Exported<'blocks'> | un
 
 export function exportedForgotten(db: Db, project: string): Exported<'forgotten'>[] {
   return db.all(
-    "SELECT 'forgotten' AS type, project_id AS project, hash FROM forgotten_texts WHERE project_id = ?",
-    project,
+    `SELECT 'forgotten' AS type, project_id AS project, hash FROM forgotten_texts WHERE project_id = @project
+     UNION ALL SELECT 'forgotten', project_id, id FROM tombstones WHERE kind = 'spore' AND project_id = @project`,
+    { project },
   );
 }
 
-export function exportedWithheld(
-  state: Db,
-  markers: Record<Exported<'withheld'>['reason'], string>,
-): Exported<'withheld'>[] {
+export function exportedWithheld(state: Db, disabledMarker: string): Exported<'withheld'>[] {
   return state.all(
-    `SELECT 'withheld' AS type, session_id AS session, iif(marker = @deleted, 'deleted', 'disabled') AS reason
-     FROM withheld WHERE marker IN (@deleted, @disabled)`,
-    markers,
+    `SELECT 'withheld' AS type, id AS session, 'deleted' AS reason FROM tombstones WHERE kind = 'session'
+     UNION ALL SELECT 'withheld', session_id, 'disabled' FROM withheld WHERE marker = ?`,
+    disabledMarker,
   );
 }

@@ -1,22 +1,16 @@
 import type { Db } from '../db/database.ts';
 import { isTextForgotten } from '../memory/forgotten.ts';
-import { deleteSpore, type StoredSpore, sporeById } from '../memory/spores.ts';
+import { type StoredSpore, sporeById } from '../memory/spores.ts';
+import { addTombstones, listTombstones } from '../privacy/tombstones.ts';
 import { hasTable } from './backup-check.ts';
-import { forgetRunsQuoting } from './run-retention.ts';
+import { eraseSpore } from './forgetting.ts';
 
 // What a restore takes from the databases that it replaces. Doing any of it twice changes nothing.
 
 type Row = Record<string, unknown>;
 
 /** Sets of markers, which add up. */
-const MARKER_TABLES = [
-  'withheld',
-  'withheld_turns',
-  'left_out_projects',
-  'deleted_projects',
-  'deleted_origins',
-  'purged_strings',
-];
+const MARKER_TABLES = ['withheld', 'withheld_turns', 'left_out_projects', 'purged_strings'];
 
 const rowsOf = (db: Db, table: string): Row[] =>
   hasTable(db, table) ? db.all(`SELECT * FROM ${table} ORDER BY 1`) : [];
@@ -33,6 +27,11 @@ function insert(db: Db, table: string, rows: Row[]): void {
 
 const withoutId = ({ id: _, ...row }: Row): Row => row;
 
+/** From state.db or a grove into the restored state.db, which hands them to its groves at the next start. */
+export function carryTombstones(live: Db, restored: Db): void {
+  addTombstones(restored, listTombstones(live));
+}
+
 /** One step for each table, so that a damaged page in one does not cost the others. */
 export const STATE_CARRIERS: Record<string, (live: Db, restored: Db) => void> = {
   // Two markers are lifted as a session goes on, and for a session that it knows the live state has the last word.
@@ -46,6 +45,9 @@ export const STATE_CARRIERS: Record<string, (live: Db, restored: Db) => void> = 
   ...Object.fromEntries(
     MARKER_TABLES.map((table) => [table, (live: Db, restored: Db) => insert(restored, table, rowsOf(live, table))]),
   ),
+  tombstones: carryTombstones,
+  // In an older state.db these markers are tombstones, which have been carried as such.
+  deletion_markers: (_, restored) => void restored.run("DELETE FROM withheld WHERE marker IN ('deleted', 'purged')"),
   pauses(live, restored) {
     const pauses = rowsOf(live, 'pauses');
     for (const { started_at } of pauses) restored.run('DELETE FROM pauses WHERE started_at = ?', started_at);
@@ -75,20 +77,21 @@ export const STATE_CARRIERS: Record<string, (live: Db, restored: Db) => void> = 
   },
 };
 
-/** Spores that were forgotten since the backup stay forgotten, unless the user has written them again. */
+/** Texts that were forgotten since the backup stay forgotten, unless the user has written them again. */
 export function carryForgotten(live: Db, restored: Db): void {
   const has = (db: Db, table: string, id: unknown): boolean =>
     db.get(`SELECT 1 FROM ${table} WHERE id = ?`, id) !== undefined;
   const texts = rowsOf(live, 'forgotten_texts').filter((row) => has(restored, 'projects', row.project_id));
   const turns = rowsOf(live, 'forgotten_turns').filter((row) => has(restored, 'prompt_batches', row.prompt_batch_id));
+  const spores = restored.all<Pick<StoredSpore, 'id' | 'project_id' | 'content'>>(
+    'SELECT id, project_id, content FROM spores WHERE project_id IN (SELECT value FROM json_each(?))',
+    JSON.stringify([...new Set(texts.map((row) => row.project_id))]),
+  );
+  // A spore that the backup holds beside the hash of its own text was written again after it was forgotten.
+  const candidates = spores.filter((spore) => !has(live, 'spores', spore.id) && !isTextForgotten(restored, spore));
   insert(restored, 'forgotten_texts', texts);
   insert(restored, 'forgotten_turns', turns);
-  for (const project of new Set(texts.map((row) => row.project_id))) {
-    const sql = 'SELECT id, project_id, content FROM spores WHERE project_id = ?';
-    for (const spore of restored.all<Pick<StoredSpore, 'id' | 'project_id' | 'content'>>(sql, project)) {
-      if (!isTextForgotten(restored, spore) || has(live, 'spores', spore.id)) continue;
-      forgetRunsQuoting(restored, sporeById(restored, spore.id) as StoredSpore);
-      deleteSpore(restored, spore.id);
-    }
+  for (const spore of candidates) {
+    if (isTextForgotten(restored, spore)) eraseSpore(restored, sporeById(restored, spore.id) as StoredSpore);
   }
 }

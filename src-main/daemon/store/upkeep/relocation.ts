@@ -3,6 +3,7 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Db } from '../db/database.ts';
 import { type OwnedTable, ownedTables } from '../db/ownership.ts';
 import { deleteDerivedSpores, deleteSpore } from '../memory/spores.ts';
+import { moveTombstones, reassignTombstones } from '../privacy/tombstones.ts';
 import { deleteProject } from '../projects/projects.ts';
 import { forgetRunsSince } from './run-retention.ts';
 
@@ -82,6 +83,7 @@ export function moveSessions(from: Db, to: Db, sessionIds: string[]): void {
 
 /** The rows that belong to the project and to none of its sessions. They go last. */
 export function moveProjectRows(from: Db, to: Db, projectId: string): void {
+  moveTombstones(from, to, projectId);
   transfer(from, to, 'projects', [projectId]);
 }
 
@@ -92,6 +94,7 @@ export function mergeProjectRows(grove: Db, id: string, into: string): void {
       grove.run(`UPDATE OR IGNORE "${name}" SET "${column}" = @into WHERE "${column}" = @id`, { id, into });
     }
   }
+  reassignTombstones(grove, id, into);
   deleteProject(grove, id);
 }
 
@@ -100,6 +103,7 @@ export function mergeListings(state: Db, id: string, into: string): void {
   for (const table of ['session_routes', 'project_aliases', 'merged_projects', 'alerts', 'spending']) {
     state.run(`UPDATE ${table} SET project_id = @into WHERE project_id = @id`, { id, into });
   }
+  reassignTombstones(state, id, into);
   deleteProject(state, id);
 }
 

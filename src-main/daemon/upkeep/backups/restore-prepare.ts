@@ -11,10 +11,11 @@ import type { Paths } from '../../../base/paths.ts';
 import { isDamage } from '../../store/db/damage.ts';
 import type { Db } from '../../store/db/database.ts';
 import { allDoomed } from '../../store/privacy/purges.ts';
-import { carryForgotten, STATE_CARRIERS } from '../../store/upkeep/backup-carry.ts';
+import { carryForgotten, carryTombstones, STATE_CARRIERS } from '../../store/upkeep/backup-carry.ts';
 import { hasTable, withReadOnly } from '../../store/upkeep/backup-check.ts';
 import { groveFile, grovesIn, stateFile } from '../../store/upkeep/backup-layout.ts';
 import { stageBackup, withGrove, withState } from '../../store/upkeep/backup-staging.ts';
+import { eraseForgotten } from '../../store/upkeep/forgetting.ts';
 import { sessionIdsOf } from '../../store/upkeep/relocation.ts';
 import { reapplyPurges } from '../purge/sweep.ts';
 import { isGood, listEntries } from './entries.ts';
@@ -41,6 +42,7 @@ export async function prepareIncoming(paths: Paths, plan: Plan): Promise<Plan> {
     withGrove(incoming, name, (grove) => {
       // The project may have moved to another grove since.
       for (const live of grovesIn(paths.home)) carry(groveFile(paths.home, live), grove, carryForgotten);
+      withState(incoming, (state) => eraseForgotten(state, grove));
       return sessionIdsOf(grove, null);
     }),
   );
@@ -74,6 +76,7 @@ function carryState(paths: Paths): string[] {
       Object.values(STATE_CARRIERS)
         .map((carrier) => carry(source, state, carrier))
         .every(Boolean);
+    for (const name of grovesIn(paths.home)) carry(groveFile(paths.home, name), state, carryTombstones);
     // If state.db has been damaged or lost, the newest backup knows most of what it knew.
     const newest = listEntries(paths).find(isGood);
     if (newest) carryAll(stateFile(newest.path));

@@ -1,13 +1,10 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { DEFAULT_GROVE } from '../../../../src-shared/operations/groves.ts';
-import { toIso } from '../../../base/clock.ts';
+import { originIds } from '../../privacy/origins.ts';
+import type { Deletion } from '../../privacy/tombstones.ts';
 import { UNPLACED } from '../../projects/directory.ts';
 import { addEntry, type Entry, grovesBeingLeft, listEntries } from '../../store/db/journal.ts';
-import { PURGED } from '../../store/privacy/purges.ts';
-import { addMarker } from '../../store/privacy/withheld.ts';
-import { markOriginDeleted } from '../../store/projects/deleted-origins.ts';
 import * as rows from '../../store/projects/projects.ts';
-import { addDeletedProject } from '../../store/projects/projects.ts';
 import { mergeListings, sessionIdsOf } from '../../store/upkeep/relocation.ts';
 import type { UpkeepContext } from '../context.ts';
 import { type PurgeOutcome, type PurgeTarget, purgeChanges } from '../purge/steps.ts';
@@ -29,7 +26,7 @@ export interface Changes extends Pick<Journal, 'resume' | 'close'> {
 }
 
 export function createChanges(context: UpkeepContext): Changes {
-  const { store, config, registry, withholding } = context;
+  const { store, config, registry, withholding, tombstones } = context;
   const { state } = store;
   /** The outcome of the purge under way. Changes take turns, so there is at most one. */
   let purging: PurgeOutcome | undefined;
@@ -91,26 +88,44 @@ export function createChanges(context: UpkeepContext): Changes {
   }
 
   /** "No project" is listed again under the same id, and what it holds then must survive a restore. */
-  function retireId(id: string): void {
-    if (id !== UNPLACED.id) addDeletedProject(state, id);
+  function retiredIds(ids: string[], project_id: string | null): Deletion[] {
+    return ids.filter((id) => id !== UNPLACED.id).map((id) => ({ kind: 'project', id, project_id }));
   }
 
-  function unlist(project: rows.ProjectRow): void {
-    const merged = rows.projectsMergedInto(state, project.id);
-    rows.forgetProject(state, project.id);
-    retireId(project.id);
-    for (const { id } of merged) addDeletedProject(state, id, project.id);
-    for (const origin of [project, ...merged]) markOriginDeleted(state, origin, toIso(context.clock.now()));
+  /** A project goes with those that were merged into it, which backups and exports still hold apart. */
+  function projectDeletions(project: rows.ProjectRow): Deletion[] {
+    const gone = [project, ...rows.projectsMergedInto(state, project.id)];
+    const remaining = rows.listProjects(state).filter(({ id }) => id !== project.id);
+    const origins = gone.flatMap((origin) => originIds(origin, remaining));
+    return [
+      ...retiredIds(
+        gone.map(({ id }) => id),
+        project.id,
+      ),
+      ...origins.map((id): Deletion => ({ kind: 'origin', id, project_id: project.id })),
+    ];
   }
 
-  function beginDeletion(sessionIds: string[], groves: string[], project?: rows.ProjectRow): void {
-    withholding.markDeleted(sessionIds, () => {
+  function beginDeletion(sessionIds: string[], groves: string[], project?: rows.ProjectRow, purge?: PurgeTarget): void {
+    const deletions = [
+      ...sessionIds.map(
+        (id): Deletion => ({ kind: 'session', id, project_id: rows.routeOf(state, id)?.project_id ?? null }),
+      ),
+      ...(project ? projectDeletions(project) : []),
+      ...retiredIds(purge?.projects ?? [], null),
+    ];
+    function alongside(): void {
       for (const id of sessionIds) rows.forgetSession(state, id);
-      if (project) unlist(project);
+      if (project) rows.forgetProject(state, project.id);
       for (const grove of new Set(groves)) {
         addEntry(state, { kind: 'erase', grove, project_id: project?.id ?? null, target: project?.root ?? null });
       }
-    });
+      for (const step of purge ? purgeChanges(context.paths, purge) : []) addEntry(state, step);
+    }
+    tombstones.add(
+      deletions.map((each) => ({ ...each, purged: purge !== undefined })),
+      { alongside, grove: groves[0] },
+    );
     registry.forgetRoutes();
   }
 
@@ -129,12 +144,7 @@ export function createChanges(context: UpkeepContext): Changes {
     const groves = project
       ? [project.grove]
       : sessions.filter((id) => rows.routeOf(state, id)).flatMap(grovesOfSession);
-    withholding.markPurged(target.strings, () => {
-      for (const id of sessions) addMarker(state, id, PURGED);
-      beginDeletion(sessions, groves, project);
-      for (const id of target.projects) retireId(id);
-      for (const step of purgeChanges(context.paths, { ...target, sessions })) addEntry(state, step);
-    });
+    withholding.markPurged(target.strings, () => beginDeletion(sessions, groves, project, { ...target, sessions }));
     purging = { backups: [], unreached: [] };
     return purging;
   }
@@ -191,6 +201,8 @@ export function createChanges(context: UpkeepContext): Changes {
           throw new HyphaError('conflict', `The "${name}" grove still holds ${names}. Move or delete them first.`);
         }
         store.removeGrove(name);
+        // The default grove takes over its tombstones.
+        tombstones.reconcile();
       });
       // A later grove of the same name must not be born open.
       const open = config.current().mcp.open_groves;

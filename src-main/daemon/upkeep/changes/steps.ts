@@ -3,12 +3,10 @@ import { basename, join } from 'node:path';
 import { ensureFolder, listFolder, readJsonObject } from '../../../base/files.ts';
 import { BUFFER_EXTENSION } from '../../capture/hooks/buffer.ts';
 import { guessOrigin } from '../../capture/payload-origin.ts';
+import type { Deletion } from '../../privacy/tombstones.ts';
 import { ancestorsOf, realPath } from '../../projects/checkout.ts';
 import { placeSession, sessionRow } from '../../store/capture/sessions.ts';
-import type { Db } from '../../store/db/database.ts';
 import { type Entry, listEntries } from '../../store/db/journal.ts';
-import { PURGED } from '../../store/privacy/purges.ts';
-import { listMarkers, withholdTurn } from '../../store/privacy/withheld.ts';
 import {
   copyProjectToGrove,
   deleteProject,
@@ -106,14 +104,14 @@ function eraseFiles({ paths, store }: UpkeepContext, root: string | null): void 
   }
 }
 
-function eraseSessions(state: Db, grove: Grove, ids: string[]): void {
-  state.transaction(() => {
-    // With no time, a marker is older than every copy, so deleted text comes back through no session.
-    for (const id of ids)
-      for (const key of vault.turnKeys(grove, id)) withholdTurn(state, { key, session_id: id, at: '' });
-  });
+function eraseSessions({ tombstones }: UpkeepContext, grove: Grove, ids: string[]): void {
+  const sessions = ids.flatMap((id) => tombstones.find('session', id) ?? []);
+  const turns = sessions.flatMap(({ id, project_id, purged }) =>
+    vault.turnKeys(grove, id).map((key): Deletion => ({ kind: 'turn', id: key, project_id, purged: purged === 1 })),
+  );
+  tombstones.add(turns, { grove: grove.name });
   grove.transaction(() => {
-    for (const id of ids) vault.deleteSession(grove, id, listMarkers(state, id).includes(PURGED));
+    for (const { id, purged } of sessions) vault.deleteSession(grove, id, purged === 1);
   });
 }
 
@@ -124,7 +122,7 @@ export function* eraseSteps(context: UpkeepContext, entry: Entry & { kind: 'eras
     isDeleted(state, id),
   );
   while (deleted.length > 0) {
-    withGrove(entry.grove, (grove) => eraseSessions(state, grove, deleted.splice(0, SESSIONS_PER_STEP)));
+    withGrove(entry.grove, (grove) => eraseSessions(context, grove, deleted.splice(0, SESSIONS_PER_STEP)));
     yield;
   }
   withGrove(entry.grove, (grove) => {

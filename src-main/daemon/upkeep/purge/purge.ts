@@ -3,8 +3,8 @@ import { sep } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output } from '../../../../src-shared/operations/index.ts';
 import { describeString } from '../../privacy/purged-strings.ts';
-import { markForgotten } from '../../store/memory/forgotten.ts';
-import { deleteSpore, type StoredSpore } from '../../store/memory/spores.ts';
+import { sporeUid } from '../../store/memory/forgotten.ts';
+import type { StoredSpore } from '../../store/memory/spores.ts';
 import { listPurgedStrings } from '../../store/privacy/purges.ts';
 import {
   aliasesOf,
@@ -18,8 +18,8 @@ import {
   routeOf,
 } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
+import { eraseSpore } from '../../store/upkeep/forgetting.ts';
 import { scrub } from '../../store/upkeep/relocation.ts';
-import { forgetRunsQuoting } from '../../store/upkeep/run-retention.ts';
 import type { UpkeepContext } from '../context.ts';
 import type { Upkeep } from '../upkeep.ts';
 import { type PurgeTarget, sweepBackups } from './steps.ts';
@@ -92,12 +92,9 @@ export async function purge(
   return { dry_run, project: target.roots[0] ?? null, ...survey, backups, unreached };
 }
 
-/** Deletes a spore and the runs that quote it, and leaves a marker so that it is not learned again. */
-export function forgetSpore(grove: Grove, spore: StoredSpore): void {
-  grove.transaction(() => {
-    markForgotten(grove, spore);
-    forgetRunsQuoting(grove, spore);
-    deleteSpore(grove, spore.id);
-  });
+/** Deletes a spore for good: no restore, import or task brings it back. */
+export function forgetSpore({ tombstones }: UpkeepContext, grove: Grove, spore: StoredSpore): void {
+  tombstones.add([{ kind: 'spore', id: sporeUid(grove, spore.id), project_id: spore.project_id }]);
+  eraseSpore(grove, spore);
   scrub(grove);
 }

@@ -11,7 +11,7 @@ import { saveContent } from '../../capture/transcripts/attachments.ts';
 import { createPurgeFilter } from '../../privacy/purge-filter.ts';
 import { isEmptied, isMarkedDamaged } from '../../store/db/damage.ts';
 import type { Db } from '../../store/db/database.ts';
-import { allDoomed, type Doomed, PURGED, sessionsMarked } from '../../store/privacy/purges.ts';
+import { allDoomed, type Doomed, purgedSessions } from '../../store/privacy/purges.ts';
 import { hasTable } from '../../store/upkeep/backup-check.ts';
 import * as rows from '../../store/upkeep/purge-rows.ts';
 import { withDatabase } from '../../store/upkeep/purge-rows.ts';
@@ -254,13 +254,13 @@ export function sweep(request: SweepRequest): Swept {
 
 /**
  * Removes from a folder that is laid out like the home all that its state.db says was deleted or purged: the tables
- * `withheld`, `deleted_projects` and `purged_strings`. It blocks, and nothing else may have the databases open.
+ * `tombstones` and `purged_strings`. It blocks, and nothing else may have the databases open.
  */
 export function reapplyPurges(home: string): void {
   const paths = resolvePaths({ HYPHA_HOME: home });
   const { doomed, purged } = withDatabase(paths.stateDb, String, (state) => ({
     doomed: allDoomed(state),
-    purged: new Set(sessionsMarked(state, PURGED)),
+    purged: new Set(purgedSessions(state)),
   }));
   if (Object.values(doomed).every((list) => list.length === 0)) return;
   const { failed } = sweep({
