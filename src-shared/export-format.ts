@@ -36,6 +36,8 @@ const header = z.object({
 /** `records` counts the lines between the header and this one. */
 const end = z.object({ type: z.literal('end'), records: z.int().min(0) });
 
+const commit = z.string().regex(/^[0-9a-f]{40,64}$/, 'must be a full commit hash');
+
 const project = z.object({
   type: z.literal('project'),
   project: key,
@@ -43,6 +45,8 @@ const project = z.object({
   /** Null for the sessions that never named a folder. */
   root: folder.nullable(),
   remote: maybe(key),
+  first_commit: maybe(commit),
+  last_commit: maybe(commit),
   grove: groveName,
   /** Required, so that a grove's limit on providers cannot be lost by omission. */
   providers: z.array(key).nullable(),

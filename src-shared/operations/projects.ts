@@ -18,6 +18,9 @@ const project = z.object({
 });
 export type Project = z.output<typeof project>;
 
+const mergeResult = z.enum(['excluded', 'included']);
+export type MergeResult = z.output<typeof mergeResult>;
+
 const idOrPath = z.string().min(1).describe("A project's id, or a path inside it");
 
 const projectChange = {
@@ -55,6 +58,7 @@ export const projectOperations = {
     input: z.strictObject({
       projects: z.array(idOrPath).min(1).describe('The projects to merge'),
       into: idOrPath.describe('The project that takes their history'),
+      result: mergeResult.optional().describe('What the merged project is. Required if only some are excluded'),
     }),
     cli: { command: ['projects', 'merge'], positional: ['projects'] },
   }),

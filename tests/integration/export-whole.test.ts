@@ -67,14 +67,14 @@ const LOCAL = `transcripts injections injection_items hints_told task_runs agent
 
 const STATE_CARRIED = {
   groves: 'name providers',
-  projects: 'id root name grove remote identity',
+  projects: 'id root name grove remote identity first_commit last_commit',
   withheld: 'session_id marker',
   tombstones: 'kind id project_id deleted_at purged',
 };
 const STATE_LOCAL = `unconfirmed_loss
   session_routes alerts pauses browser_tokens project_aliases journal rule_history history_folders
   followed_agents left_out_projects last_import promptless_transcripts withheld_turns watches watched_trees spending
-  task_schedules purged_strings merged_projects`;
+  task_schedules purged_strings merged_projects former_roots`;
 
 const words = (...texts: (string | undefined)[]) => texts.join(' ').match(/\w+/g) ?? [];
 

@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto';
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { parse as parseIni } from 'ini';
 import { orNothing } from '../../base/files.ts';
 import { RecentMap } from '../../base/recent-map.ts';
 import { AGENTS } from '../agents/agents.ts';
+import { isForeign, normalizePath, syntaxOf } from './foreign-paths.ts';
 
 /** Where a folder stands in git. Read from git's files: starting git would cost more than the whole hook. */
 export interface Checkout {
@@ -26,6 +27,7 @@ function textOf(file: string): string | null {
 
 /** The folder itself, then each one above it. */
 export function* ancestorsOf(folder: string): Generator<string> {
+  const { dirname } = syntaxOf(folder);
   for (let current = folder; ; current = dirname(current)) {
     yield current;
     if (dirname(current) === current) return;
@@ -34,7 +36,8 @@ export function* ancestorsOf(folder: string): Generator<string> {
 
 /** Resolves symlinks in as much of the path as still exists. */
 export function realPath(path: string): string {
-  const absolute = resolve(path);
+  const absolute = normalizePath(path);
+  if (isForeign(absolute)) return absolute;
   for (const ancestor of ancestorsOf(absolute)) {
     const real = orNothing(() => realpathSync.native(ancestor));
     if (real) return resolve(join(real, absolute.slice(ancestor.length)));
@@ -55,6 +58,17 @@ export function branchOf(worktree: string): string | null {
   const branch = gitDir && textOf(join(gitDir, 'HEAD'))?.match(/^ref: refs\/heads\/(.+)$/)?.[1];
   // A reftable repository keeps this placeholder in HEAD.
   return branch && branch !== '.invalid' ? branch : null;
+}
+
+/** The commit that is checked out. Null before the first, and in a reftable repository. */
+export function headOf({ worktree, commonDir }: Checkout): string | null {
+  const head = textOf(join(gitDirOf(worktree) ?? commonDir, 'HEAD'));
+  const ref = head?.match(/^ref: (refs\/.+)$/)?.[1];
+  const packed = (): string | undefined =>
+    textOf(join(commonDir, 'packed-refs'))
+      ?.split('\n')
+      .find((line) => line.endsWith(` ${ref}`));
+  return (ref ? (textOf(join(commonDir, ref)) ?? packed()) : head)?.match(/^[0-9a-f]{40,64}\b/)?.[0] ?? null;
 }
 
 /** The same for every way to clone one repository, and free of credentials: `github.com/ann/shop`. */
@@ -97,6 +111,7 @@ export function createRemoteReader(): (checkout: Checkout) => string | null {
 }
 
 export function findCheckout(folder: string): Checkout | null {
+  if (isForeign(folder)) return null;
   for (const worktree of ancestorsOf(folder)) {
     const gitDir = gitDirOf(worktree);
     if (!gitDir) continue;
@@ -108,6 +123,16 @@ export function findCheckout(folder: string): Checkout | null {
     return { root, worktree, branch: branchOf(worktree), commonDir };
   }
   return null;
+}
+
+/** The checkout of which this one is a submodule. */
+export function superprojectOf({ root, worktree, commonDir }: Checkout): Checkout | null {
+  const parent = root === worktree && dirname(root) !== root ? findCheckout(dirname(root)) : null;
+  if (!parent || commonDir.startsWith(parent.commonDir + sep)) return parent;
+  // A repository that was there before `git submodule add` keeps its own git folder.
+  const modules = textOf(join(parent.worktree, '.gitmodules')) ?? '';
+  const paths = [...modules.matchAll(/^\s*path\s*=\s*"?(.+?)"?\s*$/gm)].map(([, path]) => path);
+  return paths.includes(relative(parent.worktree, root).replaceAll(sep, '/')) ? parent : null;
 }
 
 /** Identifies a folder across renames in one file system. Null without a time of birth, since inodes are used again. */

@@ -1,6 +1,8 @@
 import { join, relative } from 'node:path';
+import { HyphaError } from '../../../src-shared/errors.ts';
 import { expandHome, userHome } from '../../base/paths.ts';
 import type { Runtime } from '../runtime/context.ts';
+import type { ProjectRow } from '../store/projects/projects.ts';
 import { findCheckout, realPath } from './checkout.ts';
 import type { Projects } from './directory.ts';
 
@@ -24,4 +26,16 @@ export async function setExcluded(
     await config.set('projects.rules', [...config.current().projects.rules, { path: folder, exclude: excluded }]);
   }
   return folder;
+}
+
+/** A merge must neither hand an excluded project's memory to agents, nor stop another's capture, unasked. */
+export function refuseMixedMerge(projects: Projects, merging: ProjectRow[]): void {
+  const excluded = merging.find(({ root }) => projects.isExcluded(root));
+  const included = merging.find(({ root }) => !projects.isExcluded(root));
+  if (!excluded || !included) return;
+  throw new HyphaError(
+    'conflict',
+    `${excluded.name} is excluded and ${included.name} is not. Say which the merged project is: with ` +
+      '`--result excluded` none of it is captured or told to agents, and with `--result included` all of it is.',
+  );
 }

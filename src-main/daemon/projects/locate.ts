@@ -1,24 +1,29 @@
 import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { dirname } from 'node:path';
 import { type Environment, userHome } from '../../base/paths.ts';
 import { RecentMap } from '../../base/recent-map.ts';
 import type { Db } from '../store/db/database.ts';
 import { listProjects, type ProjectRow, projectByAlias, projectByRoot } from '../store/projects/projects.ts';
 import {
   ancestorsOf,
-  createRemoteReader,
+  type Checkout,
   findCheckout,
   foldersIn,
   identityOf,
   layoutOf,
   realPath,
   recordedWorktrees,
+  superprojectOf,
 } from './checkout.ts';
+import { isForeign, isForeignHome, isFullPath, isWindowsPath, pathKey, syntaxOf } from './foreign-paths.ts';
+import { createRecognition } from './recognition.ts';
 
 /** Where a folder belongs. `root`, `remote` and `identity` are as they are now, which `known` may not have seen yet. */
 export interface Location extends Pick<ProjectRow, 'root' | 'remote' | 'identity'> {
   known?: ProjectRow;
+  /** The project that is still listed at `root`, though something else has taken its folder. */
+  displaced?: ProjectRow;
   worktree: string;
   branch: string | null;
 }
@@ -29,7 +34,13 @@ type Locate = (folder: string, remote: string | null) => Location;
 // Only a bound on memory: a folder that is forgotten is searched for again.
 const REMEMBERED_FOLDERS = 2000;
 
-export const projectName = (root: string): string => basename(root).replace(/(?<=.)\.git$/, '') || root;
+export const projectName = (root: string): string =>
+  syntaxOf(root)
+    .basename(root)
+    .replace(/(?<=.)\.git$/, '') || root;
+
+/** Lists a project as gone when something else has taken its folder. */
+export const vacatedRoot = (root: string, id: string): string => `${root}@${id.slice(0, 8)}`;
 
 const only = <Item>(items: Item[]): Item | undefined => (items.length === 1 ? items[0] : undefined);
 
@@ -37,49 +48,72 @@ function within(known: ProjectRow, worktree: string): Location {
   return { known, root: known.root, remote: known.remote, identity: known.identity, worktree, branch: null };
 }
 
-export function createLocate(state: Db, env: Environment): Locate {
+export function createLocate(state: Db, env: Environment, recognition = createRecognition(env)): Locate {
   // One session in the home folder must not make every folder below it the same project.
   const tooBroad = new Set([userHome(env), tmpdir()].flatMap((folder) => [...ancestorsOf(realPath(folder))]));
-  const remoteOf = createRemoteReader();
+  const { remoteOf, isReplaced, sharesHistory } = recognition;
   const searched = new RecentMap<string, { root?: string; worktree: string }>(REMEMBERED_FOLDERS);
 
   function listedAt(folder: string): Location | undefined {
-    const known = projectByRoot(state, folder) ?? projectByAlias(state, folder, existsSync(folder));
+    const own =
+      isForeign(folder) && isWindowsPath(folder)
+        ? listProjects(state).find(({ root }) => pathKey(root) === pathKey(folder))
+        : projectByRoot(state, folder);
+    if (own) return isReplaced(own) ? undefined : within(own, folder);
+    const known = projectByAlias(state, folder, existsSync(folder));
     return known && within(known, folder);
   }
 
   function enclosing(folder: string): Location | undefined {
     for (const ancestor of ancestorsOf(folder)) {
-      if (ancestor !== folder && tooBroad.has(ancestor)) break;
+      if (ancestor !== folder && (tooBroad.has(ancestor) || isForeignHome(ancestor))) break;
       const location = listedAt(ancestor);
       if (location) return location;
     }
     return undefined;
   }
 
-  /** The project that was here before its folder moved. One whose folder is still there is another clone. */
-  function movedHere(identity: string | null, remote: string | null): ProjectRow | undefined {
-    const gone = listProjects(state).filter(
-      (project) =>
-        ((identity && project.identity === identity) || (remote && project.remote === remote)) &&
-        !existsSync(project.root),
+  /** The project that was elsewhere before its folder moved. One that is still in its folder is another clone. */
+  function movedHere({ root, identity, remote }: Location, checkout: Checkout | null): ProjectRow | undefined {
+    const others = listProjects(state).filter((project) => project.root !== root);
+    const hasLeft = (project: ProjectRow, to?: string): boolean => !existsSync(project.root) || isReplaced(project, to);
+    // A plain folder may have become a repository since.
+    const identities = [identity, identityOf(root)].filter(Boolean);
+    const isCopy = (project: ProjectRow): boolean =>
+      checkout !== null &&
+      !(remote && project.remote) &&
+      project.root !== vacatedRoot(root, project.id) &&
+      !existsSync(project.root) &&
+      sharesHistory(project, checkout);
+    return (
+      others.find((project) => identities.includes(project.identity) && hasLeft(project, root)) ??
+      only(others.filter((project) => remote && project.remote === remote && hasLeft(project))) ??
+      only(others.filter(isCopy))
     );
-    return gone.find((project) => identity && project.identity === identity) ?? only(gone);
+  }
+
+  /** For a folder that no project is listed at, or none that is still there. */
+  function unlisted(location: Location, checkout: Checkout | null): Location {
+    return { ...location, known: movedHere(location, checkout), displaced: projectByRoot(state, location.root) };
   }
 
   function locateLive(folder: string): Location {
     const checkout = findCheckout(folder);
     if (!checkout) {
-      const identity = identityOf(folder);
-      const fresh = { root: folder, remote: null, identity, worktree: folder, branch: null };
-      return enclosing(folder) ?? { ...fresh, known: movedHere(identity, null) };
+      const fresh = { root: folder, remote: null, identity: identityOf(folder), worktree: folder, branch: null };
+      const listed = enclosing(folder);
+      return listed?.root === folder ? { ...listed, identity: fresh.identity } : (listed ?? unlisted(fresh, null));
     }
     const { root, worktree, branch, commonDir } = checkout;
     const listed = listedAt(root);
     if (listed && (listed.root !== root || !existsSync(root))) return { ...listed, worktree, branch };
-    const identity = identityOf(commonDir);
-    const remote = remoteOf(checkout);
-    return { known: listed?.known ?? movedHere(identity, remote), root, remote, identity, worktree, branch };
+    const location = { root, remote: remoteOf(checkout), identity: identityOf(commonDir), worktree, branch };
+    if (listed) return { ...location, known: listed.known };
+    const parent = superprojectOf(checkout);
+    if (!parent || tooBroad.has(parent.worktree)) return unlisted(location, checkout);
+    // A submodule that is a project of its own stays one.
+    const own = unlisted(location, checkout);
+    return own.known?.identity && own.known.identity === own.identity ? own : locateLive(parent.worktree);
   }
 
   /** Asks the known repositories, and those beside the folder, whether it was one of their worktrees. */
@@ -116,7 +150,7 @@ export function createLocate(state: Db, env: Environment): Locate {
     if (layout?.root) return { ...locate(layout.root, remote), worktree, branch: null };
 
     const projects = listProjects(state);
-    const recorded = byRecord(folder, projects);
+    const recorded = isForeign(folder) ? undefined : byRecord(folder, projects);
     if (recorded) return recorded;
     const parent = layout ? undefined : above(folder);
     if (parent && (!remote || parent.remote === remote)) return parent;
@@ -129,7 +163,7 @@ export function createLocate(state: Db, env: Environment): Locate {
   }
 
   function locate(folder: string, remote: string | null): Location {
-    return existsSync(folder) ? locateLive(folder) : locateGone(folder, remote);
+    return !isForeign(folder) && existsSync(folder) ? locateLive(folder) : locateGone(folder, remote);
   }
 
   return locate;
@@ -137,7 +171,7 @@ export function createLocate(state: Db, env: Environment): Locate {
 
 /** The folder in which a session began, as the same place in this machine's project. Path rules go by it. */
 export function folderHere(root: string, { cwd, worktree }: Record<'cwd' | 'worktree', string | null>): string | null {
-  if (!isAbsolute(root)) return null;
+  if (!isFullPath(root)) return null;
   const below = cwd && worktree && cwd.startsWith(worktree) ? cwd.slice(worktree.length).split(/[/\\]/) : [];
-  return below.includes('..') ? root : join(root, ...below);
+  return below.includes('..') ? root : syntaxOf(root).join(root, ...below);
 }

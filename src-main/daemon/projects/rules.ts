@@ -1,4 +1,4 @@
-import { sep } from 'node:path';
+import { resolve, sep } from 'node:path';
 import { errorMessage } from '../../../src-shared/errors.ts';
 import type { PathRule, Settings } from '../../../src-shared/settings.ts';
 import { toIso } from '../../base/clock.ts';
@@ -6,6 +6,7 @@ import { expandHome, userHome } from '../../base/paths.ts';
 import type { Runtime } from '../runtime/context.ts';
 import { addRuleHistory, listRuleHistory } from '../store/projects/projects.ts';
 import { realPath } from './checkout.ts';
+import { isWindowsPath } from './foreign-paths.ts';
 
 /** Each takes all the names that one folder goes by. A rule that covers any of them covers the folder. */
 interface Rules {
@@ -18,28 +19,33 @@ interface Rules {
 // The usual file systems of macOS and Windows ignore case.
 const FLAGS = process.platform === 'linux' ? 'u' : 'iu';
 
-const segmentsOf = (path: string): string[] => path.split(sep === '/' ? '/' : /[/\\]/).filter(Boolean);
+const segmentsOf = (path: string): string[] =>
+  path.split(sep === '/' && !isWindowsPath(path) ? '/' : /[/\\]/).filter(Boolean);
 
 /** Only `*`, `?` and `**` are special: brackets and braces are common in folders' names. */
-function toPattern(path: string): RegExp {
+function toPattern(path: string, flags: string): RegExp {
   const parts = segmentsOf(path.normalize()).map((segment) => {
     if (segment === '**') return '(?:/[^/]+)*';
     const literal = segment.replace(/[$()+.[\\\]^{|}]/g, '\\$&');
     return `/${literal.replaceAll('?', '[^/]').replace(/\*+/g, '[^/]*')}`;
   });
-  return new RegExp(`^${parts.join('')}(?:/|$)`, FLAGS);
+  return new RegExp(`^${parts.join('')}(?:/|$)`, flags);
 }
 
 export function compileRules({ opt_in, rules }: Settings['projects'], home: string): Rules {
   const compiled = rules.map((rule) => {
     const path = expandHome(rule.path, home);
-    return { rule, patterns: (path.startsWith('**') ? [path] : [path, realPath(path)]).map(toPattern) };
+    const spellings = path.startsWith('**') ? [path] : [path, realPath(resolve(path))];
+    const patterns = (flags: string): RegExp[] => spellings.map((spelling) => toPattern(spelling, flags));
+    return { rule, native: patterns(FLAGS), windows: patterns('iu') };
   });
 
   function covering(names: string[]): PathRule[] {
-    const paths = names.map((name) => `/${segmentsOf(name.normalize()).join('/')}`);
+    const paths = names.map((name) => ({ name, path: `/${segmentsOf(name.normalize()).join('/')}` }));
     return compiled
-      .filter(({ patterns }) => patterns.some((pattern) => paths.some((path) => pattern.test(path))))
+      .filter(({ native, windows }) =>
+        paths.some(({ name, path }) => (isWindowsPath(name) ? windows : native).some((pattern) => pattern.test(path))),
+      )
       .map(({ rule }) => rule);
   }
 

@@ -55,9 +55,26 @@ function* sessionItems(read: Read, id: string): Generator<Item> {
 function* projectItems(context: ExchangeContext, project: string, sessionId?: string): Generator<Item> {
   const { store } = context;
   const read: Read = (query) => store.withGrove(settledProject(context, project).grove, query);
-  const { name, root, remote, grove: groveName } = settledProject(context, project);
+  const {
+    name,
+    root,
+    remote,
+    first_commit = null,
+    last_commit = null,
+    grove: groveName,
+  } = settledProject(context, project);
   const providers = providersOfGrove(store.state, groveName);
-  yield { type: 'project', project, name, root: root || null, remote, grove: groveName, providers };
+  yield {
+    type: 'project',
+    project,
+    name,
+    root: root || null,
+    remote,
+    first_commit,
+    last_commit,
+    grove: groveName,
+    providers,
+  };
 
   const sessionIds = sessionId ? [sessionId] : read((grove) => rows.sessionsInOrder(grove, project));
   for (const id of sessionIds) yield* sessionItems(read, id);
@@ -72,6 +89,7 @@ function* projectItems(context: ExchangeContext, project: string, sessionId?: st
 
 /** One row at a time, each after whatever it refers to. */
 function* exportItems(context: ExchangeContext, { projectId, sessionId }: ExportScope): Generator<Item> {
+  context.projects.review();
   if (projectId) return yield* projectItems(context, projectId, sessionId);
   const { state } = context.store;
   for (const { id } of listProjects(state)) yield* projectItems(context, id);

@@ -1,4 +1,4 @@
-import { hash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { errorMessage } from '../../../src-shared/errors.ts';
@@ -8,60 +8,25 @@ import type { MergeReport } from '../../../src-shared/operations/exchange.ts';
 import { DEFAULT_GROVE } from '../../../src-shared/operations/groves.ts';
 import { originDeletedAt } from '../privacy/origins.ts';
 import { redact, redactValue } from '../privacy/redaction/redact.ts';
-import { normalizeRemote } from '../projects/checkout.ts';
 import { UNPLACED } from '../projects/directory.ts';
 import { folderHere } from '../projects/locate.ts';
 import { isLeftOut } from '../store/capture/history.ts';
 import { addForgottenHash, isSporeUid, isTextForgotten, skillText } from '../store/memory/forgotten.ts';
 import { listSkills, setSkillStatus, skillUid } from '../store/memory/skills.ts';
 import { limitGrove, providersOfGrove } from '../store/projects/grove-limits.ts';
-import {
-  copyProjectToGrove,
-  listProjects,
-  type ProjectRow,
-  projectByAlias,
-  projectById,
-  projectByRoot,
-} from '../store/projects/projects.ts';
+import { copyProjectToGrove, type ProjectRow } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
 import { insertImportedSkill } from '../store/sync/import-rows.ts';
 import { addReceipt, mapOf, receiptsOf, saveMap } from '../store/watcher/blocks.ts';
 import { definitionOf } from '../watcher/blocks/document.ts';
 import { type ExchangeContext, settledProject } from './context.ts';
 import { BadLine } from './export-lines.ts';
+import { type Match, matchProject } from './match-project.ts';
 import { openSession, type SessionMerge } from './merge-session.ts';
 import { createSporeMerge, type SporeMerge } from './merge-spores.ts';
 import type { Choices, Merging, Outcome } from './merging.ts';
 
-/** Where an export's project belongs on this machine. Without `known`, it is not registered yet. */
-interface Match {
-  known?: ProjectRow;
-  root: string;
-  remote: string | null;
-}
-
 type Limit = string[] | null;
-
-/** Finds an export's project on this machine, by remote and then by path. Changes nothing. */
-function matchProject({ store: { state }, projects }: ExchangeContext, project: Exported<'project'>): Match {
-  const { root } = project;
-  const at = (known: ProjectRow): Match => ({ known, root: known.root, remote: known.remote });
-  if (root === null) return { known: projectById(state, UNPLACED.id), root: UNPLACED.root, remote: null };
-  const remote = project.remote && normalizeRemote(project.remote);
-  const listed = projectByRoot(state, root) ?? projectByAlias(state, root, existsSync(root));
-  const samePath: Match | undefined = existsSync(root)
-    ? { ...projects.preview({ cwd: root }), known: projects.find(root) }
-    : listed && at(listed);
-  if (samePath && samePath.remote === remote) return samePath;
-
-  const clones = listProjects(state).filter((each) => remote && each.remote === remote);
-  const clone = clones.find((each) => existsSync(each.root)) ?? clones[0];
-  if (clone) return at(clone);
-  if (!samePath) return { root, remote };
-  if (!remote || !samePath.remote || projectByAlias(state, root, true)) return samePath;
-  // Another repository is at the project's path here, so it gets a root that does not exist and is listed as gone.
-  return { root: `${root}@${hash('sha256', remote).slice(0, 8)}`, remote };
-}
 
 function isProjectKeptOut({ store, projects }: ExchangeContext, { root }: Match): boolean {
   return projects.isExcluded(root || undefined) || isLeftOut(store.state, root);
@@ -95,9 +60,10 @@ function registerProject(context: ExchangeContext, { root, remote }: Match, proj
   const { projects } = context;
   if (root === UNPLACED.root) return projects.place(undefined).project;
   const grove = groveFor(context, root, project);
+  const { project: id, name, first_commit, last_commit } = project;
   return existsSync(root)
     ? projects.place(root, { grove }).project
-    : projects.addGone({ root, name: project.name, grove, remote });
+    : projects.addGone({ id, root, name, grove, remote, first_commit, last_commit });
 }
 
 type ProjectPart = Exported<'spore' | 'skill' | 'blocks' | 'forgotten'>;

@@ -1,6 +1,6 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useId, useState } from 'react';
 import { count } from '../../../src-shared/count.ts';
-import type { Project } from '../../../src-shared/operations/projects.ts';
+import type { MergeResult, Project } from '../../../src-shared/operations/projects.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 import { switchProject, useProjectScope } from '../../app/project-scope.ts';
 import { AlsoFromBackups } from '../../ui/also-from-backups.tsx';
@@ -62,11 +62,48 @@ function MoveDialog(props: Props): ReactNode {
   );
 }
 
+const MERGE_RESULTS: { result: MergeResult; label: string; effect: string }[] = [
+  { result: 'excluded', label: 'Excluded', effect: 'Nothing is captured or told to agents' },
+  { result: 'included', label: 'Included', effect: 'Agents are told all of its memory' },
+];
+
+function MergeResultChoice({
+  value,
+  onChange,
+}: {
+  value?: MergeResult;
+  onChange(result: MergeResult): void;
+}): ReactNode {
+  const group = useId();
+  return (
+    <>
+      <p id={group}>Only some of these are excluded. Choose what the merged project is.</p>
+      <fieldset className="card rows choices" aria-labelledby={group}>
+        {MERGE_RESULTS.map(({ result, label, effect }) => (
+          <label key={result} className="row">
+            <input
+              className="radio"
+              type="radio"
+              name={group}
+              checked={result === value}
+              onChange={() => onChange(result)}
+            />
+            <span className="grow">{label}</span>
+            <span className="caption">{effect}</span>
+          </label>
+        ))}
+      </fieldset>
+    </>
+  );
+}
+
 function MergeDialog({ projects, all, onChanged, onClose }: Props): ReactNode {
   const action = useAction('projects_merge');
   const scope = useProjectScope();
   const [into, setInto] = useState<Project>();
   const merging = projects.filter(({ id }) => id !== into?.id);
+  const [result, setResult] = useState<MergeResult>();
+  const mixed = into !== undefined && merging.some(({ excluded }) => excluded !== into.excluded);
   // A project whose folder is gone is usually merged into one whose folder still exists.
   const targets = all
     .filter(hasFolder)
@@ -75,7 +112,7 @@ function MergeDialog({ projects, all, onChanged, onClose }: Props): ReactNode {
 
   async function merge(): Promise<boolean> {
     const ids = merging.map(({ id }) => id);
-    const merged = into && (await action.run({ projects: ids, into: into.id }));
+    const merged = into && (await action.run({ projects: ids, into: into.id, result: mixed ? result : undefined }));
     if (!merged) return false;
     if (ids.some((id) => id === scope.project)) switchProject(merged.id);
     onChanged(projects);
@@ -86,12 +123,13 @@ function MergeDialog({ projects, all, onChanged, onClose }: Props): ReactNode {
     <FormDialog
       title={`Merge ${nameOf(projects)} into…`}
       verb="Merge"
-      incomplete={!into}
+      incomplete={!into || (mixed && !result)}
       action={action}
       onSubmit={merge}
       onClose={onClose}
     >
       <ProjectPicker projects={targets} value={into?.id} onPick={(id) => setInto(all.find((one) => one.id === id))} />
+      {mixed && <MergeResultChoice value={result} onChange={setResult} />}
       <p className="muted" role="status">
         {into
           ? `${into.name} takes ${sessionsOf(merging)} from ${nameOf(merging)}. This cannot be undone.`

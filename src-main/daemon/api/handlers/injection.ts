@@ -8,7 +8,7 @@ import { briefingLimit, injectionSettings } from '../../memory/injection/setting
 import { cleanMessage } from '../../privacy/clean-facts.ts';
 import { listInjections } from '../../store/memory/injections.ts';
 import { listPins } from '../../store/memory/pins.ts';
-import { type ProjectRow, projectById } from '../../store/projects/projects.ts';
+import { type ProjectRow, projectByAnyId } from '../../store/projects/projects.ts';
 import { judge } from '../../watcher/anchors/freshness.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import { LARGEST_PAGE } from '../mcp/tools.ts';
@@ -27,7 +27,7 @@ export function injectionHandlers(
   function locate(given: string | undefined, caller: Caller): { project: ProjectRow; folder: string } {
     const named = given ?? caller.cwd;
     if (!named) throw new HyphaError('invalid_input', 'Name a project, by its id or its path.');
-    const byId = projectById(store.state, named);
+    const byId = projectByAnyId(store.state, named);
     if (byId) return { project: byId, folder: byId.root };
     return { project: namedProject(services, named, caller), folder: callerPath(services, caller, named) };
   }

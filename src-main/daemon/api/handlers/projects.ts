@@ -8,10 +8,11 @@ import { requireProvider } from '../../harness/models/provider-settings.ts';
 import { realPath } from '../../projects/checkout.ts';
 import { UNPLACED } from '../../projects/directory.ts';
 import { setExcluded } from '../../projects/exclusion.ts';
+import { isForeign } from '../../projects/foreign-paths.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import { projectTotals } from '../../store/capture/timeline.ts';
 import { limitGrove, providersOfGrove } from '../../store/projects/grove-limits.ts';
-import { listProjects, type ProjectRow, projectById } from '../../store/projects/projects.ts';
+import { listProjects, type ProjectRow, projectByAnyId } from '../../store/projects/projects.ts';
 import { projectPowerStates } from '../../watcher/awake-projects.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
@@ -26,7 +27,7 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
     // A project that is moving has totals in two groves.
     const totals = Map.groupBy(eachGrove(services, projectTotals).flat(), (total) => total.project_id);
     const powerStates = projectPowerStates(services);
-    return rows.map(({ identity: _identity, ...project }) => {
+    return rows.map(({ identity: _identity, first_commit: _first, last_commit: _last, ...project }) => {
       const parts = totals.get(project.id) ?? [];
       const last_event_at =
         parts
@@ -51,20 +52,23 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
     caller: Caller,
     excluded: boolean,
   ): Promise<{ path: string; excluded: boolean }> {
-    const path = projectById(store.state, idOrPath)?.root ?? callerPath(services, caller, idOrPath);
+    const path = projectByAnyId(store.state, idOrPath)?.root ?? callerPath(services, caller, idOrPath);
     if (!path) throw new HyphaError('invalid_input', `"${UNPLACED.name}" has no folder for a rule to name.`);
-    if (excluded && !existsSync(path) && !projects.find(path)) {
+    if (excluded && !isForeign(path) && !existsSync(path) && !projects.find(path)) {
       throw new HyphaError('not_found', `There is no folder or project at ${path}.`);
     }
     return { path: await setExcluded(services, projects, path, excluded), excluded: projects.isExcluded(path) };
   }
 
   return {
-    projects: () => ({
-      projects: describe(listProjects(store.state))
-        .filter((project) => project.id !== UNPLACED.id || project.session_count > 0)
-        .sort((a, b) => (b.last_event_at ?? '').localeCompare(a.last_event_at ?? '')),
-    }),
+    projects() {
+      projects.review();
+      return {
+        projects: describe(listProjects(store.state))
+          .filter((project) => project.id !== UNPLACED.id || project.session_count > 0)
+          .sort((a, b) => (b.last_event_at ?? '').localeCompare(a.last_event_at ?? '')),
+      };
+    },
     async projects_add({ path, grove }, caller) {
       const folder = callerPath(services, caller, path);
       if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
@@ -89,7 +93,7 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
       const ids = new Set(input.projects.map((project) => namedProject(services, project, caller).id));
       ids.delete(into.id);
       if (ids.size === 0) throw new HyphaError('invalid_input', `Those are all one project already: ${into.name}.`);
-      await changes.merge([...ids], into.id);
+      await changes.merge([...ids], into.id, input.result);
       return described(into.id);
     },
     projects_exclude: ({ project }, caller) => exclude(project, caller, true),

@@ -3,12 +3,12 @@ import { isAbsolute, resolve } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { expandHome, userHome } from '../../../base/paths.ts';
 import { pathNamer } from '../../memory/digest/path-names.ts';
-import { findCheckout, realPath } from '../../projects/checkout.ts';
 import { UNPLACED } from '../../projects/directory.ts';
+import { isForeign, normalizePath } from '../../projects/foreign-paths.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import { sessionRow } from '../../store/capture/sessions.ts';
 import { grovesBeingLeft } from '../../store/db/journal.ts';
-import { type ProjectRow, projectById } from '../../store/projects/projects.ts';
+import { type ProjectRow, projectByAnyId, projectById } from '../../store/projects/projects.ts';
 import type { Grove, Synchronous } from '../../store/store.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { Caller } from '../dispatcher.ts';
@@ -29,12 +29,13 @@ const HOW_TO_OPEN = 'The user can open a grove to its agents with the setting mc
 
 /** No shell has expanded the tilde of a path that was quoted, or typed in the window. */
 export function callerPath({ env }: Services, caller: Caller, path: string): string {
+  if (isForeign(path)) return normalizePath(path);
   return resolve(caller.cwd ?? '', expandHome(path, userHome(env)));
 }
 
 function findProject(services: Services, idOrPath: string, caller: Caller): ProjectRow {
   const { store, projects } = services;
-  const project = projectById(store.state, idOrPath) ?? projects.find(callerPath(services, caller, idOrPath));
+  const project = projectByAnyId(store.state, idOrPath) ?? projects.find(callerPath(services, caller, idOrPath));
   if (project) return project;
   throw new HyphaError('not_found', `Hypha knows no project at "${idOrPath}". \`hypha projects\` lists those it has.`);
 }
@@ -145,13 +146,13 @@ export function readGroves<Result>(
 /** The project's worktree that a call names, else that of the caller's session or folder, else the main one. */
 export function callerTree(services: Services, caller: Caller, project: ProjectRow, named?: string): Tree {
   const { store, projects } = services;
-  const namedFolder = named && !projectById(store.state, named) ? callerPath(services, caller, named) : undefined;
+  const namedFolder = named && !projectByAnyId(store.state, named) ? callerPath(services, caller, named) : undefined;
   const { sessionId } = caller;
   const session = sessionId ? store.withGrove(project.grove, (grove) => sessionRow(grove, sessionId)) : undefined;
   const folder = [namedFolder, session?.worktree, caller.cwd].find(
     (candidate) => candidate && projects.find(candidate)?.id === project.id,
   );
-  return { projectId: project.id, worktree: (folder && findCheckout(realPath(folder))?.worktree) || project.root };
+  return { projectId: project.id, worktree: (folder && projects.worktreeOf(folder)) || project.root };
 }
 
 /**
@@ -166,7 +167,7 @@ export function projectPaths(
 ): [string, ...string[]] {
   const { root } = project;
   const cwd = caller.cwd && services.projects.find(caller.cwd)?.id === project.id ? caller.cwd : root;
-  const worktree = findCheckout(realPath(cwd))?.worktree ?? root;
+  const worktree = services.projects.worktreeOf(cwd) ?? root;
   const path = expandHome(file, userHome(services.env));
   const places = [resolve(cwd, path), resolve(worktree, path)];
   const [likeliest, ...others] = [...places.filter((place) => existsSync(place)), ...places]

@@ -6,7 +6,7 @@ import { HIT_KINDS, type searchOperations } from '../../../../src-shared/operati
 import { excerpt } from '../../memory/digest/excerpt.ts';
 import { covers, type Target, turnsChanging } from '../../memory/search/file-history.ts';
 import { periodOf } from '../../memory/search/query.ts';
-import { findCheckout, realPath } from '../../projects/checkout.ts';
+import { realPath } from '../../projects/checkout.ts';
 import { indexedPaths, sporePaths } from '../../store/memory/file-history.ts';
 import { listSpores } from '../../store/memory/spores.ts';
 import { listProjects, type ProjectRow } from '../../store/projects/projects.ts';
@@ -21,7 +21,7 @@ function pathEnding(services: Services, caller: Caller, file: string): string {
   const isAnchored = isAbsolute(file) || /^(~|\.\.?)[\\/]/.test(file);
   const path = isAnchored ? callerPath(services, caller, file) : normalize(file);
   const project = isAnchored && services.projects.find(path);
-  const inside = project && relative(findCheckout(realPath(path))?.worktree ?? project.root, realPath(path));
+  const inside = project && relative(services.projects.worktreeOf(path) ?? project.root, realPath(path));
   return (inside || path).replaceAll('\\', '/').replace(/^(\.{0,2}\/)+/, '');
 }
 

@@ -2,9 +2,9 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Watch, watchOperations } from '../../../../src-shared/operations/watch.ts';
-import { findCheckout, realPath } from '../../projects/checkout.ts';
+import { realPath } from '../../projects/checkout.ts';
 import { UNPLACED } from '../../projects/directory.ts';
-import { listProjects, projectById } from '../../store/projects/projects.ts';
+import { listProjects, projectByAnyId } from '../../store/projects/projects.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
@@ -25,14 +25,14 @@ export function watchHandlers(services: Services): Handlers<keyof typeof watchOp
     const named = idOrPath ?? caller.cwd;
     if (!named) throw new HyphaError('invalid_input', 'Say which project: give its id or its path as "project".');
     if (named === UNPLACED.id) throw new HyphaError('invalid_input', `"${UNPLACED.name}" has no folder to watch.`);
-    const path = projectById(store.state, named)?.root ?? realPath(callerPath(services, caller, named));
+    const path = projectByAnyId(store.state, named)?.root ?? realPath(callerPath(services, caller, named));
     return statSync(path, { throwIfNoEntry: false })?.isFile() ? dirname(path) : path;
   }
 
   function knownTree(idOrPath: string | undefined, caller: Caller): Tree {
     const folder = folderOf(idOrPath, caller);
     const { id, root } = namedProject(services, folder, caller);
-    return { projectId: id, worktree: findCheckout(folder)?.worktree ?? root };
+    return { projectId: id, worktree: projects.worktreeOf(folder) ?? root };
   }
 
   /** From the worktree's root, with forward slashes. The root itself is the empty path. */
@@ -52,7 +52,7 @@ export function watchHandlers(services: Services): Handlers<keyof typeof watchOp
       if (!existsSync(folder)) throw new HyphaError('not_found', `There is no project, folder or file at ${folder}.`);
       const { root, excluded } = projects.preview({ cwd: folder });
       if (excluded) throw new HyphaError('conflict', `${folder} is excluded. \`hypha projects include\` lets it in.`);
-      const worktree = findCheckout(folder)?.worktree ?? root;
+      const worktree = projects.worktreeOf(folder) ?? root;
       const paths = [...new Set(given.map((path) => chosenPath(path, worktree, caller)))];
       const projectId = projects.place(folder).project.id;
       await watcher.arm({ projectId, worktree }, { ...options, paths: paths.includes('') ? [] : paths });

@@ -1,7 +1,8 @@
 import type { AgentName } from '../../../../src-shared/agents.ts';
 import { toIso } from '../../../base/clock.ts';
-import { layoutOf } from '../../projects/checkout.ts';
+import { ancestorsOf, layoutOf } from '../../projects/checkout.ts';
 import type { Preview, Projects } from '../../projects/directory.ts';
+import { isForeign, isForeignHome, pathKey } from '../../projects/foreign-paths.ts';
 import type { CaptureJobs } from '../jobs.ts';
 import type { Target } from '../transcripts/miner.ts';
 import type { Failure, Identified } from './scan.ts';
@@ -116,8 +117,18 @@ function repositoriesOfGone(projects: Projects, previews: Preview[]): Map<string
     const name = layoutOf(root)?.name;
     const namesakes = live.filter((each) => each.name === name && !(remote && each.remote));
     const clone = live.find((each) => remote && each.remote === remote);
-    const repository = clone ?? (namesakes.length === 1 ? namesakes[0] : undefined);
+    const repository = clone ?? (namesakes.length === 1 ? namesakes[0] : outermostForeign(root, previews));
     if (repository && !projects.find(root)) repositories.set(root, repository);
   }
   return repositories;
+}
+
+/** Another system's disk cannot be asked where a repository begins, so the outermost folder with a session stands for it. */
+function outermostForeign(root: string, previews: Preview[]): Preview | undefined {
+  if (!isForeign(root)) return undefined;
+  const folders = [...ancestorsOf(root)].filter((folder) => !isForeignHome(folder)).reverse();
+  const outermost = folders
+    .map((folder) => previews.find((each) => pathKey(each.root) === pathKey(folder)))
+    .find(Boolean);
+  return outermost?.root === root ? undefined : outermost;
 }

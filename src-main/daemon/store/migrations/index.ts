@@ -29,6 +29,7 @@ import { STATE_PURGES } from './state-007-purges.ts';
 import { STATE_MERGES } from './state-008-merges.ts';
 import { STATE_LOSS } from './state-009-loss.ts';
 import { STATE_TOMBSTONES } from './state-010-tombstones.ts';
+import { STATE_IDENTITY } from './state-011-identity.ts';
 
 export const STATE_MIGRATIONS: readonly string[] = [
   STATE_SPINE,
@@ -41,6 +42,7 @@ export const STATE_MIGRATIONS: readonly string[] = [
   STATE_MERGES,
   STATE_LOSS,
   STATE_TOMBSTONES,
+  STATE_IDENTITY,
 ];
 export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_CAPTURE,

@@ -7,7 +7,11 @@ export interface ProjectRow {
   name: string;
   grove: string;
   remote: string | null;
+  /** What stays the same when its folder is renamed. */
   identity: string | null;
+  first_commit?: string | null;
+  /** The commit that was checked out when the repository was last seen. */
+  last_commit?: string | null;
 }
 
 export interface Route {
@@ -22,6 +26,12 @@ export function listProjects(state: Db): ProjectRow[] {
 
 export function projectById(state: Db, id: string): ProjectRow | undefined {
   return state.get('SELECT * FROM projects WHERE id = ?', id);
+}
+
+/** Also by the id of a project that was merged into it. */
+export function projectByAnyId(state: Db, id: string): ProjectRow | undefined {
+  const merged = 'SELECT * FROM projects WHERE id = (SELECT project_id FROM merged_projects WHERE id = ?)';
+  return projectById(state, id) ?? state.get(merged, id);
 }
 
 export function projectByRoot(state: Db, root: string): ProjectRow | undefined {
@@ -43,6 +53,18 @@ export function updateProject(state: Db, project: ProjectRow): void {
      WHERE id = @id`,
     project,
   );
+}
+
+export function saveCommits(state: Db, { id, first_commit = null, last_commit = null }: ProjectRow): void {
+  state.run('UPDATE projects SET first_commit = ?, last_commit = ? WHERE id = ?', first_commit, last_commit, id);
+}
+
+export function addFormerRoot(state: Db, { id, root }: ProjectRow, leftAt: string): void {
+  state.run('INSERT OR REPLACE INTO former_roots VALUES (?, ?, ?)', id, root, leftAt);
+}
+
+export function formerRootsOf(state: Db, projectId: string): { root: string; left_at: string }[] {
+  return state.all('SELECT root, left_at FROM former_roots WHERE project_id = ?', projectId);
 }
 
 /** From state.db or from a grove. All that the project has there goes with it. */
@@ -70,10 +92,6 @@ export function addAlias(state: Db, folder: string, projectId: string, merged: b
 
 export function projectsMergedInto(state: Db, projectId: string): Pick<ProjectRow, 'id' | 'root' | 'remote'>[] {
   return state.all('SELECT id, root, remote FROM merged_projects WHERE project_id = ?', projectId);
-}
-
-export function wasMerged(state: Db, id: string): boolean {
-  return state.get('SELECT 1 FROM merged_projects WHERE id = ?', id) !== undefined;
 }
 
 export function routeOf(state: Db, sessionId: string): Route | undefined {

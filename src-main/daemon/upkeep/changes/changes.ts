@@ -1,8 +1,10 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { DEFAULT_GROVE } from '../../../../src-shared/operations/groves.ts';
+import type { MergeResult } from '../../../../src-shared/operations/projects.ts';
 import { originIds } from '../../privacy/origins.ts';
 import type { Deletion } from '../../privacy/tombstones.ts';
 import { UNPLACED } from '../../projects/directory.ts';
+import { refuseMixedMerge, setExcluded } from '../../projects/exclusion.ts';
 import { addEntry, type Entry, grovesBeingLeft, listEntries } from '../../store/db/journal.ts';
 import * as rows from '../../store/projects/projects.ts';
 import { mergeListings, sessionIdsOf } from '../../store/upkeep/relocation.ts';
@@ -13,7 +15,8 @@ import { createJournal, type Journal } from './journal.ts';
 /** Changes to where projects' data is kept. Each is checked, written in the journal, and then carried out. */
 export interface Changes extends Pick<Journal, 'resume' | 'close'> {
   move(projectId: string, grove: string): Promise<void>;
-  merge(projectIds: string[], intoId: string): Promise<void>;
+  /** Without `result`, it is refused if only some of the projects are excluded. */
+  merge(projectIds: string[], intoId: string, result?: MergeResult): Promise<void>;
   /** Resolves to the number of sessions deleted. */
   deleteProject(projectId: string): Promise<number>;
   deleteSessions(sessionIds: string[]): Promise<void>;
@@ -159,8 +162,13 @@ export function createChanges(context: UpkeepContext): Changes {
         requireGrove(grove);
         beginMove(settledProject(projectId), grove);
       }),
-    async merge(projectIds, intoId) {
+    async merge(projectIds, intoId, result) {
+      const { projects } = context;
       for (const id of [...projectIds, intoId]) requireFolder(id);
+      const merging = await change(() => [intoId, ...projectIds].map(settledProject));
+      if (!result) refuseMixedMerge(projects, merging);
+      // Excluding comes first and including last, so that a merge which fails uncovers nothing.
+      if (result === 'excluded') for (const { root } of merging) await setExcluded(context, projects, root, true);
       await change(() => {
         const { grove } = settledProject(intoId);
         for (const project of projectIds.map(settledProject)) beginMove(project, grove);
@@ -172,6 +180,7 @@ export function createChanges(context: UpkeepContext): Changes {
         });
         registry.forgetRoutes();
       });
+      if (result === 'included') for (const { root } of merging) await setExcluded(context, projects, root, false);
     },
     deleteProject: (projectId) =>
       change(() => {

@@ -44,6 +44,8 @@ export function obstacleTo({ store, projects }: WatcherContext, { projectId, wor
   const project = projectById(store.state, projectId);
   if (!project) return 'Its project has been merged or deleted.';
   if (worktree === project.root ? !existsSync(worktree) : isRemoved(worktree)) return 'Its folder is not there.';
+  if (worktree === project.root && projects.find(worktree)?.id !== projectId)
+    return 'Another project is in its folder.';
   if (projects.isExcluded(worktree)) return 'It is excluded. `hypha projects include` lets it in.';
   return isBare(worktree) ? 'It is a bare repository, which has no files.' : null;
 }
