@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { HyphaError } from '../../../../src-shared/errors.ts';
-import type { Db } from '../db/database.ts';
+import { BUSY_TIMEOUT_MS, type Db } from '../db/database.ts';
 import { type OwnedTable, ownedTables } from '../db/ownership.ts';
 import { deleteDerivedSpores, deleteSpore } from '../memory/spores.ts';
 import { moveTombstones, reassignTombstones } from '../privacy/tombstones.ts';
@@ -9,6 +9,7 @@ import { forgetRunsSince } from './run-retention.ts';
 
 // Rewriting a larger file would keep hooks waiting for more than a second or two.
 const LARGEST_REWRITE_BYTES = 200_000_000;
+const RETRY_MS = 10;
 
 export function sessionIdsOf(grove: Db, projectId: string | null, limit: number = -1): string[] {
   const where = projectId === null ? '@projectId IS NULL' : 'project_id = @projectId';
@@ -129,9 +130,22 @@ export function deleteSession(grove: Db, id: string, purged: boolean): void {
 }
 
 /** Leaves nothing of deleted rows in the file or its log. `secure_delete` misses copies made when a page was split. */
-export function scrub(db: Db, largestRewrite: number = LARGEST_REWRITE_BYTES): void {
-  if (statSync(db.file).size <= largestRewrite) db.vacuum();
-  if (db.get<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')?.busy) {
-    throw new HyphaError('unavailable', `Another program is reading ${db.file}.`);
+export function scrub(db: Db): void {
+  if (statSync(db.file).size <= LARGEST_REWRITE_BYTES) db.vacuum();
+  emptyLog(db, BUSY_TIMEOUT_MS);
+}
+
+/**
+ * SQLite waits for readers and writers, but gives up at once while another connection is checkpointing. After a large
+ * rewrite the daemon's does that at its next commit, so this waits for it, blocking for up to `patienceMs`.
+ */
+export function emptyLog(db: Db, patienceMs: number): void {
+  for (let waited = 0; ; waited += RETRY_MS) {
+    const outcome = db.get<{ busy: number; log: number }>('PRAGMA wal_checkpoint(TRUNCATE)');
+    if (!outcome?.busy) return;
+    // The log has no length when the checkpoint could not begin.
+    if (outcome.log !== -1) throw new HyphaError('unavailable', `Another program is reading ${db.file}.`);
+    if (waited >= patienceMs) throw new HyphaError('unavailable', `The log of ${db.file} is still being written back.`);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
   }
 }

@@ -15,7 +15,7 @@ import { allDoomed, type Doomed, purgedSessions } from '../../store/privacy/purg
 import { hasTable } from '../../store/upkeep/backup-check.ts';
 import * as rows from '../../store/upkeep/purge-rows.ts';
 import { withDatabase } from '../../store/upkeep/purge-rows.ts';
-import { attachmentNames, scrub } from '../../store/upkeep/relocation.ts';
+import { attachmentNames, emptyLog } from '../../store/upkeep/relocation.ts';
 import { applyPatches, blankingPatches, maskPatches, stringPatches } from './patches.ts';
 import { dataPlaces } from './places.ts';
 
@@ -46,6 +46,8 @@ export interface Swept extends rows.Holdings {
 
 const SQLITE_HEADER = 'SQLite format 3\0';
 const DATABASE_LOG = /(-wal|-shm|-journal|\.damaged)$/;
+// Enough for the daemon to write back a log of gigabytes on a slow disk. Only the job thread waits.
+const CHECKPOINT_PATIENCE_MS = 300_000;
 const DAMAGE = /^SQLITE_(CORRUPT|NOTADB)/;
 const LINES = /\.(jsonl|log(\.\d+)?)$/;
 const DELETE_IT = 'Delete it to be sure.';
@@ -193,7 +195,8 @@ export function sweep(request: SweepRequest): Swept {
       const used = new Set(attachmentNames(grove));
       for (const file of attachments) if (!used.has(basename(file))) rmSync(file, { force: true });
     }
-    scrub(db, Number.POSITIVE_INFINITY);
+    db.vacuum();
+    emptyLog(db, CHECKPOINT_PATIENCE_MS);
   }
 
   /** Its rows cannot be read, so only a string can be found, and only where no page boundary splits it. */
