@@ -25,5 +25,5 @@ interface CliHost {
   client(cwd: string | undefined): Promise<Client>;
   serve(flags: ServeFlags): Promise<void>;
   /** Restores a backup in this process. Null when another one holds this home. */
-  restoreIfStopped(path: string): Promise<RestoreReport | null>;
+  restoreIfStopped(path: string, wholly: boolean): Promise<RestoreReport | null>;
 }

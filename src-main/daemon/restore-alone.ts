@@ -25,12 +25,12 @@ const NO_DOCTOR: CaptureObserver = {
 };
 
 /** A whole restore with no daemon: only capture runs, for the replay. The caller holds the home's lock. */
-export async function restoreAlone(options: Options, path: string): Promise<RestoreReport> {
+export async function restoreAlone(options: Options, path: string, wholly: boolean): Promise<RestoreReport> {
   const paths = resolvePaths(options.env);
-  const interrupted = readPlan(paths)?.report.path;
+  const interrupted = readPlan(paths)?.report;
   if (interrupted) await carryOut(options);
-  if (interrupted !== path) {
-    await requestRestore({ ...options, paths }, describeEntry(path));
+  if (interrupted?.path !== path || interrupted.wholly !== wholly) {
+    await requestRestore({ ...options, paths }, describeEntry(path), wholly);
     await carryOut(options);
   }
   const report = latestRestore(paths);
@@ -51,7 +51,7 @@ async function carryOut(options: Options): Promise<void> {
     const capture = createCapture(context, NO_DOCTOR);
     try {
       await capture.start(changes.resume());
-      finishRestore(context, capture.inbox.failure());
+      await finishRestore(context, capture.inbox.failure());
     } finally {
       await changes.close();
       await capture.close();

@@ -15,7 +15,7 @@ export function createCliContext(basics: Omit<CliContext, 'paths' | 'host'>): Cl
       restartExitCode: RESTART_EXIT_CODE,
       isRunning: () => isLockHeld(paths.instanceLock),
       client: async (cwd) => (await import('./local-client.ts')).createLocalClient(paths, cwd),
-      restoreIfStopped: (path) => restoreIfStopped(context, path),
+      restoreIfStopped: (path, wholly) => restoreIfStopped(context, path, wholly),
       serve: async (flags) => (await import('./serve.ts')).serve(context, flags),
     },
   };
@@ -23,14 +23,14 @@ export function createCliContext(basics: Omit<CliContext, 'paths' | 'host'>): Cl
 }
 
 /** Null when an instance holds this home. */
-async function restoreIfStopped(context: CliContext, path: string): Promise<RestoreReport | null> {
+async function restoreIfStopped(context: CliContext, path: string, wholly: boolean): Promise<RestoreReport | null> {
   const { paths, env, install, clock, host } = context;
   ensureFolder(paths.home);
   const lock = host.isRunning() ? null : await acquireLock(paths.instanceLock, LOCK_PATIENCE);
   if (!lock) return null;
   try {
     const { restoreAlone } = await import('../daemon/restore-alone.ts');
-    return await restoreAlone({ env, install, clock }, path);
+    return await restoreAlone({ env, install, clock }, path, wholly);
   } finally {
     lock.release();
   }

@@ -28,11 +28,27 @@ const backup = z.object({
 });
 export type Backup = z.output<typeof backup>;
 
+const counts = z.object({ sessions: z.int(), prompts: z.int(), spores: z.int(), runs: z.int() });
+export const NO_COUNTS = { sessions: 0, prompts: 0, spores: 0, runs: 0 };
+
+const restorePreview = z.object({
+  /** The backup takes the place of the present data. Otherwise that stays, and gains what only the backup holds. */
+  replaces_data: z.boolean(),
+  /** Each way in which what is captured, or where it may be sent, changes or differs from the backup. */
+  capture_changes: z.array(z.string()),
+});
+export type RestorePreview = z.output<typeof restorePreview>;
+
+const restoreInput = z.strictObject({
+  path: z.string().min(1).describe("A backup's folder, or its name in backups/"),
+  wholly: z.boolean().default(false).describe('Go back wholly: undo the spores, edits and imports made since'),
+});
+
 export const restoreReport = z.object({
   id: z.string(),
   /**
    * `pending` until Hypha has restarted. After `failed`, nothing has been changed. After `incomplete` the backup is in
-   * place, but not all that came since could be replayed.
+   * place, but not all that came since could be replayed or merged.
    */
   status: z.enum(['pending', 'restored', 'incomplete', 'failed']),
   path: z.string(),
@@ -44,7 +60,15 @@ export const restoreReport = z.object({
   sessions: z.int(),
   sessions_replayed: z.int(),
   /** What was there before the restore, and is now only in `kept`. */
-  not_restored: z.object({ sessions: z.int(), prompts: z.int(), spores: z.int(), runs: z.int() }),
+  not_restored: counts,
+  // The defaults are true of a restore that 0.1.0 began or reported.
+  wholly: z.boolean().default(true),
+  replaces_data: restorePreview.shape.replaces_data.default(true),
+  capture_changes: restorePreview.shape.capture_changes.default([]),
+  /** What the home lacked before the restore, and has now. */
+  came_back: counts.default(NO_COUNTS),
+  /** What the backup lacks, and the home still has. An edited spore counts. */
+  kept_since: counts.default(NO_COUNTS),
   notes: z.array(z.string()),
 });
 export type RestoreReport = z.output<typeof restoreReport>;
@@ -68,11 +92,19 @@ export const backupOperations = {
     topics: ['backups'],
     cli: { command: ['backups'] },
   }),
+  restore_preview: defineOperation({
+    summary: 'Say what restoring a backup would do to your data and to what is captured',
+    access: 'read',
+    callers: ['admin'],
+    input: restoreInput,
+    output: restorePreview,
+    topics: ['backups'],
+  }),
   restore: defineOperation({
-    summary: 'Go back to a backup, keeping what it replaces, and replay what was captured since',
+    summary: 'Bring back what a backup holds, and keep what was added since',
     access: 'write',
     callers: ['admin'],
-    input: z.strictObject({ path: z.string().min(1).describe("A backup's folder, or its name in backups/") }),
+    input: restoreInput,
     output: restoreReport,
     topics: ['backups'],
     cli: { command: ['restore'], positional: ['path'] },

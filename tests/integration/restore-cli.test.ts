@@ -22,10 +22,19 @@ test('with no Hypha running it asks, restores, and says what did not come back a
   expect(await runHypha(['restore', path])).toMatchObject({ code: 1, stderr: expect.stringContaining('--yes') });
   expect(column('SELECT content FROM spores')).toEqual(['Written since']);
 
-  const { code, stdout, stderr } = await runHypha(['restore', basename(path), '--yes']);
+  expect((await runHypha(['restore', path, '--yes'])).stdout).toContain(
+    'Kept from since the backup: 1 session, 1 prompt, 1 spore.',
+  );
+  expect(column('SELECT content FROM spores')).toEqual(['Written since']);
+
+  const { code, stdout, stderr } = await runHypha(['restore', basename(path), '--wholly', '--yes']);
   expect(code, stderr).toBe(0);
   expect(stdout).toContain('Did not come back: 1 spore.');
-  expect(stdout).toContain(readdirSync(paths.backups).find((name) => name.endsWith('before-restore')));
+  expect(stdout).toContain(
+    readdirSync(paths.backups)
+      .sort()
+      .findLast((name) => name.endsWith('before-restore')),
+  );
   expect(storedPrompts()).toEqual(['Before', 'After']);
   expect(column('SELECT content FROM spores')).toEqual([]);
 });

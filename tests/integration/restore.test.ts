@@ -48,11 +48,11 @@ async function liveAroundBackup() {
   return { daemon, paths: daemon.paths, path, project, session };
 }
 
-test('sessions come back, a later spore is said not to, and what was replaced can itself be restored', async () => {
+test('going back wholly: sessions come back, a later spore is said not to, and what was replaced can itself be restored', async () => {
   const { daemon, path } = await liveAroundBackup();
   await daemon.close();
 
-  const report = await restore(path);
+  const report = await restore(path, { wholly: true });
   expect(storedPrompts()).toEqual(['Before', 'Went on', 'After']);
   expect(spores()).toEqual(['Prices are in cents']);
   expect(report).toMatchObject({ status: 'restored', sessions: 2, sessions_replayed: 1, notes: [] });
@@ -62,82 +62,88 @@ test('sessions come back, a later spore is said not to, and what was replaced ca
   expect(spores()).toEqual(['Prices are in cents', 'Written since']);
 });
 
-test('what was paused, excluded, deleted, forgotten, purged or spent since stays so', async () => {
-  const { daemon, paths, project, session } = await liveAroundBackup();
-  await daemon.send(session('c').prompt('The word is swordfish-4711-x', 't4'));
-  const elsewhere = inHome('usb');
-  cpSync((await daemon.call('backup', {})).path, elsewhere, { recursive: true });
-  await daemon.call('sessions_delete', { ids: ['a'] });
-  await daemon.call('forget', { id: column(`SELECT id FROM spores WHERE content = 'Prices are in cents'`)[0] });
-  await daemon.call('purge', { string: 'swordfish-4711-x' });
-  await daemon.call('settings_set', { key: 'projects.rules', value: [{ path: '/w/diary', exclude: true }] });
-  await daemon.call('settings_set', { key: 'capture.session_idle_minutes', value: 9 });
-  await daemon.call('pause', {});
-  await daemon.close();
-  sql(paths.stateDb, "INSERT INTO spending VALUES (1, '2027-01-01', 't', NULL, 'm', 'a', 700, 1, 0, NULL)");
+test.each([false, true])(
+  'what was paused, excluded, deleted, forgotten, purged or spent since stays so (wholly: %s)',
+  async (wholly) => {
+    const { daemon, paths, project, session } = await liveAroundBackup();
+    await daemon.send(session('c').prompt('The word is swordfish-4711-x', 't4'));
+    const elsewhere = inHome('usb');
+    cpSync((await daemon.call('backup', {})).path, elsewhere, { recursive: true });
+    await daemon.call('sessions_delete', { ids: ['a'] });
+    await daemon.call('forget', { id: column(`SELECT id FROM spores WHERE content = 'Prices are in cents'`)[0] });
+    await daemon.call('purge', { string: 'swordfish-4711-x' });
+    await daemon.call('settings_set', { key: 'projects.rules', value: [{ path: '/w/diary', exclude: true }] });
+    await daemon.call('settings_set', { key: 'capture.session_idle_minutes', value: 9 });
+    await daemon.call('pause', {});
+    await daemon.close();
+    sql(paths.stateDb, "INSERT INTO spending VALUES (1, '2027-01-01', 't', NULL, 'm', 'a', 700, 1, 0, NULL)");
 
-  const report = await restore(elsewhere);
-  expect(report.not_restored).toEqual({ sessions: 0, prompts: 0, spores: 0, runs: 0 });
-  expect(column('SELECT id FROM sessions ORDER BY id')).toEqual(['b', 'c']);
-  expect(spores()).toEqual(['Written since']);
-  expect(filesHolding('swordfish-4711-x')).toEqual([]);
-  expect(sql(paths.stateDb, 'SELECT input_tokens FROM spending')).toEqual([700]);
-  const after = await startTestDaemon();
-  expect((await after.call('status', {})).paused_since).not.toBeNull();
-  expect((await after.call('settings', {})).settings).toMatchObject({
-    capture: { session_idle_minutes: 5 },
-    projects: { rules: [{ path: '/w/diary', exclude: true }] },
-  });
-  expect((await after.call('projects', {})).projects).toMatchObject([{ root: project }]);
-});
+    const report = await restore(elsewhere, { wholly });
+    expect(report.not_restored).toEqual({ sessions: 0, prompts: 0, spores: 0, runs: 0 });
+    expect(column('SELECT id FROM sessions ORDER BY id')).toEqual(['b', 'c']);
+    expect(spores()).toEqual(['Written since']);
+    expect(filesHolding('swordfish-4711-x')).toEqual([]);
+    expect(sql(paths.stateDb, 'SELECT input_tokens FROM spending')).toEqual([700]);
+    const after = await startTestDaemon();
+    expect((await after.call('status', {})).paused_since).not.toBeNull();
+    expect((await after.call('settings', {})).settings).toMatchObject({
+      capture: { session_idle_minutes: 5 },
+      projects: { rules: [{ path: '/w/diary', exclude: true }] },
+    });
+    expect((await after.call('projects', {})).projects).toMatchObject([{ root: project }]);
+  },
+);
 
-test('a kill before, within or after any step is made good by the next start', async () => {
-  const { daemon, paths, path } = await liveAroundBackup();
-  await daemon.close();
-  await requestRestore(basics(), describeEntry(path));
-  const moments = [];
-  const remember = (change = (_copy) => {}) => {
-    const copy = inHome(`killed-${moments.length}`);
-    cpSync(paths.home, copy, { recursive: true });
-    change(copy);
-    moments.push(copy);
-  };
-  const halfMoved = { clear: ['', 'restore/outgoing'], place: ['restore/incoming', ''] };
-  for (let plan = readPlan(paths); plan.step !== 'replay'; plan = readPlan(paths)) {
-    const [from, to] = halfMoved[plan.step] ?? [];
-    remember((copy) => from !== undefined && renameSync(join(copy, from, 'state.db'), join(copy, to, 'state.db')));
-    const next = await takeStep(basics(), plan);
+test.each([false, true])(
+  'a kill before, within or after any step is made good by the next start (wholly: %s)',
+  async (wholly) => {
+    const { daemon, paths, path } = await liveAroundBackup();
+    await daemon.close();
+    await requestRestore(basics(), describeEntry(path), wholly);
+    const moments = [];
+    const remember = (change = (_copy) => {}) => {
+      const copy = inHome(`killed-${moments.length}`);
+      cpSync(paths.home, copy, { recursive: true });
+      change(copy);
+      moments.push(copy);
+    };
+    const halfMoved = { clear: ['', 'restore/outgoing'], place: ['restore/incoming', ''] };
+    for (let plan = readPlan(paths); plan.step !== 'replay'; plan = readPlan(paths)) {
+      const [from, to] = (wholly && halfMoved[plan.step]) || [];
+      remember((copy) => from !== undefined && renameSync(join(copy, from, 'state.db'), join(copy, to, 'state.db')));
+      const next = await takeStep(basics(), plan);
+      remember();
+      savePlan(paths, next);
+    }
     remember();
-    savePlan(paths, next);
-  }
-  remember();
 
-  expect(moments).toHaveLength(9);
-  for (const moment of moments) {
-    rmSync(paths.home, { recursive: true });
-    renameSync(moment, paths.home);
-    const next = await startTestDaemon();
-    await expect.poll(async () => (await next.call('backups', {})).last_restore?.status).toBe('restored');
-    const { backups, last_restore } = await next.call('backups', {});
-    await next.close();
-    expect(storedPrompts()).toEqual(['Before', 'Went on', 'After']);
-    expect(spores()).toEqual(['Prices are in cents']);
-    expect(backups).toHaveLength(2);
-    expect(sql(join(last_restore.kept, 'groves/default/hypha.db'), 'SELECT count(*) FROM spores')).toEqual([2]);
-    expect(existsSync(paths.restore)).toBe(false);
-  }
-});
+    expect(moments).toHaveLength(9);
+    for (const moment of moments) {
+      rmSync(paths.home, { recursive: true });
+      renameSync(moment, paths.home);
+      const next = await startTestDaemon();
+      await expect.poll(async () => (await next.call('backups', {})).last_restore?.status).toBe('restored');
+      const { backups, last_restore } = await next.call('backups', {});
+      await next.close();
+      expect(storedPrompts()).toEqual(['Before', 'Went on', 'After']);
+      expect(spores()).toEqual(['Prices are in cents', ...(wholly ? [] : ['Written since'])]);
+      expect(backups).toHaveLength(2);
+      expect(sql(join(last_restore.kept, 'groves/default/hypha.db'), 'SELECT count(*) FROM spores')).toEqual([2]);
+      expect(existsSync(paths.restore)).toBe(false);
+    }
+  },
+);
 
 test('a copy that a kill left with no plan is removed, and replaced data that has lost its plan is kept', async () => {
   const { daemon, paths, path } = await liveAroundBackup();
   await daemon.close();
-  await requestRestore(basics(), describeEntry(path));
+  await requestRestore(basics(), describeEntry(path), true);
   rmSync(join(paths.restore, 'plan.json'));
   await (await startTestDaemon()).close();
   expect(existsSync(paths.restore)).toBe(false);
   expect(readdirSync(paths.backups)).toHaveLength(1);
 
-  await requestRestore(basics(), describeEntry(path));
+  await requestRestore(basics(), describeEntry(path), true);
   await takeStep(basics(), await takeStep(basics(), readPlan(paths)));
   rmSync(join(paths.restore, 'plan.json'));
   await restore(path);
@@ -153,7 +159,7 @@ test('a restore whose replay fails is not called restored, and the events come i
   const refusal = "BEFORE INSERT ON sessions BEGIN SELECT raise(ABORT, 'no room for it'); END";
   sql(join(path, 'groves/default/hypha.db'), `CREATE TRIGGER refuse ${refusal}`);
 
-  const { code, stderr } = await runHypha(['restore', path, '--yes']);
+  const { code, stderr } = await runHypha(['restore', path, '--wholly', '--yes']);
   expect([code, stderr]).toEqual([1, expect.stringMatching(/is in place, but .*no room for it/)]);
   expect(latestRestore(paths)).toMatchObject({ status: 'incomplete', not_restored: { sessions: 1 } });
 
@@ -210,7 +216,7 @@ test('a backup of the first format, with no manifest, is migrated and left as it
   const { daemon, paths } = await liveAroundBackup();
   await daemon.close();
 
-  expect(await restore(old)).toMatchObject({ sessions_replayed: 2, not_restored: { spores: 2 } });
+  expect(await restore(old, { wholly: true })).toMatchObject({ sessions_replayed: 2, not_restored: { spores: 2 } });
   expect(storedPrompts()).toEqual(['Before', 'Went on', 'After']);
   expect(sql(paths.stateDb, 'SELECT name FROM groves ORDER BY name')).toEqual(['default', 'work']);
   expect(sql(join(old, 'state.db'), 'PRAGMA user_version')).toEqual([1]);
@@ -244,7 +250,7 @@ test('what cannot be restored is refused with its cause, and nothing changes @sl
 test('a restore that cannot go ahead at the start is called off with an alert', async () => {
   const { daemon, paths, path } = await liveAroundBackup();
   await daemon.close();
-  await requestRestore(basics(), describeEntry(path));
+  await requestRestore(basics(), describeEntry(path), true);
   writeFileSync(join(paths.restore, 'incoming/state.db'), 'garbage'.repeat(1000));
 
   const next = await startTestDaemon();

@@ -52,7 +52,13 @@ function* sessionItems(read: Read, id: string): Generator<Item> {
   }
 }
 
-function* projectItems(context: ExchangeContext, project: string, sessionId?: string): Generator<Item> {
+/** With `only`, the project's other sessions are left out, and all else stays. */
+export function* projectItems(
+  context: ExchangeContext,
+  project: string,
+  sessionId?: string,
+  only?: Set<string>,
+): Generator<Item> {
   const { store } = context;
   const read: Read = (query) => store.withGrove(settledProject(context, project).grove, query);
   const {
@@ -77,7 +83,7 @@ function* projectItems(context: ExchangeContext, project: string, sessionId?: st
   };
 
   const sessionIds = sessionId ? [sessionId] : read((grove) => rows.sessionsInOrder(grove, project));
-  for (const id of sessionIds) yield* sessionItems(read, id);
+  for (const id of sessionIds) if (only?.has(id) ?? true) yield* sessionItems(read, id);
   const sporeIds = read((grove) => rows.sporesInOrder(grove, project, sessionId ?? null));
   for (const id of sporeIds) yield read((grove) => rows.exportedSpore(grove, id));
   if (sessionId) return;

@@ -33,18 +33,20 @@ function parse(line: Line): Parsed[] {
 
 const staysInSession = ({ record }: Parsed): boolean => record instanceof BadLine || isSessionPart(record);
 
+export const emptyReport = (): MergeReport => ({
+  complete: false,
+  read: emptyTally(),
+  added: emptyTally(),
+  updated: emptyTally(),
+  kept_out: emptyTally(),
+  bad_lines: 0,
+  problems: [],
+  failures: [],
+  notices: [],
+});
+
 export function createExportReader(context: ExchangeContext, choices: Choices & { dry_run: boolean }): ExportReader {
-  const report: MergeReport = {
-    complete: false,
-    read: emptyTally(),
-    added: emptyTally(),
-    updated: emptyTally(),
-    kept_out: emptyTally(),
-    bad_lines: 0,
-    problems: [],
-    failures: [],
-    notices: [],
-  };
+  const report = emptyReport();
   const split = createLineReader();
   const merge = createMerge(context, choices, report);
   // Several exports may follow one another.
@@ -135,7 +137,11 @@ function under<Merge>(open: Open<Merge> | undefined, id: string, noun: string): 
 const isSessionPart = ({ type }: Exported): boolean =>
   ['turn', 'call', 'remark', 'attachment', 'distilled'].includes(type);
 
-function createMerge(context: ExchangeContext, choices: Choices & { dry_run: boolean }, report: MergeReport): Merge {
+export function createMerge(
+  context: ExchangeContext,
+  choices: Choices & { dry_run: boolean },
+  report: MergeReport,
+): Merge {
   const { registry, withholding } = context;
   let project: Open<ProjectMerge> | undefined;
   let session: Open<SessionMerge> | undefined;

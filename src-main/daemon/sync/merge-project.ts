@@ -193,6 +193,7 @@ function mergeSkill(
   const { name, body, description, created_at } = skill;
   const status = skill.status === 'approved' && !merging.choices.approve_skills ? 'draft' : skill.status;
   const revisions = listSkills(grove, { project_id: project.id, name });
+  if (merging.choices.restoring?.isOlder && revisions.length > 0) return 'unchanged';
   const same = revisions.find((each) => each.body === body && each.description === description);
   const outdated = revisions.some(
     (each) => each !== same && [status, 'approved'].includes(each.status) && each.created_at >= created_at,
@@ -227,6 +228,7 @@ function mergeSkill(
 /** A map of blocks is taken whole or not at all, and replaces only a scanned map that nobody has edited. */
 function mergeBlocks(merging: Merging, grove: Grove, project: ProjectRow, map: Exported<'blocks'>): Outcome {
   const known = mapOf(grove, project.id);
+  if (merging.choices.restoring?.isOlder && known?.curated) return 'unchanged';
   const blocks = map.blocks.map((block) => ({ ...block, ...(redactValue(definitionOf(block)) as BlockDefinition) }));
   const same = known && isDeepStrictEqual(known.blocks.map(definitionOf), blocks.map(definitionOf));
   const replaces = !known || (map.curated && !known.curated);

@@ -97,8 +97,13 @@ export function createSporeMerge(merging: Merging): SporeMerge {
   }
 
   function save(grove: Grove, project: ProjectRow, spore: Exported<'spore'>, known?: spores.StoredSpore): Outcome {
+    const { restoring } = merging.choices;
+    if (known && restoring?.isOlder) {
+      ids.set(spore.spore, known.id);
+      return 'unchanged';
+    }
     if (!known) copyProjectToGrove(grove, project);
-    const id = known?.id ?? rows.insertImportedSpore(grove, project.id, spore);
+    const id = known?.id ?? rows.insertImportedSpore(grove, project.id, spore, restoring?.sporeId(spore.spore));
     if (!known) anchor(grove, id, spore);
     const outcome = !known ? 'added' : update(grove, known, spore) ? 'updated' : 'unchanged';
     if (spore.pinned_by_user) markPinnedByUser(grove, id);

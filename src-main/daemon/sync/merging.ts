@@ -8,6 +8,13 @@ export interface Choices {
   drop_limits: boolean;
   /** A skill's text as the user may be shown it. Throws if it may not be. */
   reviewable(text: string): string;
+  /** Set when the records come from a copy of this home. */
+  restoring?: {
+    /** The home is the later copy, so a spore, skill or map that it has stays as it is. */
+    isOlder: boolean;
+    /** The id by which the user knows a spore. */
+    sporeId(uid: string): number | undefined;
+  };
 }
 
 /** One project of an export, on its way in. */

@@ -1,6 +1,6 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useId, useState } from 'react';
 import type { Backup, BackupKind, RestoreReport } from '../../../src-shared/operations/backups.ts';
-import { describeDamagedGroves, summariseRestore } from '../../../src-shared/restore-summary.ts';
+import { describeDamagedGroves, describeRestore, summariseRestore } from '../../../src-shared/restore-summary.ts';
 import type { Settings } from '../../../src-shared/settings.ts';
 import { fileSize } from '../../../src-shared/size.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
@@ -9,6 +9,7 @@ import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
 import { CappedList } from '../../ui/capped-list.tsx';
 import { Card, Row } from '../../ui/card.tsx';
+import { Checkbox } from '../../ui/checkbox.tsx';
 import { WithCommands } from '../../ui/code.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
@@ -26,6 +27,7 @@ const KINDS: Record<BackupKind, string> = {
 };
 // A restore's report is shown for a day. After that, `hypha backups` still has it.
 const REPORT_SHOWN_MS = 86_400_000;
+const WHOLLY = 'Go back wholly, and undo what was added since';
 
 export function BackupsCard({ backups: settings }: Pick<Settings, 'backups'>): ReactNode {
   const query = useQuery('backups', {});
@@ -106,27 +108,33 @@ function BackupRow({ backup }: { backup: Backup }): ReactNode {
 }
 
 function RestoreDialog({ backup, onClose }: { backup: Backup; onClose(): void }): ReactNode {
+  const [wholly, setWholly] = useState(false);
+  const preview = useQuery('restore_preview', { path: backup.path, wholly });
   const restore = useAction('restore');
+  const id = useId();
   return (
     <FormDialog
       danger
       title="Restore this backup?"
       verb="Restore and restart"
+      incomplete={preview.outdated}
       action={restore}
-      onSubmit={() => restore.run({ path: backup.path })}
+      onSubmit={() => restore.run({ path: backup.path, wholly })}
       onClose={onClose}
     >
       <p>
-        Hypha checks the backup of <ClockTime time={backup.created_at} />, restarts with its data and settings, and
-        replays the sessions captured since.
+        Hypha checks the backup of <ClockTime time={backup.created_at} />, and restarts to restore it.
       </p>
       {describeDamagedGroves(backup).map((sentence) => (
         <p key={sentence}>{sentence}</p>
       ))}
-      <p>
-        Spores, task runs and imports since then do not come back. They stay in a new backup of all that is replaced.
-        What you paused, excluded or deleted stays out.
-      </p>
+      <label className="row" htmlFor={id}>
+        <Checkbox id={id} label={WHOLLY} value={wholly} onChange={setWholly} />
+        {WHOLLY}
+      </label>
+      <Loaded query={preview} what="what would change">
+        {(effects) => describeRestore(effects, wholly).map((sentence) => <p key={sentence}>{sentence}</p>)}
+      </Loaded>
     </FormDialog>
   );
 }

@@ -4,8 +4,9 @@ import type { ParsedInput } from '../../../../src-shared/operations/index.ts';
 import type { purgeOperations } from '../../../../src-shared/operations/purge.ts';
 import { installedCopies } from '../../harness/skills/copies.ts';
 import { realPath } from '../../projects/checkout.ts';
-import { listBackups } from '../../upkeep/backups/entries.ts';
+import { type BackupEntry, listBackups } from '../../upkeep/backups/entries.ts';
 import { discardRestore, latestRestore } from '../../upkeep/backups/restore-plan.ts';
+import { previewRestore } from '../../upkeep/backups/restore-preview.ts';
 import { findBackup } from '../../upkeep/backups/restore-request.ts';
 import { projectTarget, purge, sessionsTarget, stringTarget } from '../../upkeep/purge/purge.ts';
 import type { PurgeTarget } from '../../upkeep/purge/steps.ts';
@@ -15,6 +16,8 @@ import { callerPath, namedProject } from './scope.ts';
 
 export function backupHandlers(services: Services): Handlers<keyof typeof backupOperations> {
   const { host, paths } = services;
+  const named = (path: string, caller: Caller): BackupEntry =>
+    findBackup(paths, path, callerPath(services, { ...caller, cwd: caller.cwd ?? paths.backups }, path));
   const { backups } = services.upkeep;
   return {
     backup: () => backups.backUpNow(),
@@ -23,9 +26,9 @@ export function backupHandlers(services: Services): Handlers<keyof typeof backup
       backups: await listBackups(paths),
       last_restore: latestRestore(paths),
     }),
-    async restore({ path }, caller) {
-      const resolved = callerPath(services, { ...caller, cwd: caller.cwd ?? paths.backups }, path);
-      const report = await backups.requestRestore(findBackup(paths, path, resolved));
+    restore_preview: ({ path, wholly }, caller) => previewRestore(paths, named(path, caller).path, wholly),
+    async restore({ path, wholly }, caller) {
+      const report = await backups.requestRestore(named(path, caller), wholly);
       try {
         await host.restart(`restoring ${report.path}`);
       } catch (error) {

@@ -1,8 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
 import { isSafeName } from '../../../base/paths.ts';
-import { type Db, openDatabase } from '../db/database.ts';
+import { isDamage, isEmptied, isMarkedDamaged } from '../db/damage.ts';
+import { type Db, openDatabase, wrap } from '../db/database.ts';
 import { GROVE_MIGRATIONS, STATE_MIGRATIONS } from '../migrations/index.ts';
+import type { Store } from '../store.ts';
 import { checkCopy } from './backup-check.ts';
 import { copyDurably } from './backup-files.ts';
 import * as layout from './backup-layout.ts';
@@ -66,6 +69,44 @@ export function withState<Result>(staged: string, work: (state: Db) => Result): 
 
 export function withGrove<Result>(staged: string, grove: string, work: (grove: Db) => Result): Result {
   return withDatabase(layout.groveFile(staged, grove), GROVE_MIGRATIONS, work);
+}
+
+/**
+ * A read-only store on a folder that is laid out like the home. It leaves out each database that is known to be damaged
+ * or is of another format, and is null if state.db is one of those.
+ */
+export function openCopy(root: string): Pick<Store, 'state' | 'groveNames' | 'withGrove' | 'close'> | null {
+  const state = openReadable(layout.stateFile(root), STATE_MIGRATIONS);
+  if (!state) return null;
+  const groves = new Map<string, Db>();
+  for (const name of layout.grovesIn(root)) {
+    const db = openReadable(layout.groveFile(root, name), GROVE_MIGRATIONS);
+    if (db) groves.set(name, db);
+  }
+  const nextId = (): never => {
+    throw new Error(`${root} is only to be read.`);
+  };
+  return {
+    state,
+    groveNames: () => [...groves.keys()],
+    withGrove: (name, work) =>
+      work({ ...(groves.get(name) as Db), name, attachments: layout.attachmentsFolder(root, name), nextId }),
+    close() {
+      for (const db of [state, ...groves.values()]) db.close();
+    },
+  };
+}
+
+function openReadable(file: string, migrations: readonly string[]): Db | null {
+  if (!existsSync(file) || isEmptied(file) || isMarkedDamaged(file)) return null;
+  const connection = new Sqlite(file, { readonly: true });
+  try {
+    if (connection.pragma('user_version', { simple: true }) === migrations.length) return wrap(connection);
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+  }
+  connection.close();
+  return null;
 }
 
 function withDatabase<Result>(file: string, migrations: readonly string[], work: (db: Db) => Result): Result {

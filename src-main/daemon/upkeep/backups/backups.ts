@@ -14,6 +14,7 @@ import { groveFile, grovesIn } from '../../store/upkeep/backup-layout.ts';
 import type { UpkeepContext } from '../context.ts';
 import { type BackupEntry, describeEntry, isGood, listEntries, withSize } from './entries.ts';
 import { finishRestore } from './restore-finish.ts';
+import { readPlan } from './restore-plan.ts';
 import { requestRestore } from './restore-request.ts';
 import { expiredEntries } from './rotation.ts';
 import { makeBackup } from './thread.ts';
@@ -24,9 +25,9 @@ export interface Backups {
   /** For other work that changes backups/. */
   inTurn<Result>(work: () => Promise<Result>): Promise<Result>;
   /** Checks the backup. The next start of the daemon does the rest. */
-  requestRestore(backup: BackupEntry): Promise<RestoreReport>;
+  requestRestore(backup: BackupEntry, wholly: boolean): Promise<RestoreReport>;
   /** Call it when capture has caught up. It ends a restore that this start carried out. */
-  start(replayFailure: string | null): void;
+  start(replayFailure: string | null): Promise<void>;
   job: RecurringJob;
   close(): Promise<void>;
 }
@@ -149,11 +150,11 @@ export function createBackups(context: UpkeepContext, install: Install): Backups
   return {
     inTurn,
     backUpNow: () => inTurn(() => backUp('manual')),
-    requestRestore: (backup) => inTurn(() => requestRestore(basics, backup)),
-    start(replayFailure) {
+    requestRestore: (backup, wholly) => inTurn(() => requestRestore(basics, backup, wholly)),
+    async start(replayFailure) {
       if (closing.signal.aborted) return;
       try {
-        finishRestore(context, replayFailure);
+        if (readPlan(paths)) await inTurn(() => finishRestore(context, replayFailure, closing.signal));
       } catch (error) {
         const message = `The backup is in place, but the restore could not be concluded: ${errorMessage(error)}`;
         alerts.raise({ kind: 'restore_failed', message, suggestedAction: 'Remove the cause, then restart Hypha.' });

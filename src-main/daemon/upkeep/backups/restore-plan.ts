@@ -18,6 +18,9 @@ const planSchema = z.object({
   purged: z.string(),
   /** The sessions that the backup holds. */
   sessions: z.array(z.string()),
+  /** The sessions to merge in from the copy that does not become the home. */
+  unmerged: z.array(z.string()).default([]),
+  backed_up_at: z.string().default(''),
 });
 export type Plan = z.output<typeof planSchema>;
 

@@ -13,30 +13,42 @@ import type { Db } from '../../store/db/database.ts';
 import { allDoomed } from '../../store/privacy/purges.ts';
 import { carryForgotten, carryTombstones, STATE_CARRIERS } from '../../store/upkeep/backup-carry.ts';
 import { hasTable, withReadOnly } from '../../store/upkeep/backup-check.ts';
+import { differingSessions, missingFrom, takeInventory } from '../../store/upkeep/backup-inventory.ts';
 import { groveFile, grovesIn, stateFile } from '../../store/upkeep/backup-layout.ts';
+import { carryFollowedAgents, liftFormerRules } from '../../store/upkeep/backup-rules.ts';
 import { stageBackup, withGrove, withState } from '../../store/upkeep/backup-staging.ts';
 import { eraseForgotten } from '../../store/upkeep/forgetting.ts';
 import { sessionIdsOf } from '../../store/upkeep/relocation.ts';
 import { reapplyPurges } from '../purge/sweep.ts';
 import { isGood, listEntries } from './entries.ts';
 import { incomingFolder, type Plan } from './restore-plan.ts';
+import { isIntact, keepsPathRules, rulesInForce } from './restore-preview.ts';
 
 interface Staged {
   missingAttachments: number;
   purged: string;
+  replacesData: boolean;
 }
 
 /** The slow part of a restore, which is done while the daemon goes on working. */
-export function stageIncoming({ paths, backup }: { paths: Paths; backup: string }): Staged {
+export function stageIncoming({ paths, backup, wholly }: { paths: Paths; backup: string; wholly: boolean }): Staged {
   const missingAttachments = stageBackup({ backup, home: paths.home, staged: incomingFolder(paths) });
   carryState(paths);
-  return { missingAttachments, purged: purgeIncoming(paths, null) };
+  return { missingAttachments, purged: purgeIncoming(paths, null), replacesData: wholly || !isIntact(paths) };
 }
 
 /** Gives the staged copy all that must outlive the data it replaces, now that nothing has the home open. */
 export async function prepareIncoming(paths: Paths, plan: Plan): Promise<Plan> {
   const incoming = incomingFolder(paths);
   const notes = [...plan.report.notes, ...carryState(paths), ...(await carryPathRules(paths))];
+  if (rulesInForce(paths)) {
+    withState(incoming, (state) =>
+      carry(paths.stateDb, state, (live) => {
+        liftFormerRules(live, state, plan.backed_up_at);
+        carryFollowedAgents(live, state);
+      }),
+    );
+  }
   purgeIncoming(paths, plan.purged);
   const sessions = grovesIn(incoming).flatMap((name) =>
     withGrove(incoming, name, (grove) => {
@@ -46,7 +58,9 @@ export async function prepareIncoming(paths: Paths, plan: Plan): Promise<Plan> {
       return sessionIdsOf(grove, null);
     }),
   );
-  return { ...plan, sessions, report: { ...plan.report, notes } };
+  const [theirs, ours] = [takeInventory(incoming), takeInventory(paths.home)];
+  const unmerged = plan.report.replaces_data ? differingSessions(ours, theirs) : differingSessions(theirs, ours);
+  return { ...plan, sessions, unmerged, report: { ...plan.report, notes, kept_since: missingFrom(theirs, ours) } };
 }
 
 /** Returns a digest of what is purged. It reads all the data, so it is skipped when that is what `done` was. */
@@ -87,7 +101,7 @@ function carryState(paths: Paths): string[] {
   });
 }
 
-/** Older settings must not lift an exclusion. Those that cannot be used are left out, so that today's stay. */
+/** Older settings must not change what is captured. Those that cannot be used are left out, so that today's stay. */
 async function carryPathRules(paths: Paths): Promise<string[]> {
   const file = join(incomingFolder(paths), basename(paths.config));
   let bytes: Buffer | null = unlessMissing(() => readFileSync(file));
@@ -95,14 +109,19 @@ async function carryPathRules(paths: Paths): Promise<string[]> {
   try {
     const parsed = parseSettings(bytes);
     if (!parsed.ok) throw new Error(parsed.problems[0]?.message);
-    const { projects } = readSettingsInForce(paths.config);
-    const withholds = projects.opt_in || projects.rules.some((rule) => rule.exclude);
-    if (withholds && !isDeepStrictEqual(projects, parsed.settings.projects)) {
-      bytes = editSetting(bytes, 'projects', projects, await import('@decimalturn/toml-patch'));
-      writeFileAtomic(file, bytes);
+    const ours = readSettingsInForce(paths.config);
+    const differing = (Object.keys(ours) as (keyof typeof ours)[]).filter(
+      (section) => !isDeepStrictEqual(ours[section], parsed.settings[section]),
+    );
+    const staying = keepsPathRules(paths) ? differing.filter((each) => each === 'projects' || each === 'import') : [];
+    for (const section of staying) {
+      bytes = editSetting(bytes, section, ours[section], await import('@decimalturn/toml-patch'));
     }
+    writeFileAtomic(file, bytes);
     if (unlessMissing(() => readFileSync(paths.config))?.equals(bytes)) return [];
-    return [`config.toml is now the backup's${withholds ? ', but your path rules stay in force' : ''}.`];
+    const changed = differing.filter((section) => !staying.some((each) => each === section));
+    const effect = changed.length > 0 ? `, which changes ${changed.map((section) => `[${section}]`).join(', ')}` : '';
+    return [`config.toml is now the backup's${effect}.${staying.length > 0 ? ' Your path rules stay in force.' : ''}`];
   } catch (error) {
     rmSync(file);
     return [`Your settings stay as they were, because the backup's cannot be used. ${errorMessage(error)}`];

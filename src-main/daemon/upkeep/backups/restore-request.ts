@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
-import type { RestoreReport } from '../../../../src-shared/operations/backups.ts';
+import { NO_COUNTS, type RestoreReport } from '../../../../src-shared/operations/backups.ts';
 import { describeDamagedGroves } from '../../../../src-shared/restore-summary.ts';
 import { toIso } from '../../../base/clock.ts';
 import type { Paths } from '../../../base/paths.ts';
 import { type BackupEntry, describeEntry } from './entries.ts';
 import { discardRestore, readPlan, savePlan } from './restore-plan.ts';
+import { captureChanges } from './restore-preview.ts';
 import { clearLeftovers } from './restore-swap.ts';
 import { type BackupBasics, onOwnThread } from './thread.ts';
 
@@ -28,15 +29,21 @@ export function findBackup(paths: Paths, given: string, resolved: string): Backu
 }
 
 /** Checks a copy of the backup and leaves a plan, which the next start carries out. The home is not touched yet. */
-export async function requestRestore(basics: BackupBasics, backup: BackupEntry): Promise<RestoreReport> {
+export async function requestRestore(
+  basics: BackupBasics,
+  backup: BackupEntry,
+  wholly: boolean,
+): Promise<RestoreReport> {
   const { paths, clock } = basics;
   if (readPlan(paths)) throw new HyphaError('conflict', 'Another restore is under way. `hypha backups` shows it.');
   clearLeftovers(basics);
   try {
-    const request = { paths, backup: backup.path };
-    const { missingAttachments: missing, purged } = await onOwnThread(basics, (jobs) =>
-      jobs.run('stageIncoming', request),
-    );
+    const request = { paths, backup: backup.path, wholly };
+    const {
+      missingAttachments: missing,
+      purged,
+      replacesData,
+    } = await onOwnThread(basics, (jobs) => jobs.run('stageIncoming', request));
     const report: RestoreReport = {
       id: randomUUID(),
       status: 'pending',
@@ -46,13 +53,18 @@ export async function requestRestore(basics: BackupBasics, backup: BackupEntry):
       kept: null,
       sessions: 0,
       sessions_replayed: 0,
-      not_restored: { sessions: 0, prompts: 0, spores: 0, runs: 0 },
+      wholly,
+      replaces_data: replacesData,
+      capture_changes: captureChanges(paths, backup.path, replacesData),
+      came_back: NO_COUNTS,
+      kept_since: NO_COUNTS,
+      not_restored: NO_COUNTS,
       notes: [
         ...describeDamagedGroves(backup),
         ...(missing > 0 ? [`Attachments that are neither in the backup nor in the home: ${missing}.`] : []),
       ],
     };
-    savePlan(paths, { step: 'prepare', report, purged, sessions: [] });
+    savePlan(paths, { step: 'prepare', report, purged, sessions: [], unmerged: [], backed_up_at: backup.created_at });
     return report;
   } catch (cause) {
     discardRestore(paths);

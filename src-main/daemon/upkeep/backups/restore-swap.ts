@@ -47,7 +47,8 @@ export async function takeStep({ paths, clock, install }: BackupBasics, plan: Pl
     const prepared = await prepareIncoming(paths, plan);
     const created_at = toIso(clock.now());
     const hasData = [...DATA, ...SETTINGS_FILES].some((name) => existsSync(join(paths.home, name)));
-    for (const name of SETTINGS_FILES) copyDurably(join(paths.home, name), join(outgoing, name));
+    const copied = plan.report.replaces_data ? SETTINGS_FILES : [...SETTINGS_FILES, ...DATA];
+    for (const name of copied) copyDurably(join(paths.home, name), join(outgoing, name));
     const groves = grovesIn(paths.home);
     writeManifest(outgoing, { created_at, kind: 'before-restore', version: install.version, verified: false, groves });
     ensureFolder(paths.backups);
@@ -55,11 +56,11 @@ export async function takeStep({ paths, clock, install }: BackupBasics, plan: Pl
     return { ...prepared, step: 'clear', report: { ...prepared.report, kept } };
   }
   if (plan.step === 'clear') {
-    moveData(paths.home, outgoing);
+    if (plan.report.replaces_data) moveData(paths.home, outgoing);
     return { ...plan, step: 'place' };
   }
   if (plan.step === 'place') {
-    moveData(incoming, paths.home);
+    if (plan.report.replaces_data) moveData(incoming, paths.home);
     placeSettings(paths);
     return { ...plan, step: 'keep' };
   }
