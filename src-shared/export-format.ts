@@ -4,7 +4,7 @@ import { blockDefinition, MOST_BLOCKS } from './operations/blocks.ts';
 import { groveName } from './operations/groves.ts';
 import { remarkKind } from './operations/sessions.ts';
 import { skillName } from './operations/skills.ts';
-import { SPORE_STATUSES, SPORE_TYPES } from './operations/spores.ts';
+import { PROPOSED_ACTIONS, SPORE_AUTHORS, SPORE_STATUSES, SPORE_TYPES } from './operations/spores.ts';
 
 // The lines of an export, as docs/data.md describes them. No row id is in them, and unknown keys are ignored.
 
@@ -156,7 +156,38 @@ const place = z.object({
   }),
 });
 
-const anchor = z.object({ named: flag, shapes: z.array(text), parts: z.array(text), places: z.tuple([place], place) });
+const anchor = z
+  .object({
+    named: flag,
+    shapes: z.array(text),
+    parts: z.array(text),
+    sketch: z.array(z.number()).optional(),
+    places: z.tuple([place], place),
+  })
+  .transform((given) => ({ ...given, sketch: given.sketch ?? given.places[0].likeness.sketch }));
+
+const author = z.enum(SPORE_AUTHORS);
+
+const revision = z.object({
+  editor: author,
+  edited_at: time,
+  author,
+  type: z.enum(SPORE_TYPES),
+  files: z.array(projectFile),
+  content: text.min(1),
+});
+
+const proposal = z.object({
+  session_id: maybe(key),
+  action: z.enum(PROPOSED_ACTIONS),
+  author: z.enum(['agent', 'task']),
+  created_at: time,
+  unpin: flag,
+  type: maybe(z.enum(SPORE_TYPES)),
+  files: maybe(z.array(projectFile)),
+  symbols: maybe(z.array(text)),
+  content: maybe(text.min(1)),
+});
 
 const spore = z.object({
   type: z.literal('spore'),
@@ -165,9 +196,10 @@ const spore = z.object({
   kind: z.enum(SPORE_TYPES),
   status: z.enum(SPORE_STATUSES),
   superseded_by: maybe(key),
-  author: z.enum(['user', 'agent', 'hypha', 'task']),
+  author,
   pinned: flag,
-  pinned_by_user: flag,
+  /** A pin is the user's unless the file says otherwise. */
+  pinned_by_user: z.boolean().default(true),
   content: text.min(1),
   error_signature: maybe(text),
   verdict: maybe(key),
@@ -177,6 +209,8 @@ const spore = z.object({
   anchors: z.array(anchor).default([]),
   sources: z.array(source).default([]),
   overturns: z.array(source).default([]),
+  revisions: z.array(revision).default([]),
+  proposals: z.array(proposal).default([]),
 });
 
 const skill = z.object({

@@ -2,7 +2,7 @@ import { createContext, type ReactNode, use } from 'react';
 import { ErrorState, Loading, Notice } from './states.tsx';
 
 export interface Loadable<Data> {
-  /** Undefined until the first result, which then outlasts any error. */
+  /** Undefined until the first result, which then outlasts an error unless it may hold something deleted. */
   data: Data | undefined;
   error: string | null;
   retry(): void;

@@ -78,11 +78,11 @@ export const codeToolOperations = {
         text: z.string().trim().max(4000).optional().describe('For rewrite: what is true now'),
       })
       .refine(({ verdict, text }) => verdict !== 'rewrite' || text, { path: ['text'], message: 'a rewrite needs it' }),
-    output: z.object({ id: z.int(), verdict: z.enum(SPORE_VERDICTS) }),
+    output: z.object({ id: z.int(), verdict: z.enum(SPORE_VERDICTS), outcome: z.enum(['applied', 'left_to_user']) }),
     topics: ['memory'],
     tool: {
       description:
-        'Give your verdict on a spore: confirm if it still holds, rewrite if the fact has changed, retire if it no longer applies, or unsure to leave it until its code changes again.',
+        'Give your verdict on a spore: confirm if it still holds, rewrite if the fact has changed, retire if it no longer applies, or unsure to leave it until its code changes again. A change to a spore that is pinned or the user’s is only proposed: left_to_user.',
     },
   }),
 };

@@ -21,6 +21,8 @@ export type Topic =
   | 'storage'
   | 'probe'
   | 'backups'
+  /** Something was deleted, which any earlier result may still hold. */
+  | 'deletions'
   | 'logs';
 
 /** `admin` is the user, through the CLI or the window. `agent` holds only the hook token. `harness` is a task's phase. */

@@ -81,6 +81,7 @@ export const projectOperations = {
     summary: 'Delete all that is stored for a project. No import brings it back; the folder is not touched',
     input: z.strictObject({ project: idOrPath }),
     output: z.object({ deleted_sessions: z.int() }),
+    topics: ['projects', 'sessions', 'deletions'],
     cli: { command: ['projects', 'delete'], positional: ['project'] },
   }),
   sessions_delete: defineOperation({
@@ -89,6 +90,7 @@ export const projectOperations = {
     input: z.strictObject({ ids: z.array(z.string().min(1)).min(1).describe("The sessions' ids") }),
     sessionKey: 'ids',
     output: z.object({ deleted_sessions: z.int() }),
+    topics: ['projects', 'sessions', 'deletions'],
     cli: { command: ['sessions', 'delete'], positional: ['ids'] },
   }),
 };

@@ -41,7 +41,7 @@ export const purgeOperations = {
       /** The agents' own transcripts of the sessions that held the purged data. */
       transcripts: z.array(z.string()),
     }),
-    topics: ['projects', 'sessions', 'memory', 'runs', 'skills', 'alerts', 'code', 'blocks', 'logs'],
+    topics: ['projects', 'sessions', 'memory', 'runs', 'skills', 'alerts', 'code', 'blocks', 'logs', 'deletions'],
     cli: { command: ['purge'] },
   }),
 };

@@ -23,6 +23,10 @@ export type Freshness = z.output<typeof freshness>;
 /** A file or a symbol that a spore is about, by its present path and name. */
 const anchor = z.object({ path: z.string(), symbol: z.string().nullable(), freshness });
 
+/** `hypha` noticed it in a session, with no model. */
+export const SPORE_AUTHORS = ['user', 'agent', 'hypha', 'task'] as const;
+const author = z.enum(SPORE_AUTHORS);
+
 const spore = z.object({
   id: z.int(),
   project_id: z.string(),
@@ -31,8 +35,7 @@ const spore = z.object({
   status: sporeStatus,
   content: z.string(),
   pinned: z.boolean(),
-  /** `hypha` noticed it in a session, with no model. */
-  author: z.enum(['user', 'agent', 'hypha', 'task']),
+  author,
   /** From the project's root, with forward slashes. */
   files: z.array(z.string()),
   anchors: z.array(anchor),
@@ -44,10 +47,49 @@ const spore = z.object({
   fresh_in: z.array(z.string()),
   sources: z.array(z.object({ session_id: z.string(), prompt_number: z.int().nullable(), agent: agentName })),
   superseded_by: z.int().nullable(),
+  /** How many earlier versions it has. */
+  edits: z.int(),
   created_at: timestamp,
   updated_at: timestamp,
 });
 export type Spore = z.output<typeof spore>;
+
+/** What a spore was until `editor` changed it. */
+const revision = spore
+  .pick({ id: true, author: true, type: true, files: true, content: true })
+  .extend({ editor: author, edited_at: timestamp });
+export type Revision = z.output<typeof revision>;
+
+/** `retire` supersedes a spore with nothing. */
+export const PROPOSED_ACTIONS = ['edit', 'supersede', 'retire', 'forget'] as const;
+
+/** A change to a spore of the user's that awaits the user's decision. What is null would stay as it is. */
+const proposal = z.object({
+  id: z.int(),
+  spore_id: z.int(),
+  action: z.enum(PROPOSED_ACTIONS),
+  author: z.enum(['agent', 'task']),
+  session_id: z.string().nullable(),
+  created_at: timestamp,
+  content: z.string().nullable(),
+  type: sporeType.nullable(),
+  files: z.array(z.string()).nullable(),
+  symbols: z.array(z.string()).nullable(),
+  unpin: z.boolean(),
+});
+export type Proposal = z.output<typeof proposal>;
+
+/** Such as "An agent proposes to change its text and unpin it". */
+export function describeProposal({ author, action, content, type, files, symbols, unpin }: Proposal): string {
+  const changes = [
+    action === 'edit' ? content && 'change its text' : `${action} it`,
+    type && `make it a ${type.replace('_', '-')}`,
+    files && (files.length > 0 ? `set its files to ${files.join(', ')}` : 'clear its files'),
+    symbols && (symbols.length > 0 ? `set its symbols to ${symbols.join(', ')}` : 'clear its symbols'),
+    unpin && 'unpin it',
+  ];
+  return `${author === 'task' ? 'A task' : 'An agent'} proposes to ${changes.filter(Boolean).join(' and ')}`;
+}
 
 const id = rowId.describe("The spore's id");
 const text = z.string().trim().min(1).max(20_000).describe('The memory, in a few sentences that stand alone');
@@ -58,6 +100,12 @@ const symbol = z
   .describe('Functions, classes or Class.method that it is about. By default, those of its files that the text names');
 
 const sporeChange = { access: 'write', callers: ['admin', 'agent'], output: spore, topics: ['memory'] } as const;
+const decision = {
+  access: 'write',
+  callers: ['admin'],
+  input: z.strictObject({ id: rowId.describe("The proposal's id") }),
+  output: proposal,
+} as const;
 
 export const sporeOperations = {
   spores: defineOperation({
@@ -123,6 +171,45 @@ export const sporeOperations = {
         'Pin, unpin or reword a spore: also its type and files. If the fact itself has changed, use supersede.',
     },
   }),
+  spore_history: defineOperation({
+    summary: 'Show what a spore was before each edit, the latest first',
+    access: 'read',
+    callers: ['admin'],
+    input: z.strictObject({ id }),
+    output: z.object({ revisions: z.array(revision) }),
+    topics: ['memory'],
+    cli: { command: ['spores', 'history'], positional: ['id'] },
+  }),
+  spore_undo: defineOperation({
+    ...sporeChange,
+    summary: "Undo a spore's last edit. What it undoes stays in the history",
+    callers: ['admin'],
+    input: z.strictObject({ id, revision: rowId.optional().describe('Go back to this revision instead') }),
+    cli: { command: ['spores', 'undo'], positional: ['id'] },
+  }),
+  spore_proposals: defineOperation({
+    summary: 'List the changes that agents and tasks propose to spores that you wrote, edited or pinned',
+    access: 'read',
+    callers: ['admin'],
+    input: z.strictObject(projectScope),
+    output: z.object({
+      proposals: z.array(proposal.extend({ spore: spore.pick({ content: true, project_name: true }) })),
+    }),
+    topics: ['memory'],
+    cli: { command: ['spores', 'proposals'] },
+  }),
+  spore_accept: defineOperation({
+    ...decision,
+    summary: 'Make a proposed change',
+    topics: ['memory', 'deletions'],
+    cli: { command: ['spores', 'accept'], positional: ['id'] },
+  }),
+  spore_reject: defineOperation({
+    ...decision,
+    summary: 'Discard a proposed change',
+    topics: ['memory'],
+    cli: { command: ['spores', 'reject'], positional: ['id'] },
+  }),
   spore_confirm: defineOperation({
     ...sporeChange,
     summary: 'Say that a spore still holds for the code as it is now',
@@ -147,6 +234,7 @@ export const sporeOperations = {
     summary: 'Delete a spore for good',
     input: z.strictObject({ id }),
     output: z.object({ forgotten: z.int() }),
+    topics: ['memory', 'deletions'],
     cli: { command: ['forget'], positional: ['id'] },
     mcp: {
       description:

@@ -200,7 +200,10 @@ export const vaultToolOperations = {
     ...sporeWrite,
     summary: 'Retire a spore in favour of a later one that contradicts it',
     input: z.strictObject({ id: sporeId, by: rowId.describe('The later spore, which says what is true now') }),
-    tool: { description: 'Retire a spore that a later one contradicts. It stays as history, and is not recalled.' },
+    tool: {
+      description:
+        'Retire a spore that a later one contradicts. It stays as history, and is not recalled. For one that is pinned or the user’s, this is only proposed: left_to_user.',
+    },
   }),
   vault_set_summary: defineOperation({
     summary: "Set a settled session's title and summary",

@@ -37,8 +37,13 @@ const CARRIED: Record<string, { same: string; relinked?: string; local?: string 
   },
   spore_files: { same: 'path', relinked: 'spore_id' },
   spore_sources: { same: 'session_id', relinked: 'id spore_id prompt_batch_id' },
-  spore_anchors: { same: 'named shapes parts', relinked: 'id spore_id' },
+  spore_anchors: { same: 'named shapes parts sketch', relinked: 'id spore_id' },
   anchor_places: { same: 'position path name parent likeness', relinked: 'anchor_id' },
+  spore_revisions: { same: 'editor edited_at author type files content', relinked: 'id spore_id' },
+  spore_proposals: {
+    same: 'session_id action author created_at unpin type files symbols content',
+    relinked: 'id spore_id',
+  },
   spore_verdicts: { same: 'fingerprint', relinked: 'spore_id' },
   overturned_turns: { same: '', relinked: 'prompt_batch_id spore_id' },
   fix_calls: { same: '', relinked: 'activity_id' },
@@ -123,7 +128,7 @@ async function fullHome() {
 
   const old = await a.call('remember', { project: root, text: 'save returns 0', file: ['src/db/save.ts'] });
   const now = await a.call('supersede', { id: old.id, text: 'save returns 1' });
-  await a.call('spore_edit', { id: now.id, pinned: true });
+  await a.call('spore_edit', { id: now.id, pinned: true, type: 'gotcha' });
   const wrong = await a.call('remember', { project: root, text: 'Never mind' });
   await a.call('blocks_import', { project: root, map: SHOP_MAP, store_version: 0 } as never);
   await a.call('blocks_receipt', { project: root, name: 'db', check: 'tests', evidence: 'Green', store_version: 1 });
@@ -139,6 +144,7 @@ async function fullHome() {
     `INSERT INTO remarks VALUES (1, 'live', ${turn}, NULL, 'compaction', 'c1', ${at}, 'So far'),
        (2, 'live', NULL, NULL, 'compaction', 'c0', ${at}, 'Before any prompt')`,
     "UPDATE prompt_batches SET rewound = 1 WHERE user_prompt = 'One'",
+    `INSERT INTO spore_proposals VALUES (1, ${now.id}, 'live', 'edit', 'agent', ${at}, 1, NULL, '[]', 'null', 'save returns 2')`,
     `INSERT INTO spore_verdicts VALUES (${now.id}, 'checked')`,
     "INSERT INTO fix_calls SELECT id FROM activities WHERE call_key = 'call-live-One'",
     `INSERT INTO distilled_batches (prompt_batch_id, task, stamp)

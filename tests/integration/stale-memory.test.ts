@@ -167,7 +167,7 @@ test('a spore that names no symbol needs a check once most of its file has chang
 test('a spore about a file follows it through edits and renames, in either order, until it is deleted', async () => {
   const shop = await shopWith();
   const spore = await shop.remember('Deploy in this order', { file: ['deploy.md'] });
-  const rewritten = GUIDE.replaceAll('deploy', 'ship').replaceAll('region', 'zone');
+  const rewritten = GUIDE.replaceAll('region1', 'zone1');
   shop.write({ 'deploy.md': rewritten });
   expect((await shop.read(spore)).freshness).toBe('fresh');
   shop.remove('deploy.md');
@@ -181,6 +181,28 @@ test('a spore about a file follows it through edits and renames, in either order
   shop.remove('ops.md');
   shop.write({ 'other.md': 'Something else entirely, with words enough to be told apart\n' });
   expect(await shop.read(spore)).toMatchObject({ freshness: 'gone', status: 'active' });
+});
+
+test.each([
+  ['cart.rb', (name: string) => `def ${name}_total(${name})\n  ${name}.sum { |line| line.${name}_price }\nend\n`],
+  ['Cart.cs', (name: string) => `public int ${name}Total(Order ${name}) {\n  return ${name}.Sum(${name}Price);\n}\n`],
+  ['deploy.yaml', (name: string) => `${name}:\n  image: ${name}\n  port: ${name}_port\n`],
+])('a spore about %s, which has no parser, goes stale only when most of it is rewritten', async (path, part) => {
+  const fileOf = (names: string) => names.split(' ').map(part).join('');
+  const original = fileOf('apple pear plum fig lime');
+  const shop = await shopWith({ [path]: original });
+  const spore = await shop.remember('Keep the order', { file: [path] });
+  async function freshnessOf(text: string) {
+    shop.write({ [path]: text });
+    return (await shop.read(spore)).freshness;
+  }
+  expect(await freshnessOf(original.replaceAll('\n  ', '\r\n\t'))).toBe('fresh');
+  expect(await freshnessOf(original + GUIDE)).toBe('fresh');
+  expect(await freshnessOf(fileOf('oak pear plum fig lime'))).toBe('fresh');
+  expect(await freshnessOf(fileOf('oak elm plum fig lime'))).toBe('fresh');
+  expect(await freshnessOf(fileOf('oak elm ash yew lime'))).toBe('needs_check');
+  expect((await shop.read(spore)).warning).toBe(`most of ${path} has changed`);
+  expect((await shop.from()('spore_confirm', { id: spore.id })).freshness).toBe('fresh');
 });
 
 describe('what the index has not seen', () => {

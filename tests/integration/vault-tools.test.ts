@@ -258,6 +258,12 @@ describe('what a run may write', () => {
     });
     expect(active()).toEqual(['The port is 3000', 'The port is 5000']);
     expect((await shop.alerts()).map(({ kind }) => kind)).toContain('spore_disputed');
+
+    const proposed = () => queryGrove('SELECT content FROM spore_proposals ORDER BY id').map(({ content }) => content);
+    expect(proposed()).toEqual(['Both', 'The port is 5000']);
+    const [later] = queryGrove("SELECT id FROM spores WHERE content = 'The port is 5000'");
+    await shop.call('forget', { id: later.id });
+    expect(proposed()).toEqual(['Both']);
   });
 
   test('a forgotten spore does not come back, in the same words or in others', async () => {

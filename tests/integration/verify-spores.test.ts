@@ -6,9 +6,9 @@ import { caughtUp } from '../support/watch.ts';
 const rounding = (how: string) => `export function roundPrice(amount: number) {\n  return Math.${how}(amount);\n}\n`;
 const RULE = 'roundPrice rounds to the nearest yen';
 
-async function shopWithSpore(more = {}) {
+async function shopWithSpore({ agent = true } = {}) {
   const shop = await projectWithModel({ 'price.ts': rounding('round'), 'README.md': '# Shop\n' });
-  const { id } = await shop.call('remember', { text: RULE, file: ['price.ts'], ...more });
+  const { id } = await callAs(shop.daemon, { cwd: shop.root, agent })('remember', { text: RULE, file: ['price.ts'] });
   return {
     ...shop,
     id,
@@ -55,10 +55,29 @@ test('unsure is not paid for twice, until the code changes again @slow', async (
   expect((await shop.spore()).freshness).toBe('fresh');
 });
 
+test.each(['written', 'pinned'])('a task only proposes to rewrite or retire what the user has %s', async (how) => {
+  const shop = await shopWithSpore({ agent: how === 'pinned' });
+  const { id } = shop;
+  await shop.call('spore_edit', { id, pinned: how === 'pinned' });
+  shop.commit({ 'price.ts': rounding('floor') });
+  expect(
+    await shop.use(
+      ['spore_verify', { id, verdict: 'rewrite', text: 'Down' }],
+      ['spore_verify', { id, verdict: 'retire' }],
+    ),
+  ).toMatchObject(Array(2).fill({ outcome: 'left_to_user' }));
+  expect(await shop.spore()).toMatchObject({ status: 'active', content: RULE });
+
+  const { proposals } = await shop.call('spore_proposals', {});
+  expect(proposals).toMatchObject([{ action: 'supersede', content: 'Down', author: 'task' }, { action: 'retire' }]);
+  await shop.call('spore_accept', { id: proposals[1].id });
+  expect(await shop.spore()).toMatchObject({ status: 'superseded', superseded_by: null });
+  expect((await shop.call('spore_proposals', {})).proposals).toEqual([]);
+});
+
 type Shop = Awaited<ReturnType<typeof shopWithSpore>>;
 
 test.each<[string, (shop: Shop) => unknown]>([
-  ['pinned', ({ call, id }) => call('spore_edit', { id, pinned: true })],
   ['another worktree', ({ addWorktree }) => addWorktree('side')],
   ['another branch', ({ git }) => git('switch', '-qc', 'experiment')],
 ])('nothing retires or rewrites a spore that is protected: %s', async (cause, protect) => {

@@ -1,5 +1,6 @@
+import { count } from '../../../src-shared/count.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
-import { type Spore, STATUS_LABELS, STATUS_REASONS } from '../../../src-shared/operations/spores.ts';
+import { describeProposal, type Spore, STATUS_LABELS, STATUS_REASONS } from '../../../src-shared/operations/spores.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
 import { type Formatters, indent, lines, oneLine, pageNote, paragraphs, table } from './layout.ts';
 
@@ -38,6 +39,7 @@ function details(spore: Spore, now: number): string {
     lines([
       status === 'superseded' && `Superseded${superseded_by === null ? '' : ` by ${superseded_by}`}.`,
       (status === 'dormant' || status === 'retired') && `${STATUS_LABELS[status]}. ${STATUS_REASONS[status]}`,
+      spore.edits > 0 && `Edited ${count(spore.edits, 'time')}: see \`hypha spores history ${id}\`.`,
       warningOf(spore),
       spore.fresh_in.length > 0 && `Still fresh in ${spore.fresh_in.join(', ')}.`,
       anchorsOf(spore),
@@ -47,6 +49,32 @@ function details(spore: Spore, now: number): string {
       ),
     ]),
   ]);
+}
+
+function describeHistory({ revisions }: Output<'spore_history'>, now: number): string {
+  if (revisions.length === 0) return 'This spore has not been edited.';
+  const entries = revisions.map(({ id, editor, edited_at, author, type, files, content }) =>
+    lines([
+      `Revision ${id} (${type}) by ${author}, until ${editor} edited it ${timeAgo(edited_at, now)}`,
+      indent(content),
+      files.length > 0 && indent(`Files: ${files.join(', ')}`),
+    ]),
+  );
+  return paragraphs([...entries, 'To go back to one: `hypha spores undo ID --revision REVISION`.']);
+}
+
+function describeProposals({ proposals }: Output<'spore_proposals'>, now: number): string {
+  if (proposals.length === 0) return 'No proposal awaits you.';
+  const entries = proposals.map((proposal) => {
+    const { id, spore_id, spore, content, created_at } = proposal;
+    return lines([
+      `Proposal ${id}, ${timeAgo(created_at, now)}. Spore ${spore_id} in ${spore.project_name} says:`,
+      indent(spore.content),
+      oneLine(describeProposal(proposal)) + (content ? ':' : '.'),
+      content && indent(content),
+    ]);
+  });
+  return paragraphs([...entries, 'Decide with `hypha spores accept PROPOSAL` or `hypha spores reject PROPOSAL`.']);
 }
 
 function describeBriefing({ text, settings }: Output<'briefing'>): string {
@@ -92,6 +120,11 @@ export const memoryFormatters: Formatters = {
   spore: details,
   spore_edit: details,
   spore_confirm: details,
+  spore_history: describeHistory,
+  spore_undo: details,
+  spore_proposals: describeProposals,
+  spore_accept: ({ action, spore_id }) => `Accepted the proposal to ${action} spore ${spore_id}.`,
+  spore_reject: ({ spore_id }) => `Rejected. Spore ${spore_id} stays as it is.`,
   remember: (spore) =>
     lines([`Remembered in ${spore.project_name} as spore ${spore.id}.`, anchorsOf(spore), unanchoredOf(spore)]),
   supersede: ({ id }) => `Spore ${id} replaces it. The old one stays as history.`,

@@ -118,3 +118,6 @@ export interface TitleFact extends Unplaced {
   kind: 'title';
   text: string;
 }
+
+/** How the key of a prompt with no id starts. Such a key holds a position, which a rewrite of the transcript shifts. */
+export const POSITIONAL_KEY_PREFIXES = ['offset:', 'queued:', 'prompt:'];

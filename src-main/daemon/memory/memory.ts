@@ -12,6 +12,7 @@ import { createWordIndex, type WordIndex } from './search/word-index.ts';
 import { createFiller } from './semantic/filler.ts';
 import { createRankByMeaning } from './semantic/semantic.ts';
 import { createFixFinder } from './spores/fix-finder.ts';
+import { resolveProposalAlerts } from './spores/proposals.ts';
 
 /** What is made of captured sessions, and given back to agents. */
 export interface Memory {
@@ -36,13 +37,26 @@ export function createMemory(context: MemoryContext): Memory {
   const recall = createRecall(context, index, corpora);
   const fillJob: RecurringJob = { name: 'embeddings', runIn: ['active', 'idle', 'sleep'], run: filler.fill };
   context.config.onChange(() => void runJob(context.alerts, fillJob));
+  const proposalsJob: RecurringJob = {
+    name: 'proposals',
+    runIn: ['active'],
+    run: () => resolveProposalAlerts(context),
+  };
+  context.events.onChange('deletions', () => void runJob(context.alerts, proposalsJob));
   return {
     index,
     briefer,
     recall,
     inject: createInjector(context, recall, briefer),
     search: createSearch(context, index, createRankByMeaning(context, filler)),
-    recurringJobs: [fillJob, fixes.job, index.recurringJob, corpora.job, ...briefingJobs(context, commandBook)],
+    recurringJobs: [
+      fillJob,
+      proposalsJob,
+      fixes.job,
+      index.recurringJob,
+      corpora.job,
+      ...briefingJobs(context, commandBook),
+    ],
     start() {
       fixes.start();
     },

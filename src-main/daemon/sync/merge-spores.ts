@@ -1,8 +1,11 @@
 import type { Exported, ExportedSource } from '../../../src-shared/export-format.ts';
+import { propose } from '../memory/spores/proposals.ts';
+import { storedSpore } from '../memory/spores/spores.ts';
 import { redact } from '../privacy/redaction/redact.ts';
 import { sessionRow } from '../store/capture/sessions.ts';
 import { isTextForgotten } from '../store/memory/forgotten.ts';
 import { markPinnedByUser } from '../store/memory/pins.ts';
+import { addRevision, revisionsOf } from '../store/memory/revisions.ts';
 import * as spores from '../store/memory/spores.ts';
 import { copyProjectToGrove, type ProjectRow } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
@@ -59,6 +62,8 @@ export function createSporeMerge(merging: Merging): SporeMerge {
     }
     if (updated_at <= known.updated_at) return false;
     if (content !== known.content && isTextForgotten(grove, { project_id, content })) return false;
+    const isKept = [spore, ...spore.revisions].some((version) => version.content === known.content);
+    if (!isKept) addRevision(grove, id, { ...known, editor: spore.author, edited_at: updated_at });
     spores.updateSpore(grove, { id, type, pinned, content, updated_at });
     spores.setAuthor(grove, id, spore.author);
     anchor(grove, id, spore);
@@ -88,6 +93,25 @@ export function createSporeMerge(merging: Merging): SporeMerge {
     else waiting.set(spore.superseded_by, [...(waiting.get(spore.superseded_by) ?? []), id]);
   }
 
+  function mergeHistory(grove: Grove, id: number, { revisions, sources }: Exported<'spore'>): void {
+    const known = revisionsOf(grove, id);
+    const citesWithheld = sources.some((source) => sourceHere(grove, source) === 'withheld');
+    for (const revision of revisions.toReversed()) {
+      const content = redact(revision.content);
+      if (citesWithheld && revision.author !== 'user') continue;
+      if (known.some((other) => other.edited_at === revision.edited_at && other.content === content)) continue;
+      addRevision(grove, id, { ...revision, content, files: revision.files.map(redact) });
+    }
+  }
+
+  function takeProposals(grove: Grove, id: number, { proposals }: Exported<'spore'>): void {
+    for (const { session_id: session, ...proposal } of proposals) {
+      const source = session === null ? undefined : sourceHere(grove, { session, turn: null });
+      if (source === 'withheld') continue;
+      propose(merging, grove, storedSpore(grove, id), { ...proposal, session_id: source?.session_id });
+    }
+  }
+
   function find(grove: Grove, projectId: string, spore: Exported<'spore'>): spores.StoredSpore | undefined {
     const id = rows.sporeWithUid(grove, spore.spore);
     if (id !== undefined) return spores.sporeById(grove, id);
@@ -110,6 +134,9 @@ export function createSporeMerge(merging: Merging): SporeMerge {
     ids.set(spore.spore, id);
     taken.add(id);
     link(grove, id, spore);
+    mergeHistory(grove, id, spore);
+    // Those of a spore that is already here may have been rejected here.
+    if (!known) takeProposals(grove, id, spore);
     return outcome;
   }
 

@@ -30,17 +30,25 @@ export interface Daemon {
   /** The last result of a recent query, so that a page or a row comes back without a flash. */
   cachedResult(key: string): unknown;
   cacheResult(key: string, result: unknown): void;
+  /** Grows whenever something is deleted. A result that was asked for at a lower count may hold what is gone. */
+  deletions(): number;
 }
 
 export function connectDaemon(transport: Transport): Daemon {
   const link = createStore<LinkState>(() => ({ phase: 'connecting' }));
   const watchers = new Set<{ topics: readonly Topic[]; listener: () => void }>();
   const results = new Map<string, unknown>();
+  let deletions = 0;
 
   transport.listen({
     link: (state) => link.setState(state, true),
     event(event: PushedEvent): void {
-      for (const { topics, listener } of watchers) if (makesStale(event, topics)) listener();
+      const deleted = makesStale(event, ['deletions']);
+      if (deleted) {
+        deletions++;
+        results.clear();
+      }
+      for (const { topics, listener } of watchers) if (deleted || makesStale(event, topics)) listener();
     },
   });
 
@@ -52,6 +60,7 @@ export function connectDaemon(transport: Transport): Daemon {
       watchers.add(watcher);
       return () => watchers.delete(watcher);
     },
+    deletions: () => deletions,
     cachedResult: (key) => results.get(key),
     cacheResult(key: string, result: unknown): void {
       results.delete(key);

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'react';
-import { errorMessage } from '../../../src-shared/errors.ts';
+import { errorMessage, HyphaError } from '../../../src-shared/errors.ts';
 import { type Input, OPERATIONS, type OperationName, type Output } from '../../../src-shared/operations/index.ts';
 import type { Loadable } from '../../ui/loaded.tsx';
 import { useDaemon } from './connection.ts';
@@ -13,7 +13,8 @@ interface Query<Data> extends Loadable<Data> {
 /**
  * Reads an operation, and reads it again whenever one of its topics changes. The last result stays on show meanwhile,
  * also across a change of input: give a component a `key` if its old result would mislead. A null input reads nothing,
- * and `delayMs` waits for an input that is being typed to settle.
+ * and `delayMs` waits for an input that is being typed to settle. A result outlasts a failed read, unless something has
+ * been deleted since.
  */
 export function useQuery<Name extends OperationName>(
   name: Name,
@@ -25,13 +26,14 @@ export function useQuery<Name extends OperationName>(
   const refresher = useRef<Refresher>(null);
   const [last, setLast] = useState(() => ({
     inputJson,
+    deletions: daemon.deletions(),
     data: daemon.cachedResult(name + inputJson) as Output<Name> | undefined,
   }));
   const [error, setError] = useState<string | null>(null);
 
   useEffect(() => {
     if (inputJson === null) {
-      setLast({ inputJson, data: undefined });
+      setLast((shown) => ({ ...shown, inputJson, data: undefined }));
       setError(null);
       return undefined;
     }
@@ -39,14 +41,19 @@ export function useQuery<Name extends OperationName>(
     const started = startRefresher(async (background) => {
       if (delayMs > 0) await new Promise((resolve) => setTimeout(resolve, delayMs));
       if (!wanted) return;
+      const deletions = daemon.deletions();
       try {
         const result = await daemon.call(name, JSON.parse(inputJson), { background });
-        if (!wanted) return;
+        // A deletion meanwhile has already asked for another read.
+        if (!wanted || deletions !== daemon.deletions()) return;
         daemon.cacheResult(name + inputJson, result);
-        setLast({ inputJson, data: result });
+        setLast({ inputJson, deletions, data: result });
         setError(null);
       } catch (failure) {
-        if (wanted) setError(errorMessage(failure));
+        if (!wanted) return;
+        const isGone = failure instanceof HyphaError && failure.code === 'not_found';
+        setLast((shown) => (isGone || shown.deletions !== daemon.deletions() ? { ...shown, data: undefined } : shown));
+        setError(errorMessage(failure));
       }
     });
     refresher.current = started;

@@ -88,6 +88,7 @@ export function AlertCard({ alert, focused, muted }: { alert: Alert; focused: bo
           </Button>
           <FileLink alert={alert} />
           <TasksLink alert={alert} />
+          {alert.kind === 'spore_disputed' && <Link href="/memory">Open Memory</Link>}
           {alert.session_id && <Link href={`/sessions/${alert.session_id}`}>Open the session</Link>}
         </div>
       </div>

@@ -36,3 +36,10 @@ export const INJECTIONS: Record<Injection['kind'], { label: string; when: string
   error: { label: 'Earlier fix', when: 'When a tool fails with an error that was fixed before' },
   hint: { label: 'Hint about an edit', when: 'After an edit: once for each file and kind of risk' },
 };
+
+export const EDITOR_LABELS: Record<Spore['author'], string> = {
+  task: 'a task',
+  user: 'you',
+  agent: 'an agent',
+  hypha: 'Hypha',
+};

@@ -12,6 +12,7 @@ import { Loaded } from '../../ui/loaded.tsx';
 import { Page } from '../../ui/page.tsx';
 import { TabPanel } from '../../ui/tab-panel.tsx';
 import { Briefing } from './briefing.tsx';
+import { Proposals } from './proposals.tsx';
 import { FROM_MEMORY, SporeCard } from './spore-card.tsx';
 import { NewSpore } from './spore-dialogs.tsx';
 import { SporeList } from './spore-list.tsx';
@@ -40,6 +41,7 @@ export function MemoryPage(): ReactNode {
       <Tabs className="tabbed" selectedKey={tab} onSelectionChange={(key) => useTab.setState({ tab: String(key) })}>
         <Page title="Memory" actions={actions}>
           <TabPanel id="active">
+            <Proposals />
             <SporeList key={project} status="active" />
           </TabPanel>
           <TabPanel id="superseded">

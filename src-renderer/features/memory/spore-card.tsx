@@ -14,10 +14,10 @@ import { Menu, MenuItem } from '../../ui/menu.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { AUTHOR_LABELS, TYPE_LABELS } from './labels.ts';
-import { EditSpore, ForgetSpore, SupersedeSpore } from './spore-dialogs.tsx';
+import { EditSpore, ForgetSpore, SporeEdits, SupersedeSpore } from './spore-dialogs.tsx';
 
 export const FROM_MEMORY = { back: { href: '/memory', label: 'Back to Memory' } };
-const DIALOGS = { edit: EditSpore, supersede: SupersedeSpore, forget: ForgetSpore };
+const DIALOGS = { edit: EditSpore, edits: SporeEdits, supersede: SupersedeSpore, forget: ForgetSpore };
 
 interface Props {
   spore: Spore;
@@ -47,6 +47,7 @@ export function SporeCard({ spore, showProject, lines = 5, onForgotten }: Props)
           {showProject && <span>{spore.project_name}</span>}
           <span>{AUTHOR_LABELS[spore.author]}</span>
           <RelativeTime time={spore.created_at} />
+          {spore.edits > 0 && <span>Edited</span>}
         </p>
         {editable && (
           <Button
@@ -59,6 +60,7 @@ export function SporeCard({ spore, showProject, lines = 5, onForgotten }: Props)
         )}
         <Menu label="Actions for this spore">
           {editable && <MenuItem onAction={() => setAsking('edit')}>Edit…</MenuItem>}
+          {spore.edits > 0 && <MenuItem onAction={() => setAsking('edits')}>Earlier versions…</MenuItem>}
           {editable && <MenuItem onAction={() => setAsking('supersede')}>Supersede…</MenuItem>}
           <MenuItem danger onAction={() => setAsking('forget')}>
             Forget…

@@ -3,14 +3,18 @@ import type { Spore } from '../../../src-shared/operations/spores.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { useProjectScope } from '../../app/project-scope.ts';
+import { Button } from '../../ui/button.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
 import { TextArea } from '../../ui/fields.tsx';
 import { firstLines } from '../../ui/folded-text.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
+import { Loaded } from '../../ui/loaded.tsx';
 import { Select } from '../../ui/select.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { Switch } from '../../ui/switch.tsx';
+import { RelativeTime } from '../../ui/time.tsx';
 import { hasFolder } from '../projects/project-lists.ts';
-import { TYPE_OPTIONS } from './labels.ts';
+import { AUTHOR_LABELS, EDITOR_LABELS, TYPE_LABELS, TYPE_OPTIONS } from './labels.ts';
 
 interface Draft {
   text: string;
@@ -81,6 +85,47 @@ export function EditSpore({ spore, onClose }: Props): ReactNode {
     >
       <DraftFields label="What should agents know?" draft={draft} onChange={setDraft} />
     </FormDialog>
+  );
+}
+
+export function SporeEdits({ spore: { id, status }, onClose }: Props): ReactNode {
+  const query = useQuery('spore_history', { id });
+  const undo = useAction('spore_undo');
+
+  async function restore(revision: number): Promise<void> {
+    if (await undo.run({ id, revision })) onClose();
+  }
+
+  return (
+    <Dialog title="Earlier versions" actions={<Button onPress={onClose}>Close</Button>} onClose={onClose}>
+      {undo.error && <Notice tone="danger">Could not restore it: {undo.error}</Notice>}
+      <Loaded query={query} what="earlier versions">
+        {({ revisions }) =>
+          revisions.map((revision) => (
+            <section key={revision.id}>
+              <div className="cluster">
+                <p className="facts grow">
+                  <span>{TYPE_LABELS[revision.type]}</span>
+                  <span>{AUTHOR_LABELS[revision.author]}</span>
+                  <span>
+                    Changed by {EDITOR_LABELS[revision.editor]} <RelativeTime time={revision.edited_at} />
+                  </span>
+                </p>
+                {status !== 'superseded' && (
+                  <Button isDisabled={undo.pending} onPress={() => restore(revision.id)}>
+                    Restore
+                  </Button>
+                )}
+              </div>
+              <p className="plain-text" dir="auto">
+                {revision.content}
+              </p>
+              {revision.files.length > 0 && <p className="caption">{revision.files.join(', ')}</p>}
+            </section>
+          ))
+        }
+      </Loaded>
+    </Dialog>
   );
 }
 

@@ -1,10 +1,22 @@
 import { statSync } from 'node:fs';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Freshness, Spore, sporeOperations } from '../../../../src-shared/operations/spores.ts';
-import { editSpore, rememberSpore, replaceSpore, type Writer, withSpore } from '../../memory/spores/authoring.ts';
+import {
+  acceptProposal,
+  editSpore,
+  guardUsersSpore,
+  rejectProposal,
+  rememberSpore,
+  replaceSpore,
+  undoEdit,
+  type Writer,
+  withSpore,
+} from '../../memory/spores/authoring.ts';
+import { findProposal } from '../../memory/spores/proposals.ts';
 import { confirmSpore, sporesThatAre } from '../../memory/spores/review.ts';
-import { sporeText } from '../../memory/spores/spores.ts';
+import { sporeText, storedSpore } from '../../memory/spores/spores.ts';
 import { withProject } from '../../projects/project-grove.ts';
+import { listProposals, revisionsOf } from '../../store/memory/revisions.ts';
 import type { StoredSpore } from '../../store/memory/spores.ts';
 import * as rows from '../../store/memory/spores.ts';
 import { listProjects, type ProjectRow, projectById } from '../../store/projects/projects.ts';
@@ -45,6 +57,9 @@ export function sporeHandlers(services: Services): Handlers<keyof typeof sporeOp
     assertVisible(services, caller, project.id);
     return { spore, project };
   }
+
+  const forget = ({ id }: StoredSpore): void =>
+    withSpore(services, id, (grove, spore) => forgetSpore(services, grove, spore));
 
   function filesIn(project: ProjectRow, files: string[], caller: Caller): string[] {
     return files.map((file) => projectPaths(services, caller, project, file)[0]);
@@ -111,6 +126,31 @@ export function sporeHandlers(services: Services): Handlers<keyof typeof sporeOp
       const changes = { content: text && sporeText(text), type, pinned, files, symbols: symbol };
       return asSeenBy(caller, await editSpore(services, writerIn(project, caller), spore, changes));
     },
+    spore_history: ({ id }) => ({ revisions: withSpore(services, id, (grove) => revisionsOf(grove, id)) }),
+    async spore_undo({ id, revision }, caller) {
+      const { spore, project } = findSpore(id, caller);
+      return asSeenBy(caller, await undoEdit(services, writerIn(project, caller), spore, revision));
+    },
+    spore_proposals(scope, caller) {
+      const project = scopedProject(services, scope, caller);
+      const proposals = readGroves(services, project, (grove) =>
+        listProposals(grove, project?.id ?? null).map((proposal) => {
+          const { content, project_name } = storedSpore(grove, proposal.spore_id);
+          return { ...proposal, spore: { content, project_name } };
+        }),
+      );
+      return { proposals: proposals.flat() };
+    },
+    async spore_accept({ id }, caller) {
+      const proposal = findProposal(services, id);
+      await acceptProposal(services, writerIn(findSpore(proposal.spore_id, caller).project, caller), proposal, forget);
+      return proposal;
+    },
+    spore_reject({ id }) {
+      const proposal = findProposal(services, id);
+      rejectProposal(services, proposal);
+      return proposal;
+    },
     async spore_confirm({ id }, caller) {
       const { spore, project } = findSpore(id, caller);
       return asSeenBy(caller, await confirmSpore(services, callerTree(services, caller, project), spore));
@@ -122,7 +162,10 @@ export function sporeHandlers(services: Services): Handlers<keyof typeof sporeOp
       return asSeenBy(caller, await replaceSpore(services, writerIn(project, caller), spore, said));
     },
     forget({ id }, caller) {
-      withSpore(services, findSpore(id, caller).spore.id, (grove, spore) => forgetSpore(services, grove, spore));
+      const { spore, project } = findSpore(id, caller);
+      const writer = writerIn(project, caller);
+      withSpore(services, id, (grove) => guardUsersSpore(services, grove, writer, spore, { action: 'forget' }));
+      forget(spore);
       return { forgotten: id };
     },
   };

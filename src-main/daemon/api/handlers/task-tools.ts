@@ -21,6 +21,7 @@ import { unprocessed } from '../../harness/vault/unprocessed.ts';
 import * as seen from '../../harness/vault/view.ts';
 import { describeFile, distilHistory, summariseSession } from '../../harness/vault/writes.ts';
 import { excerpt } from '../../memory/digest/excerpt.ts';
+import { propose } from '../../memory/spores/proposals.ts';
 import { sessionRow } from '../../store/capture/sessions.ts';
 import { gatedSession, sessionsPassing } from '../../store/harness/session-gate.ts';
 import { turnIdAt } from '../../store/memory/digests.ts';
@@ -37,7 +38,7 @@ type Found = Output<'vault_search_fts'>;
 const NO_EMBEDDINGS = 'No embedding model is in use for this project, so only words were searched.';
 
 export function vaultToolHandlers(services: Services): Handlers<keyof typeof vaultToolOperations> {
-  const { clock, alerts } = services;
+  const { clock } = services;
   const pathFromRoot = (caller: Caller, file: string): string =>
     projectPaths(services, caller, taskProject(services, caller), file)[0];
 
@@ -53,7 +54,7 @@ export function vaultToolHandlers(services: Services): Handlers<keyof typeof vau
         const { hits } = await search({ query, kind: 'spore', limit }, caller, false);
         return hits.flatMap(({ spore_id }) => spore_id ?? []);
       },
-      alerts,
+      propose: ({ grove }, spore, change) => propose(services, grove, spore, change),
       now: () => toIso(clock.now()),
     };
   }
@@ -155,8 +156,8 @@ export function codeToolHandlers(services: Services): Handlers<keyof typeof code
       spores: await doubtfulSpores(reviewOf(caller), limit),
     }),
     async spore_verify(input, caller) {
-      await applyVerdict(reviewOf(caller), input);
-      return { id: input.id, verdict: input.verdict };
+      const outcome = await applyVerdict(reviewOf(caller), input);
+      return { id: input.id, verdict: input.verdict, outcome };
     },
   };
 }

@@ -21,7 +21,8 @@ export function markOf(path: string): FileMark | null {
   const log = JSON_FILE.test(path) ? undefined : statSync(`${path}-wal`, { throwIfNoEntry: false });
   const parts: Stats[] = log?.size ? [stats, log] : [stats];
   return {
-    signature: parts.map(({ ino, size, mtimeMs }) => `${ino}:${size}:${mtimeMs}`).join('+'),
+    // A program that rewrites a file can put its mtime back, but not its ctime.
+    signature: [...parts.map(({ ino, size, mtimeMs }) => `${ino}:${size}:${mtimeMs}`), stats.ctimeMs].join('+'),
     inode: String(stats.ino),
     bytes: stats.size,
     changedMs: stats.ctimeMs,

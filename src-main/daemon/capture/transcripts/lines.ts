@@ -1,4 +1,5 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { splitLines } from '../../../base/lines.ts';
 import type { ByteRange } from '../../agents/facts.ts';
@@ -10,6 +11,10 @@ const CHUNK_BYTES = 256 * 1024;
 const LONG_LINE_BYTES = 4_000_000;
 // A BOM counts as space here. A crash can leave zeros in front of the next row.
 const PADDING = /^[\s\0]+/;
+
+// A checksum is taken at every append, so of a longer file it covers only this much, in evenly spread samples.
+export const CHECKSUM_BYTES = 512 * 1024;
+const CHECKSUM_SAMPLES = 32;
 
 export interface TranscriptFile {
   descriptor: number;
@@ -40,6 +45,18 @@ export function* readChunks(file: TranscriptFile, { start, end }: ByteRange): Ge
     yield chunk.subarray(0, bytes);
     position += bytes;
   }
+}
+
+/** Of the bytes before `end`. The samples include the first bytes and the last, so any shift changes it. */
+export function checksumBefore(file: TranscriptFile, end: number): number {
+  const samples = end > CHECKSUM_BYTES ? CHECKSUM_SAMPLES : 1;
+  const length = Math.min(end, CHECKSUM_BYTES) / samples;
+  let checksum = 0;
+  for (let sample = 0; sample < samples; sample++) {
+    const start = sample && Math.floor(((end - length) * sample) / (samples - 1));
+    for (const chunk of readChunks(file, { start, end: start + length })) checksum = crc32(chunk, checksum);
+  }
+  return checksum;
 }
 
 /**

@@ -2,6 +2,7 @@ import { toIso } from '../../../base/clock.ts';
 import { errorCode } from '../../../base/files.ts';
 import type { TranscriptSession } from '../../agents/agent.ts';
 import { AGENTS } from '../../agents/agents.ts';
+import { POSITIONAL_KEY_PREFIXES } from '../../agents/facts.ts';
 import type { CleanFact } from '../../privacy/clean-facts.ts';
 import { PRIVATE } from '../../privacy/redaction/redact.ts';
 import type { Withholding } from '../../privacy/withholding.ts';
@@ -9,11 +10,18 @@ import type { Projects } from '../../projects/directory.ts';
 import type { Registry } from '../../projects/routing.ts';
 import { type AttachmentFile, addAttachment, batchByKey, reopenAnswers } from '../../store/capture/batches.ts';
 import * as sessions from '../../store/capture/sessions.ts';
-import { isHeldByAnother, saveTranscriptCursor, transcriptCursor } from '../../store/capture/transcripts.ts';
+import {
+  isHeldByAnother,
+  positionByTime,
+  releasePromptKeys,
+  saveTranscriptCursor,
+  transcriptCursor,
+} from '../../store/capture/transcripts.ts';
 import { listPurgedStrings } from '../../store/privacy/purges.ts';
 import type { Grove } from '../../store/store.ts';
 import type { CaptureContext } from '../jobs.ts';
 import { recordFact } from '../record/facts.ts';
+import { renumber } from '../record/prompts.ts';
 import { ensureSession } from '../record/session.ts';
 import { retitle } from '../record/titles.ts';
 import type { ForkGuard } from './forks.ts';
@@ -67,6 +75,8 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts): P
   const { projects, registry, withholding, forks, reports } = parts;
   /** Transcripts of which something was kept out. The cursor says so too, but is not saved until the session has something to store. */
   const partlyWithheld = new WeakSet<Transcript>();
+  /** Transcripts that are being read again because they were rewritten. A new turn may stand anywhere in one. */
+  const rewritten = new WeakSet<Transcript>();
 
   function hasRow(sessionId: string): boolean {
     return registry.withSession(sessionId, (grove) => sessions.sessionRow(grove, sessionId)) !== undefined;
@@ -140,7 +150,15 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts): P
       if (page.session.branch && knowsBranch) sessions.setBranch(grove, sessionId, page.session.branch);
 
       if (mainPath && before && before.version < cursor.version) reopenAnswers(grove, sessionId);
+      if (mainPath && page.first && before?.version === cursor.version && before.offset > 0) {
+        rewritten.add(transcript);
+        releasePromptKeys(grove, sessionId, POSITIONAL_KEY_PREFIXES);
+      }
       const added = record(grove, transcript, own, attachments);
+      if (rewritten.has(transcript) && added.some(({ kind }) => kind === 'prompt')) {
+        positionByTime(grove, sessionId);
+        renumber({ grove, sessionId });
+      }
       retitle({ grove, sessionId });
       const times = added.flatMap((fact) => (fact.kind === 'call' ? [fact.at, fact.resultAt] : [fact.at]));
       const [first, ...later] = times.filter((time) => time !== undefined).sort();

@@ -2,7 +2,7 @@ import type { AgentName } from '../../../../src-shared/agents.ts';
 import type { RowAt, TranscriptSession } from '../../agents/agent.ts';
 import { AGENTS } from '../../agents/agents.ts';
 import type { ByteRange, CallFact, Fact } from '../../agents/facts.ts';
-import { type Line, readLines, type TranscriptFile, withTranscript } from './lines.ts';
+import { checksumBefore, type Line, readLines, type TranscriptFile, withTranscript } from './lines.ts';
 
 // Storing this much holds the daemon's thread for milliseconds, and most transcripts are one page.
 const PAGE_BYTES = 2_000_000;
@@ -15,13 +15,19 @@ export interface PageRequest {
   /** The `offset` and `state` of the page before, or 0 and null. */
   offset: number;
   state: unknown;
+  /** The `checksum` of the page before. If the file no longer matches it, the page is the file's first. */
+  checksum?: number | null;
 }
 
 export interface TranscriptPage {
   facts: Fact[];
   session: TranscriptSession;
+  /** Whether the page begins at the start of the transcript. */
+  first: boolean;
   offset: number;
   state: unknown;
+  /** Of the bytes before `offset`, in a file of lines. */
+  checksum: number | null;
   /** Whether to ask for the next page now. An unfinished last line does not count. */
   more: boolean;
   /** False for a layout that is edited in place, whose offset means nothing once it has changed. */
@@ -47,10 +53,15 @@ export function readTranscriptPage(request: PageRequest): TranscriptPage {
   const rows = allRows();
   if (rows) return readPage(request, rowSource(rows, request.offset, allRows));
   return withTranscript(path, (file) => {
-    // A file that has shrunk was written anew. Facts have ids, so reading it all again doubles nothing.
-    const from = request.offset > file.size ? { ...request, offset: 0, state: null } : request;
-    return readPage(from, lineSource(file, from.offset));
+    // Facts have ids, so reading it all again doubles nothing.
+    const from = wasRewritten(file, request) ? { ...request, offset: 0, state: null } : request;
+    const page = readPage(from, lineSource(file, from.offset));
+    return { ...page, checksum: checksumBefore(file, page.offset) };
   });
+}
+
+function wasRewritten(file: TranscriptFile, { offset, checksum }: PageRequest): boolean {
+  return offset > file.size || (checksum !== undefined && checksum !== checksumBefore(file, offset));
 }
 
 function lineSource(file: TranscriptFile, offset: number): Source {
@@ -100,7 +111,15 @@ function readPage(request: PageRequest, { lines, rowAt, fills, ranges, appended 
     if (page.more) break;
   }
   if (!page.more) facts.push(...(parser.end?.() ?? []));
-  return { facts: foldResults(facts), session: parser.session(), state: parser.state(), ...page };
+  const first = request.offset === 0;
+  return {
+    facts: foldResults(facts),
+    session: parser.session(),
+    state: parser.state(),
+    first,
+    checksum: null,
+    ...page,
+  };
 }
 
 function withRanges(fact: Fact, ranges: Map<string, ByteRange>): Fact {

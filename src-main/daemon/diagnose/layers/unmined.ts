@@ -119,7 +119,8 @@ export async function compareTranscript(
       missing.answers.add(promptKey);
   }
 
-  let at: Pick<TranscriptPage, 'offset' | 'state' | 'more'> = {
+  let at: Pick<TranscriptPage, 'offset' | 'checksum' | 'state' | 'more'> = {
+    checksum: from?.checksum ?? null,
     offset: from?.offset ?? 0,
     state: JSON.parse(from?.parser_state ?? 'null'),
     more: true,
@@ -130,6 +131,7 @@ export async function compareTranscript(
       sessionId: id,
       path,
       offset: at.offset,
+      checksum: at.checksum,
       state: at.state,
     });
     page.facts.forEach(take);

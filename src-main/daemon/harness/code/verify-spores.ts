@@ -4,10 +4,11 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { DoubtfulSpore } from '../../../../src-shared/operations/code-tools.ts';
-import type { ParsedInput } from '../../../../src-shared/operations/index.ts';
+import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
 import type { Spore } from '../../../../src-shared/operations/spores.ts';
 import { toIso } from '../../../base/clock.ts';
 import { errorCode } from '../../../base/files.ts';
+import { isOffLimits, propose } from '../../memory/spores/proposals.ts';
 import { confirmSpore, sporesThatAre } from '../../memory/spores/review.ts';
 import { refuseHistory, sporeText, storedSpore, supersedeSpore } from '../../memory/spores/spores.ts';
 import { recordedWorktrees } from '../../projects/checkout.ts';
@@ -24,7 +25,7 @@ import type { HarnessContext } from '../context.ts';
 import { maySee, visibleSpore, type WithView } from '../vault/view.ts';
 import type { Workspace } from './workspace.ts';
 
-export interface Context extends AnchoringContext, Pick<HarnessContext, 'env' | 'clock'> {
+export interface Context extends AnchoringContext, Pick<HarnessContext, 'env' | 'clock' | 'alerts' | 'events'> {
   tree: Tree;
   workspace: Workspace;
   withView: WithView;
@@ -64,7 +65,6 @@ async function differsByWorktree(root: string, paths: string[]): Promise<boolean
 /** Why a task may not rewrite or retire the spore on the evidence of this worktree alone, or null. */
 async function protectionOf({ env, tree, signal }: Context, spore: Spore): Promise<string | null> {
   const paths = pathsOf(spore);
-  if (spore.pinned) return 'It is pinned.';
   if (spore.fresh_in.length > 0 || (await differsByWorktree(tree.worktree, paths))) {
     return 'It may still hold in another worktree.';
   }
@@ -99,22 +99,43 @@ export async function doubtfulSpores(context: Context, limit: number): Promise<D
   return due;
 }
 
-async function rewrite(context: Context, earlier: Spore, text: string): Promise<void> {
+type Outcome = Output<'spore_verify'>['outcome'];
+
+async function rewrite(context: Context, earlier: Spore, text: string): Promise<Outcome> {
   const { tree, withView, clock } = context;
   const content = sporeText(text);
   const { files, anchors } = await takeAnchors(context, tree, { text: content, files: earlier.files, earlier });
   const { id, type } = earlier;
-  withView(({ grove }) => {
+  return withView(({ grove }): Outcome => {
+    const spore = storedSpore(grove, id);
+    if (isOffLimits(grove, spore) && content !== spore.content) {
+      propose(context, grove, spore, { action: 'supersede', author: 'task', content });
+      return 'left_to_user';
+    }
     const draft = { content, type, files, anchors, sources: sourcesOf(grove, id), at: toIso(clock.now()) };
-    supersedeSpore(grove, storedSpore(grove, id), { ...draft, author: 'task' });
+    supersedeSpore(grove, spore, { ...draft, author: 'task' });
+    return 'applied';
+  });
+}
+
+function retire(context: Context, id: number): Outcome {
+  return context.withView(({ grove }): Outcome => {
+    const spore = storedSpore(grove, id);
+    refuseHistory(spore);
+    if (isOffLimits(grove, spore)) {
+      propose(context, grove, spore, { action: 'retire', author: 'task' });
+      return 'left_to_user';
+    }
+    markSuperseded(grove, id, null, toIso(context.clock.now()));
+    return 'applied';
   });
 }
 
 export async function applyVerdict(
   context: Context,
   { id, verdict, text = '' }: ParsedInput<'spore_verify'>,
-): Promise<void> {
-  const { tree, withView, clock } = context;
+): Promise<Outcome> {
+  const { tree, withView } = context;
   const spore = withView((view) => withFreshness(view.grove, tree.worktree, visibleSpore(view, id)));
   refuseHistory(spore);
   if (!spore.warning) throw new HyphaError('conflict', `Spore ${id} needs no check any more.`);
@@ -122,13 +143,10 @@ export async function applyVerdict(
   const isRefused = verdict === 'confirm' ? isUntouchable(spore, protection) : verdict !== 'unsure' && protection;
   if (isRefused) throw new HyphaError('forbidden', `Spore ${id} stays as it is. ${protection} Answer unsure.`);
 
+  let outcome: Outcome = 'applied';
   if (verdict === 'confirm') await confirmSpore(context, tree, spore);
-  if (verdict === 'rewrite') await rewrite(context, spore, text);
-  withView(({ grove }) => {
-    if (verdict === 'retire') {
-      refuseHistory(storedSpore(grove, id));
-      markSuperseded(grove, id, null, toIso(clock.now()));
-    }
-    saveVerdict(grove, id, fingerprintOf(grove, tree, spore, protection));
-  });
+  if (verdict === 'rewrite') outcome = await rewrite(context, spore, text);
+  if (verdict === 'retire') outcome = retire(context, id);
+  withView(({ grove }) => saveVerdict(grove, id, fingerprintOf(grove, tree, spore, protection)));
+  return outcome;
 }

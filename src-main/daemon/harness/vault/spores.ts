@@ -1,9 +1,8 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
 import type { Written } from '../../../../src-shared/operations/vault-tools.ts';
-import { opening } from '../../memory/digest/excerpt.ts';
+import { isOffLimits, type ProposedChange } from '../../memory/spores/proposals.ts';
 import { keepSpore, refuseHistory, sporeText } from '../../memory/spores/spores.ts';
-import type { Alerts } from '../../runtime/alerts/alerts.ts';
 import { givenBatches, sporesOfRun } from '../../store/harness/watermarks.ts';
 import { turnPlace } from '../../store/memory/digests.ts';
 import { isTextForgotten, isTurnForgotten } from '../../store/memory/forgotten.ts';
@@ -29,16 +28,11 @@ export interface VaultAccess {
   anchor(subject: Subject, sessionId?: string): Promise<Anchoring>;
   /** The ids of the spores that resemble a text, best first. */
   sporesLike(text: string, limit: number): Promise<number[]>;
-  alerts: Alerts;
+  propose(view: View, spore: StoredSpore, change: ProposedChange): void;
   now(): string;
 }
 
-// Enough to recognise a spore, and two fit in one alert.
-const LONGEST_QUOTE = 160;
-
 const latest = (times: string[]): string | undefined => times.toSorted().at(-1);
-
-const isUsers = ({ pinned, author }: StoredSpore): boolean => pinned || author === 'user';
 
 function cite(view: View, turnIds: number[]): { sources: rows.SporeSource[]; at?: string } {
   const turns = turnIds.map((id) => {
@@ -94,6 +88,19 @@ function retire({ grove }: View, old: StoredSpore, successor: number, at: string
   rows.markSuperseded(grove, old.id, successor, at);
 }
 
+/** The proposal goes when the session that `evidence` came from is deleted. */
+function leaveToUser(
+  vault: VaultAccess,
+  view: View,
+  old: StoredSpore,
+  content: string,
+  evidence: StoredSpore[],
+): Written {
+  const session_id = evidence.flatMap(({ sources }) => sources).at(-1)?.session_id;
+  if (content !== old.content) vault.propose(view, old, { action: 'supersede', author: 'task', content, session_id });
+  return { outcome: 'left_to_user', spore_id: old.id };
+}
+
 export function supersedeByLater(vault: VaultAccess, { id, by }: ParsedInput<'vault_supersede_spore'>): Written {
   if (id === by) throw new HyphaError('invalid_input', 'A spore cannot supersede itself.');
   return vault.withView((view): Written => {
@@ -107,16 +114,7 @@ export function supersedeByLater(vault: VaultAccess, { id, by }: ParsedInput<'va
         `Spore ${id} was learned after spore ${by}, and only a later fact replaces one.`,
       );
     }
-    if (isUsers(old)) {
-      vault.alerts.raise({
-        kind: 'spore_disputed',
-        key: String(id),
-        projectId: view.projectId,
-        message: `Your spore ${id} says "${opening(old.content, LONGEST_QUOTE)}". A later session found: "${opening(later.content, LONGEST_QUOTE)}"`,
-        suggestedAction: `Both are kept. Remove the wrong one: \`hypha forget ${id}\` or \`hypha forget ${by}\`.`,
-      });
-      return { outcome: 'left_to_user', spore_id: id };
-    }
+    if (isOffLimits(view.grove, old)) return leaveToUser(vault, view, old, later.content, [later]);
     view.grove.transaction(() => retire(view, old, by, vault.now()));
     return { outcome: 'written', spore_id: by };
   });
@@ -124,6 +122,7 @@ export function supersedeByLater(vault: VaultAccess, { id, by }: ParsedInput<'va
 
 /** What a merge would replace, or why it changes nothing. */
 function planMerge(
+  vault: VaultAccess,
   view: View,
   ids: number[],
   content: string,
@@ -136,10 +135,9 @@ function planMerge(
     .filter(({ id, superseded_by }) => id !== kept?.id && superseded_by !== kept?.id);
   if (merged.length === 0) return { outcome: 'already_known', spore_id: kept?.id ?? null };
   merged.forEach(refuseHistory);
-  const users = merged.find(isUsers);
-  if (users) return { outcome: 'left_to_user', spore_id: users.id };
   if (!kept && isTextForgotten(grove, { project_id, content })) return { outcome: 'forgotten_by_user', spore_id: null };
-  return { merged, kept };
+  const users = merged.find((spore) => isOffLimits(grove, spore));
+  return users ? leaveToUser(vault, view, users, content, merged) : { merged, kept };
 }
 
 export async function mergeSpores(
@@ -147,12 +145,12 @@ export async function mergeSpores(
   { ids, text, type }: ParsedInput<'vault_merge_spores'>,
 ): Promise<Written> {
   const content = sporeText(text);
-  const first = vault.withView((view) => planMerge(view, ids, content));
+  const first = vault.withView((view) => planMerge(vault, view, ids, content));
   if ('outcome' in first) return first;
   const subject = { text: content, files: first.merged.flatMap(({ files }) => files), earlier: first.merged[0] };
   const { files, anchors } = await vault.anchor(subject, first.merged[0]?.sources[0]?.session_id);
   return vault.withView((view): Written => {
-    const plan = planMerge(view, ids, content);
+    const plan = planMerge(vault, view, ids, content);
     if ('outcome' in plan) return plan;
     const { merged, kept } = plan;
     const { grove, projectId: project_id } = view;

@@ -2,6 +2,7 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import { withoutRecalled } from '../../privacy/recalled-block.ts';
 import { redact } from '../../privacy/redaction/redact.ts';
 import { settleFix } from '../../store/memory/fixes.ts';
+import { addRevision } from '../../store/memory/revisions.ts';
 import type { StoredSpore } from '../../store/memory/spores.ts';
 import * as rows from '../../store/memory/spores.ts';
 import type { Grove } from '../../store/store.ts';
@@ -13,7 +14,13 @@ export interface Draft extends rows.NewSpore {
   sources: rows.SporeSource[];
 }
 
-export type Correction = Partial<Pick<StoredSpore, 'content' | 'type' | 'pinned' | 'files'> & Pick<Draft, 'anchors'>>;
+export interface Correction extends Partial<Pick<Draft, 'content' | 'type' | 'pinned' | 'files' | 'anchors'>> {
+  editor: StoredSpore['author'];
+  /** Who wrote the new text, if not the editor. */
+  author?: StoredSpore['author'];
+}
+
+export const isSameFiles = (a: string[], b: string[]): boolean => new Set(a).symmetricDifference(new Set(b)).size === 0;
 
 /** What may be stored of a text that someone asks to keep. */
 export function sporeText(text: string): string {
@@ -55,15 +62,21 @@ export function refuseHistory({ id, status, superseded_by }: StoredSpore): void 
   throw new HyphaError('conflict', `Spore ${id} is superseded, and stays as it was.${successor}`);
 }
 
+/** What the spore was is kept as a revision, unless only its pin or its anchors change. */
 export function correctSpore(grove: Grove, spore: StoredSpore, correction: Correction, at: string): StoredSpore {
   refuseHistory(spore);
   const { content = spore.content, type = spore.type, pinned = spore.pinned, files, anchors } = correction;
+  const { editor, author = editor } = correction;
+  const isSame = content === spore.content && type === spore.type && isSameFiles(files ?? spore.files, spore.files);
   const twin = content === spore.content ? undefined : rows.sporeWithText(grove, spore.project_id, content);
   if (twin?.status === 'active') throw new HyphaError('conflict', `Spore ${twin.id} already says that.`);
   // Agents are told a spore's age, and pinning does not make it any newer.
   const updated_at = content === spore.content ? spore.updated_at : at;
   return grove.transaction(() => {
+    if (!isSame) addRevision(grove, spore.id, { ...spore, editor, edited_at: at });
     rows.updateSpore(grove, { id: spore.id, content, type, pinned, updated_at });
+    // A fix stays Hypha's, which is what has it told when its error comes back. Its history names the editor.
+    if (content !== spore.content && spore.author !== 'hypha') rows.setAuthor(grove, spore.id, author);
     // Whoever pins or edits a fix has judged it worth keeping, even if Hypha had not.
     if (spore.author === 'hypha') settleFix(grove, spore.id, 'active');
     if (files) rows.replaceFiles(grove, spore.id, files);

@@ -5,6 +5,8 @@ export interface TranscriptCursor {
   session_id: string;
   path: string;
   offset: number;
+  /** Of the bytes before `offset`. */
+  checksum: number | null;
   /** JSON. */
   parser_state: string;
   /** The file's identity, size and time when it was last read to its end. */
@@ -28,9 +30,9 @@ export function saveTranscriptCursor(db: Db, cursor: TranscriptCursor): void {
   db.run(
     `INSERT OR REPLACE INTO transcripts
        (session_id, path, offset, parser_state, signature, inode, version, prompts, damaged_lines, unknown_rows,
-        partly_withheld)
+        partly_withheld, checksum)
      VALUES (@session_id, @path, @offset, @parser_state, @signature, @inode, @version, @prompts, @damaged_lines,
-       @unknown_rows, @partly_withheld)`,
+       @unknown_rows, @partly_withheld, @checksum)`,
     cursor,
   );
 }
@@ -61,6 +63,16 @@ export function isHeldByAnother(db: Db, sessionId: string, key: string | undefin
 /** The session's files are then read from their start. */
 export function forgetTranscriptCursors(db: Db, sessionId: string): void {
   db.run('DELETE FROM transcripts WHERE session_id = ?', sessionId);
+}
+
+/** Prompts whose key has one of these prefixes lose it, and pair with the transcript's again by their words. */
+export function releasePromptKeys(db: Db, sessionId: string, prefixes: string[]): void {
+  db.run(
+    `UPDATE prompt_batches SET transcript_key = NULL
+     WHERE session_id = ? AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(transcript_key, value) = 1)`,
+    sessionId,
+    JSON.stringify(prefixes),
+  );
 }
 
 /** A prompt that is mined late is placed last, wherever it stood in the transcript. This puts it back by its time. */

@@ -27,6 +27,7 @@ type SporeRow = Omit<StoredSpore, 'pinned' | 'files' | 'sources'> & { pinned: 0 
 
 const SELECT = `SELECT id, project_id, type, status, content, pinned, author, superseded_by, created_at, updated_at,
     (SELECT name FROM projects WHERE id = project_id) AS project_name,
+    (SELECT count(*) FROM spore_revisions WHERE spore_id = spores.id) AS edits,
     (SELECT json_group_array(path) FROM spore_files WHERE spore_id = spores.id) AS files,
     (SELECT json_group_array(
          json_object('session_id', s.id, 'prompt_number', b.prompt_number, 'agent', s.agent) ORDER BY source.id)
@@ -162,7 +163,9 @@ export function currentTurn(db: Db, projectId: string, sessionId: string | undef
   return turns.length === 1 ? turns[0] : undefined;
 }
 
+/** A superseded spore can only be forgotten, so other proposals for it lapse. */
 export function markSuperseded(db: Db, id: number, by: number | null, at: string): void {
+  db.run("DELETE FROM spore_proposals WHERE spore_id = ? AND action != 'forget'", id);
   db.run(
     "UPDATE spores SET status = 'superseded', pinned = 0, superseded_by = ?, updated_at = ? WHERE id = ?",
     by,

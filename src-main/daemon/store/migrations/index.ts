@@ -19,6 +19,7 @@ import { GROVE_BRIEFINGS } from './grove-018-briefings.ts';
 import { GROVE_FIXES } from './grove-019-fixes.ts';
 import { GROVE_PROFILES } from './grove-020-profiles.ts';
 import { GROVE_TOMBSTONES } from './grove-021-tombstones.ts';
+import { GROVE_REVISIONS } from './grove-022-revisions.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -66,4 +67,5 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_FIXES,
   GROVE_PROFILES,
   GROVE_TOMBSTONES,
+  GROVE_REVISIONS,
 ];

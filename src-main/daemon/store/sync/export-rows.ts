@@ -1,6 +1,7 @@
 import type { Exported, ExportedSource } from '../../../../src-shared/export-format.ts';
 import { STAMP } from '../capture/conversation.ts';
 import type { Db } from '../db/database.ts';
+import { proposalsFor, revisionsOf } from '../memory/revisions.ts';
 import { listSkills } from '../memory/skills.ts';
 import { anchorsOf } from '../watcher/anchors.ts';
 import { mapOf, receiptsOf } from '../watcher/blocks.ts';
@@ -132,6 +133,8 @@ export function exportedSpore(db: Db, id: number): Exported<'spore'> | undefined
       anchors: anchorsOf(db, id).map(({ id: _, ...anchor }) => anchor),
       sources: citedTurns(db, sources, id),
       overturns: citedTurns(db, overturns, id),
+      revisions: revisionsOf(db, id).map(({ id: _, ...revision }) => revision),
+      proposals: proposalsFor(db, id).map(({ id: _, spore_id: _spore, ...proposal }) => proposal),
     }
   );
 }

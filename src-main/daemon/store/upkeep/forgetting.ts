@@ -1,5 +1,6 @@
 import type { Db } from '../db/database.ts';
 import { markForgotten } from '../memory/forgotten.ts';
+import { revisionsOf } from '../memory/revisions.ts';
 import { deleteSkill, listSkills, skillUid } from '../memory/skills.ts';
 import { deleteSpore, type StoredSpore, sporeById } from '../memory/spores.ts';
 import { findTombstone, tombstonesOfKind } from '../privacy/tombstones.ts';
@@ -9,7 +10,7 @@ import { forgetRunsQuoting } from './run-retention.ts';
 export function eraseSpore(grove: Db, spore: StoredSpore): void {
   grove.transaction(() => {
     markForgotten(grove, spore);
-    forgetRunsQuoting(grove, spore);
+    for (const { content } of [spore, ...revisionsOf(grove, spore.id)]) forgetRunsQuoting(grove, { ...spore, content });
     deleteSpore(grove, spore.id);
   });
 }

@@ -2,9 +2,11 @@ import { statSync } from 'node:fs';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { BUSY_TIMEOUT_MS, type Db } from '../db/database.ts';
 import { type OwnedTable, ownedTables } from '../db/ownership.ts';
+import { deleteDerivedRevisions } from '../memory/revisions.ts';
 import { deleteDerivedSpores, deleteSpore } from '../memory/spores.ts';
 import { moveTombstones, reassignTombstones } from '../privacy/tombstones.ts';
 import { deleteProject } from '../projects/projects.ts';
+import { hasTable } from './backup-check.ts';
 import { forgetRunsSince } from './run-retention.ts';
 
 // Rewriting a larger file would keep hooks waiting for more than a second or two.
@@ -125,6 +127,8 @@ export function deleteSession(grove: Db, id: string, purged: boolean): void {
     deleteSpore(grove, sporeId);
   }
   deleteDerivedSpores(grove, id);
+  // A backup keeps the schema that it was made with.
+  if (hasTable(grove, 'spore_revisions')) deleteDerivedRevisions(grove, id, purged);
   forgetRunsSince(grove, id);
   grove.run('DELETE FROM sessions WHERE id = ?', id);
 }

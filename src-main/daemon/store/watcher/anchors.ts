@@ -36,6 +36,8 @@ export interface NewAnchor {
   shapes: string[];
   /** For a whole file, the shapes of its symbols. */
   parts: string[];
+  /** Of the code when it was anchored. A file with no symbols is judged by it. */
+  sketch: number[];
   /** The latest first. */
   places: [Place, ...Place[]];
 }
@@ -44,7 +46,7 @@ export interface Anchor extends NewAnchor {
   id: number;
 }
 
-const SELECT = `SELECT id, named, shapes, parts, (SELECT json_group_array(
+const SELECT = `SELECT id, named, shapes, parts, sketch, (SELECT json_group_array(
     json_object('path', path, 'name', name, 'parent', parent, 'likeness', json(likeness)) ORDER BY position DESC)
   FROM anchor_places WHERE anchor_id = spore_anchors.id) AS places FROM spore_anchors`;
 
@@ -52,7 +54,7 @@ const SYMBOLS = 'SELECT path, name, parent, symbol.shape_hash AS shape';
 
 function anchorsWhere(db: Db, condition: string, values: object): Anchor[] {
   return db
-    .all<{ id: number; named: 0 | 1; shapes: string; parts: string; places: string }>(
+    .all<{ id: number; named: 0 | 1; shapes: string; parts: string; sketch: string; places: string }>(
       `${SELECT} WHERE ${condition}`,
       values,
     )
@@ -61,6 +63,7 @@ function anchorsWhere(db: Db, condition: string, values: object): Anchor[] {
       named: row.named === 1,
       shapes: JSON.parse(row.shapes),
       parts: JSON.parse(row.parts),
+      sketch: JSON.parse(row.sketch),
       places: JSON.parse(row.places),
     }));
 }
@@ -109,10 +112,13 @@ export function replacePlaces(db: Db, id: number, places: Place[]): void {
 
 export function replaceAnchors(grove: Grove, sporeId: number, anchors: NewAnchor[]): void {
   grove.run('DELETE FROM spore_anchors WHERE spore_id = ?', sporeId);
-  for (const { named, shapes, parts, places } of anchors) {
+  for (const { named, shapes, parts, sketch, places } of anchors) {
     const id = grove.nextId();
-    const values = [id, sporeId, Number(named), JSON.stringify(shapes), JSON.stringify(parts)];
-    grove.run('INSERT INTO spore_anchors (id, spore_id, named, shapes, parts) VALUES (?, ?, ?, ?, ?)', ...values);
+    const values = [id, sporeId, Number(named), ...[shapes, parts, sketch].map((list) => JSON.stringify(list))];
+    grove.run(
+      'INSERT INTO spore_anchors (id, spore_id, named, shapes, parts, sketch) VALUES (?, ?, ?, ?, ?, ?)',
+      ...values,
+    );
     replacePlaces(grove, id, places);
   }
 }

@@ -73,7 +73,7 @@ export function createJournal(
       if (kind === 'purge-backups') scrub(store.state);
       alerts.resolve('change_unfinished', key);
       log.info('projects.changed', { change: kind, grove, project_id });
-      events.changed('projects', 'sessions');
+      events.changed('projects', 'sessions', 'deletions');
       return null;
     } catch (error) {
       const message = `A ${NOUNS[kind]}${grove && ` in the "${grove}" grove`} is unfinished. ${errorMessage(error)}`;

@@ -161,6 +161,7 @@ export async function takeAnchors(context: AnchoringContext, tree: Tree, subject
       named: named.includes(sighting),
       shapes: [...new Set([sighting.shape, ...stillTrue])],
       parts: sighting.name === null ? partsOf(symbols.filter(({ path }) => path === sighting.path)) : [],
+      sketch: sighting.sketch,
       places: withPlace(before[0]?.places ?? [], placeOf(sighting, seen, copies)),
     };
   }

@@ -15,12 +15,16 @@ const SKETCH_SIZE = 64;
 // Code with fewer pairs of words, such as an empty file or `limit = 1`, has look-alikes everywhere.
 const DISTINCTIVE_SIZE = 6;
 
-/** The smallest hashes of a text's pairs of words. Layout and punctuation do not count. */
-export function sketchOf(text: string): number[] {
+/** The hashes of a text's pairs of words. Layout and punctuation do not count. */
+function pairsOf(text: string): Set<number> {
   const words = text.match(/[\p{L}\p{N}_]+/gu) ?? [];
-  const hashes = new Set(words.slice(1).map((word, index) => crc32(`${words[index]} ${word}`)));
-  return [...Uint32Array.from(hashes).sort().subarray(0, SKETCH_SIZE)];
+  return new Set(words.slice(1).map((word, index) => crc32(`${words[index]} ${word}`)));
 }
+
+/** A fair sample of a text's pairs of words: those with the smallest hashes. */
+export const sketchOf = (text: string): number[] => [
+  ...Uint32Array.from(pairsOf(text)).sort().subarray(0, SKETCH_SIZE),
+];
 
 export const isDistinctive = (sketch: number[]): boolean => sketch.length >= DISTINCTIVE_SIZE;
 
@@ -44,4 +48,14 @@ export function partsOf(symbols: Shaped[]): string[] {
 export function isRewritten(parts: string[], symbols: Shaped[]): boolean {
   const present = new Set(symbols.map(({ shape }) => shape));
   return parts.filter((shape) => !present.has(shape)).length > parts.length / 2;
+}
+
+// Changing one word breaks this many pairs, which in a tiny file is most of them.
+const PAIRS_PER_WORD = 2;
+
+/** Whether more than half of a sketched text is missing from `text`. What was added does not count. */
+export function isReworded(sketch: number[], text: string): boolean {
+  const present = pairsOf(text);
+  const lost = sketch.filter((hash) => !present.has(hash)).length;
+  return lost > sketch.length / 2 && (lost > PAIRS_PER_WORD || lost === sketch.length);
 }

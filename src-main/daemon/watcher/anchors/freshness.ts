@@ -1,12 +1,13 @@
 import type { Freshness, Spore } from '../../../../src-shared/operations/spores.ts';
+import { decodeText } from '../../../base/text.ts';
 import type { Db } from '../../store/db/database.ts';
 import { isSettled, settledWorktrees } from '../../store/watcher/anchor-changes.ts';
 import type { Address, Anchor, Shaped } from '../../store/watcher/anchors.ts';
 import * as rows from '../../store/watcher/anchors.ts';
 import { fingerprintOf } from '../../store/watcher/canopy.ts';
-import { isAsKnown, isOnDisk } from '../index/disk.ts';
+import { isAsKnown, isOnDisk, readIfShort } from '../index/disk.ts';
 import type { Tree } from '../tick.ts';
-import { describeAddress, isRewritten, isSameAddress, symbolAt } from './code-identity.ts';
+import { describeAddress, isReworded, isRewritten, isSameAddress, resemblance, symbolAt } from './code-identity.ts';
 import { locate } from './locate.ts';
 
 type Verdict = Pick<Spore, 'freshness' | 'warning' | 'anchors'>;
@@ -25,10 +26,21 @@ function isMissedByCanopy(db: Db, tree: Tree, path: string): boolean {
   return indexed ? indexed.unparsed !== null : isOnDisk(tree, path);
 }
 
-/** Any change to a symbol counts. A whole file holds until most of its symbols have changed. */
-function holds(db: Db, tree: Tree, { shapes, parts }: Anchor, { path, name, shape }: Shaped): boolean {
+/** The watcher's last sketch of the file settles most cases. A lower resemblance may only mean that the file has grown. */
+function keepsItsWords(tree: Tree, { sketch, places }: Anchor, { path, shape }: Shaped): boolean {
+  const seen = places.find(({ likeness }) => likeness.shape === shape)?.likeness.sketch;
+  if (sketch.length === 0 || (seen && resemblance(sketch, seen) >= 1 / 2)) return true;
+  const bytes = readIfShort(tree, path);
+  return bytes ? !isReworded(sketch, decodeText(bytes)) : !seen;
+}
+
+/** Any change to a symbol counts. A whole file holds until most of its symbols have changed, or with none, its words. */
+function holds(db: Db, tree: Tree, anchor: Anchor, found: Shaped): boolean {
+  const { shapes, parts } = anchor;
+  const { path, name, shape } = found;
   if (shapes.includes(shape)) return true;
   if (name !== null) return false;
+  if (parts.length === 0) return keepsItsWords(tree, anchor, found);
   return isMissedByCanopy(db, tree, path) || !isRewritten(parts, rows.symbolsIn(db, tree, path));
 }
 

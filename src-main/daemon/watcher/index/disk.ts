@@ -113,6 +113,16 @@ export function isOnDisk({ worktree }: Tree, path: string): boolean {
   }
 }
 
+/** Null for a file that is missing, unreadable, or too long to read while a hook waits. */
+export function readIfShort({ worktree }: Tree, path: string): Buffer | null {
+  try {
+    const stats = openDisk(worktree).stat(path);
+    return stats && stats.size <= MOST_BYTES_READ ? readFileSync(join(worktree, path)) : null;
+  } catch {
+    return null;
+  }
+}
+
 /** Whether a file surely has the content that it was known with. It is read only if its stamp has changed. */
 export function isAsKnown({ worktree }: Tree, path: string, known: { stamp: string | null; hash: string }): boolean {
   try {
