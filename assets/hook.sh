@@ -10,7 +10,7 @@ trap 'exit 0' EXIT HUP INT TERM PIPE
 trap '' XFSZ
 umask 077
 # A variable that came from the environment stays exported, and these will hold tokens.
-unset token line state
+unset token line state unspooled
 # The agent's own PATH may be empty or odd.
 PATH=${PATH:-/usr/bin:/bin}
 command -v cat >/dev/null || PATH=$PATH:/usr/bin:/bin
@@ -91,6 +91,57 @@ spool() {
   return 1
 }
 
+# Prints the payload's top-level fields that say which session it is, as JSON, then a line with the session's id and a dot.
+# Each record ends at a quote. A tool's input may name other sessions, so depth counts.
+identify() {
+  PATH=$PATH:/usr/bin:/bin
+  LC_ALL=C tr -d '\000' | LC_ALL=C awk '
+    BEGIN {
+      RS = "\""
+      ids = split("rootSessionID conversation_id session_id sessionId sessionID", names, " ")
+      split("parentAgentId transcript_path transcriptPath database hook_event_name hookEventName event cursor_version", more, " ")
+      for (i in names) wanted[names[i]]
+      for (i in more) wanted[more[i]]
+    }
+    !quoted {
+      isValue = $0 ~ /^[ \t\r\n]*:[ \t\r\n]*$/
+      depth += gsub(/[{[]/, "") - gsub(/[]}]/, "")
+      quoted = 1
+      text = ""
+      next
+    }
+    {
+      if (depth == 1 && (!isValue || key in wanted)) text = text $0 "\""
+      for (end = length($0); end > 0 && substr($0, end, 1) == "\\"; ) end--
+      if ((length($0) - end) % 2) next
+      quoted = 0
+      text = substr(text, 1, length(text) - 1)
+      if (!isValue) key = text
+      else if (depth == 1 && key in wanted) found[key] = text
+    }
+    END {
+      for (key in found) fields = fields (fields ? "," : "") "\"" key "\":\"" found[key] "\""
+      for (i = ids; i > 0; i--) if (names[i] in found) id = found[names[i]]
+      printf "{%s}\n%s.", fields, id
+    }'
+}
+
+# Only what keeps a disabled session out is written or posted. Its id is in the file's name too, since a full disk
+# still takes an empty file.
+withhold() {
+  identity=$(identify)
+  session=${identity##*"$newline"}
+  identity=${identity%"$newline"*}
+  case $session in .* | *[!A-Za-z0-9_.-]*) ;; *) [ "${#session}" -le 100 ] && name=${name%json}${session}json ;; esac
+  printf '%s' "$identity" >"$draft"
+  mv -f "$draft" "$home/spool/$name" || unspooled='spool not writable'
+  if [ -z "$reason" ]; then
+    reply=$(printf '%s' "$identity" | { request "id=$name" | post; } 3<&0)
+    answer $?
+  fi
+  [ -z "$unspooled$reason" ] || note "$unspooled${unspooled:+${reason:+, }}$reason"
+}
+
 # curl's settings. They go through a pipe, since anyone can read a command line.
 request() {
   printf 'url = "http://127.0.0.1:%s/events?agent=%s&event=%s&%s"\n' "$port" "$agent" "$event" "$1"
@@ -133,7 +184,9 @@ choose_name
 draft=$home/spool/.$name.tmp
 find_daemon
 
-if ! open_draft; then
+if [ "$HYPHA_DISABLE" = 1 ]; then
+  withhold
+elif ! open_draft; then
   if [ -z "$reason" ]; then
     { reply=$(request "flags=$flags" | post); } 3<&0
     answer $?

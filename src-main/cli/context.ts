@@ -26,4 +26,6 @@ interface CliHost {
   serve(flags: ServeFlags): Promise<void>;
   /** Restores a backup in this process. Null when another one holds this home. */
   restoreIfStopped(path: string, wholly: boolean): Promise<RestoreReport | null>;
+  /** Stores or redacts what is in the spool, and says what the user should know. Null as above. */
+  emptySpoolIfStopped(): Promise<string[] | null>;
 }

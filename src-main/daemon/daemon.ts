@@ -21,7 +21,7 @@ import type { JOBS } from './jobs.ts';
 import { createMemory } from './memory/memory.ts';
 import { createPrivacy } from './privacy/privacy.ts';
 import { openProjects } from './projects/projects.ts';
-import type { RecurringJob } from './runtime/power/scheduler.ts';
+import { type RecurringJob, runJob } from './runtime/power/scheduler.ts';
 import { type OpenRuntime, openRuntime } from './runtime/runtime.ts';
 import { createSync } from './sync/sync.ts';
 import { swapInRestore } from './upkeep/backups/restore-swap.ts';
@@ -76,7 +76,7 @@ async function serve(runtime: DaemonRuntime, { env, install, host, previousPort 
   };
 
   const dispatch = serveApi(services, server);
-  const replaying = startWork(services, dispatch).then(() => upkeep.backups.start(capture.inbox.failure()));
+  const caughtUp = startUnlessHeld(services, dispatch);
   alerts.examine();
   reportPort(runtime, chosenPort, port);
   installLaunchers(runtime, connector);
@@ -117,19 +117,34 @@ async function serve(runtime: DaemonRuntime, { env, install, host, previousPort 
       await memory.close();
       await upkeep.close();
       await capture.close();
-      await replaying;
+      await caughtUp();
       log.info('lifecycle.stopped', { pid });
       await runtime.close();
     },
   };
 }
 
-/** Resolves when capture has caught up. Nothing may begin without state.db, which says what is withheld. */
-function startWork(
-  { paths, store, capture, upkeep, memory, code, harness }: Services,
-  dispatch: Dispatch,
-): Promise<void> {
-  if (store.health.isDamaged(paths.stateDb)) return Promise.resolve();
+/** Starts the parts' work, now or when the hold is lifted. The result waits for capture to catch up, if it has begun. */
+function startUnlessHeld(services: Services, dispatch: Dispatch): () => Promise<void> {
+  const { hold, capture, upkeep, alerts } = services;
+  let started: Promise<void> | undefined;
+  const start = (): Promise<void> =>
+    startWork(services, dispatch).then(() => upkeep.backups.start(capture.inbox.failure()));
+  async function catchUp(): Promise<void> {
+    await capture.inbox.sweep();
+    await capture.history.start();
+  }
+  let catchingUp: Promise<void> | undefined;
+  if (hold.reason() === null) started = start();
+  else catchingUp = Promise.resolve().then(() => upkeep.backups.start(hold.reason()));
+  hold.onLifted(() => {
+    const run = started ? catchUp : (): Promise<void> => (started = start());
+    catchingUp = runJob(alerts, { name: 'catch-up', runIn: [], run });
+  });
+  return async () => void (await Promise.all([started, catchingUp]));
+}
+
+function startWork({ capture, upkeep, memory, code, harness }: Services, dispatch: Dispatch): Promise<void> {
   const replaying = capture.start(upkeep.changes.resume());
   memory.start();
   code.watcher.start();

@@ -15,10 +15,11 @@ import { requestRestore } from './upkeep/backups/restore-request.ts';
 import { swapInRestore } from './upkeep/backups/restore-swap.ts';
 import { createChanges } from './upkeep/changes/changes.ts';
 
-type Options = Omit<DaemonOptions, 'host'>;
+export type Options = Omit<DaemonOptions, 'host'>;
 
-const ignore = (): void => {};
-const NO_DOCTOR: CaptureObserver = {
+export const ignore = (): void => {};
+export const NO_HOST = { powerChanged: ignore, useUpdateSettings: async (): Promise<void> => {} };
+export const NO_DOCTOR: CaptureObserver = {
   onHook: ignore,
   onMarker: ignore,
   onReading: () => ({ onPage: ignore, onEnd: ignore }),
@@ -41,10 +42,7 @@ export async function restoreAlone(options: Options, path: string, wholly: boole
 async function carryOut(options: Options): Promise<void> {
   const paths = resolvePaths(options.env);
   await swapInRestore({ ...options, paths });
-  const runtime = openRuntime<typeof JOBS>({
-    ...options,
-    host: { powerChanged: ignore, useUpdateSettings: async () => {} },
-  });
+  const runtime = openRuntime<typeof JOBS>({ ...options, host: NO_HOST });
   try {
     const context = { ...runtime, ...createPrivacy(runtime, openProjects(runtime)) };
     const changes = createChanges(context);

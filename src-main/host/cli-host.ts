@@ -1,4 +1,3 @@
-import type { RestoreReport } from '../../src-shared/operations/backups.ts';
 import { ensureFolder } from '../base/files.ts';
 import { resolvePaths } from '../base/paths.ts';
 import type { CliContext } from '../cli/context.ts';
@@ -15,7 +14,10 @@ export function createCliContext(basics: Omit<CliContext, 'paths' | 'host'>): Cl
       restartExitCode: RESTART_EXIT_CODE,
       isRunning: () => isLockHeld(paths.instanceLock),
       client: async (cwd) => (await import('./local-client.ts')).createLocalClient(paths, cwd),
-      restoreIfStopped: (path, wholly) => restoreIfStopped(context, path, wholly),
+      restoreIfStopped: (path, wholly) =>
+        ifStopped(context, async () => (await import('../daemon/restore-alone.ts')).restoreAlone(context, path, wholly)),
+      emptySpoolIfStopped: () =>
+        ifStopped(context, async () => (await import('../daemon/empty-spool.ts')).emptySpool(context)),
       serve: async (flags) => (await import('./serve.ts')).serve(context, flags),
     },
   };
@@ -23,14 +25,12 @@ export function createCliContext(basics: Omit<CliContext, 'paths' | 'host'>): Cl
 }
 
 /** Null when an instance holds this home. */
-async function restoreIfStopped(context: CliContext, path: string, wholly: boolean): Promise<RestoreReport | null> {
-  const { paths, env, install, clock, host } = context;
+async function ifStopped<Result>({ paths, host }: CliContext, work: () => Promise<Result>): Promise<Result | null> {
   ensureFolder(paths.home);
   const lock = host.isRunning() ? null : await acquireLock(paths.instanceLock, LOCK_PATIENCE);
   if (!lock) return null;
   try {
-    const { restoreAlone } = await import('../daemon/restore-alone.ts');
-    return await restoreAlone({ env, install, clock }, path, wholly);
+    return await work();
   } finally {
     lock.release();
   }

@@ -58,6 +58,17 @@ export const lifecycleOperations = {
     topics: [],
     cli: { command: ['restart'] },
   }),
+  confirm: defineOperation({
+    summary: 'After state.db was lost, let capture, import and providers go on without its record of what was kept out',
+    access: 'write',
+    callers: ['admin'],
+    input: z.strictObject({
+      paused: z.boolean().default(false).describe('Capture was paused: keep out all since the last stored event'),
+    }),
+    output: z.object({ confirmed: z.boolean(), paused_since: timestamp.nullable() }),
+    topics: ['status', 'alerts'],
+    cli: { command: ['confirm'] },
+  }),
   stop: defineOperation({
     summary: 'Stop Hypha. Hooks go on writing to the spool',
     access: 'write',

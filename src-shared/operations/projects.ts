@@ -76,6 +76,13 @@ export const projectOperations = {
     output: z.object({ path: z.string(), excluded: z.boolean() }),
     cli: { command: ['projects', 'include'], positional: ['project'] },
   }),
+  projects_confirm: defineOperation({
+    ...projectChange,
+    summary: 'Confirm that the exclusions which have gone from config.toml should end',
+    input: z.strictObject({}),
+    output: z.object({ lifted: z.array(z.string()) }),
+    cli: { command: ['projects', 'confirm'] },
+  }),
   projects_delete: defineOperation({
     ...projectChange,
     summary: 'Delete all that is stored for a project. No import brings it back; the folder is not touched',

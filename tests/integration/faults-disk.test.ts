@@ -79,3 +79,26 @@ test('a start on a read-only home or a full disk names the cause and the remedy'
     stderr: expect.stringContaining(`Hypha cannot start. The disk that holds ${home()} is full. Free some space`),
   });
 });
+
+test('a pause and a disabled session on a full disk hold, also after a kill @slow', async () => {
+  const { disk, served, call, hook } = await serveOnSmallDisk();
+  const off = claudeSession('off');
+  disk.fill();
+  disk.shell(
+    'HYPHA_DISABLE=1 "$0/launchers/hook" claude-code UserPromptSubmit',
+    JSON.stringify(off.prompt('Quince', 't1')),
+  );
+  const { paused_since } = await call('pause', {});
+  served.child.kill('SIGKILL');
+  await served.finished;
+  disk.free();
+
+  await once(spawnHypha(['serve'], disk).child.stdout as NodeJS.ReadableStream, 'data');
+  const json = async (...args: string[]) => JSON.parse((await runHypha([...args, '--json'], disk)).stdout);
+  expect(await json('status')).toMatchObject({ paused_since });
+  await json('resume');
+  hook(off.prompt('Quince again', 't2'));
+  hook(claudeSession('on').prompt('Pear', 't3'));
+  await expect.poll(() => disk.shell('ls "$0/spool"')).toBe('');
+  expect(disk.shell('grep -rl Quince "$0"; ls "$0/buffer" "$0/unsaved" | grep jsonl')).toBe('on.jsonl\n');
+});

@@ -63,7 +63,7 @@ function pathWith(home, scripts = {}) {
   return bin;
 }
 
-const SHELLS = [['sh'], ['dash'], ['bash', '--posix']].filter(([shell]) => which(shell));
+const SHELLS = [['sh'], ['dash'], ['bash', '--posix'], ['busybox', 'sh']].filter(([shell]) => which(shell));
 
 describe.each(SHELLS.map((words) => [words.join(' '), words]))('the hook under %s', (_, [shell, ...options]) => {
   async function run(home, { args = ['claude-code', 'Stop'], input = PAYLOAD, env = {}, before = ':' } = {}) {
@@ -113,6 +113,20 @@ describe.each(SHELLS.map((words) => [words.join(' '), words]))('the hook under %
     fs.writeFileSync(join(home, 'hook-token'), `${TOKEN}\r\n`);
     expect((await run(home)).stdout).toBe(REPLY);
     expect(requests[0].headers.authorization).toBe(`Bearer ${TOKEN}`);
+  });
+
+  test("writes and posts only a disabled session's ids, whatever its text looks like", async () => {
+    const home = makeHome();
+    const { requests } = await serve(home, replyWith(200, {}, ''));
+    const ids = { session_id: 's1.a', transcript_path: 'C:\\語 "x"\\s1.jsonl' };
+    const noise = {
+      prompt: 'Secret } ] "session_id":"no" \\',
+      tool_input: { session_id: 'other', list: ['Secret', ''] },
+    };
+    const input = JSON.stringify({ ...noise, ...ids, later: [{ session_id: 'other' }], last: 'session_id' }, null, 1);
+    expect(await run(home, { input, env: { HYPHA_DISABLE: '1' } })).toEqual(SILENT);
+    expect(spooled(home)).toEqual([expect.stringMatching(/\.claude-code\.Stop\.d\.s1\.a\.json$/)]);
+    expect([...spooledText(home), requests[0].body].map((text) => JSON.parse(text))).toEqual([ids, ids]);
   });
 
   test.each([

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { autostartFile, loginItemName } from '../../src-main/base/login-item.ts';
@@ -8,7 +8,7 @@ import { createLocalClient } from '../../src-main/host/local-client.ts';
 import { setAutostart } from '../../src-main/shell/autostart.ts';
 import { AGENT_NAMES } from '../../src-shared/agents.ts';
 import { scratchConnector } from '../support/connector.ts';
-import { inHome, runHook, storedPrompts, writeFile } from '../support/home.ts';
+import { filesHolding, inHome, runHook, spooled, storedPrompts, writeFile } from '../support/home.ts';
 import { claudeSession } from '../support/payloads.ts';
 import { hyphaJson, runHypha, serveHypha } from '../support/process.ts';
 
@@ -139,4 +139,27 @@ test('where Hypha never ran, it makes no home', async () => {
   mkdirSync(inHome('.claude'));
   expect(await hyphaJson(['uninstall', '--delete-data'])).toMatchObject({ steps: [], failures: [] });
   expect(readdirSync(inHome())).toEqual(['.claude']);
+});
+
+test.for(['sound', 'lost'])('nothing raw stays in the spool, with a state.db that is %s', async (state) => {
+  const served = await serveHypha();
+  served.child.kill('SIGTERM');
+  await served.finished;
+  if (state === 'lost') rmSync(paths().stateDb);
+  await runHook(claudeSession('off').prompt('Quince', 't1'), { env: { HYPHA_DISABLE: '1' } });
+  expect(filesHolding('Quince')).toEqual([]);
+  await runHook(claudeSession('s1').prompt('Keep <private>Quince</private>', 't2'));
+  writeFile(join(paths().spool, '.half.tmp'), 'Quince');
+
+  const { left } = await hyphaJson(['uninstall', '--yes']);
+  await runHook(claudeSession('s1').prompt('Quince, from a session that is still open', 't3'));
+  expect(filesHolding('Quince')).toEqual([]);
+  expect(left.join()).toContain('half written (1)');
+  if (state === 'lost') {
+    expect(left.join()).toContain('could not be stored (2)');
+    await serveHypha();
+    await hyphaJson(['confirm']);
+  }
+  await expect.poll(storedPrompts).toEqual(['Keep [private]']);
+  await expect.poll(spooled).toEqual([]);
 });

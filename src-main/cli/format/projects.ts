@@ -4,6 +4,8 @@ import { timeAgo } from '../../../src-shared/time.ts';
 import { count, type Formatters, oneLine, table } from './layout.ts';
 
 export const projectFormatters: Formatters = {
+  projects_confirm: ({ lifted }) =>
+    lifted.length > 0 ? `Lifted: ${lifted.join(', ')}.` : 'Nothing needed confirming.',
   projects({ projects }, now) {
     if (projects.length === 0) return 'No projects yet. One appears with its first captured session.';
     return table([

@@ -57,6 +57,10 @@ function assignments(value: unknown, path: string[]): string[] {
 }
 
 export const statusFormatters: Formatters = {
+  confirm({ confirmed, paused_since }) {
+    if (!confirmed) return 'Nothing needed confirming.';
+    return paused_since ? 'Confirmed. Capture is paused until `hypha resume`.' : 'Confirmed. Capture goes on.';
+  },
   status(status, now) {
     const { version, host, pid, last_capture: last, attention } = status;
     return paragraphs([

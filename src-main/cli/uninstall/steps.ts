@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
+import { listFolder, readTextIfExists, writeFileAtomic } from '../../base/files.ts';
 import { autostartFile, customHomeOf, loginItemName } from '../../base/login-item.ts';
 import { type Environment, userHome } from '../../base/paths.ts';
 import { createConnector } from '../../daemon/agents/connector.ts';
@@ -12,12 +13,14 @@ import { count } from '../format/layout.ts';
 
 /** One thing that uninstalling takes away. */
 export interface Step {
-  kind: 'process' | 'agent' | 'skill' | 'login_item' | 'data';
+  kind: 'process' | 'agent' | 'skill' | 'login_item' | 'spool' | 'data';
   /** In the imperative, such as "Stop Hypha". */
   action: string;
   /** The files that it changes or deletes. */
   paths: string[];
   run(): unknown;
+  /** What running it has left for the user to know. */
+  notes?(): string[];
 }
 
 /** What one area of the installation needs, worked out before anything is changed. */
@@ -64,6 +67,25 @@ export function findSkills({ paths }: CliContext): Findings {
     steps: untouched.length > 0 ? [step] : [],
     left: copies.filter(({ edited }) => edited).map(({ path }) => `You have edited the skill ${path}, so it stays.`),
   };
+}
+
+// Open agent sessions go on running the hook, and no daemon would take what it spools. A start puts the real one back.
+const IDLE_HOOK = '#!/bin/sh\n# Hypha has been uninstalled.\ncat >/dev/null\n';
+
+/** The spool holds events as agents sent them, with secrets and private text. */
+export function findSpool({ paths, host }: CliContext): Findings {
+  const hook = join(paths.launchers, 'hook');
+  const isHookLive = (readTextIfExists(hook) ?? IDLE_HOOK) !== IDLE_HOOK;
+  if (!isHookLive && listFolder(paths.spool).length === 0) return { steps: [] };
+  let notes: string[] = [];
+  async function run(): Promise<void> {
+    if (isHookLive) writeFileAtomic(hook, IDLE_HOOK, 0o700);
+    const outcome = listFolder(paths.spool).length > 0 ? await host.emptySpoolIfStopped() : [];
+    if (!outcome) throw new Error('Hypha has been started again.');
+    notes = outcome;
+  }
+  const action = 'Switch the hook off, and store the events that wait in the spool';
+  return { steps: [{ kind: 'spool', action, paths: [paths.spool], run, notes: () => notes }] };
 }
 
 // Where Electron puts a login item on Windows.

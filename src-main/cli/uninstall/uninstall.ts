@@ -7,7 +7,7 @@ import { indent, lines, paragraphs } from '../format/layout.ts';
 import { print, printAside, printJson } from '../terminal.ts';
 import { findData, keepData } from './data.ts';
 import type { Findings, Step } from './steps.ts';
-import { findConnections, findSkills, findStartUp } from './steps.ts';
+import { findConnections, findSkills, findSpool, findStartUp } from './steps.ts';
 
 export interface UninstallFlags {
   dryRun?: boolean;
@@ -47,7 +47,7 @@ export async function uninstall(context: CliContext, flags: UninstallFlags): Pro
 function planFor(context: CliContext, deleteData: boolean): Report {
   const findings = [
     ...[findProcess, findConnections, findSkills, findStartUp].map((find) => orFailure(() => find(context))),
-    deleteData ? findData(context) : keepData(context),
+    ...(deleteData ? [findData(context)] : [orFailure(() => findSpool(context)), keepData(context)]),
   ];
   return {
     steps: findings.flatMap(({ steps }) => steps),
@@ -80,6 +80,7 @@ async function carryOut(plan: Report): Promise<Report> {
     try {
       await step.run();
       report.steps.push(step);
+      report.left.push(...(step.notes?.() ?? []));
     } catch (error) {
       const cause = errorMessage(error);
       if (step.kind === 'process') throw new HyphaError('unavailable', `Nothing was removed. ${cause}`);

@@ -58,6 +58,7 @@ export function createCapture(context: CaptureContext, observer: CaptureObserver
   }
 
   async function sweep(): Promise<void> {
+    withholding.saveMarks();
     await inbox.sweep();
     if (countSetAside(context) === 0) alerts.resolve('event_set_aside');
   }

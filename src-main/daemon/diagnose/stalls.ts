@@ -45,7 +45,7 @@ export function createStallWatch(context: Runtime & Guarded): StallWatch {
   }
 
   function raise({ agent, sessionId, path }: LiveTranscript, layer: SilentLayer, what: string): void {
-    if (withholding.pausedSince() || withholding.isSessionWithheld(sessionId)) return;
+    if (context.hold.reason() || withholding.pausedSince() || withholding.isSessionWithheld(sessionId)) return;
     alerts.raise({
       kind: 'capture_stalled',
       key: `${agent}:${layer}`,

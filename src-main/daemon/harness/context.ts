@@ -1,3 +1,4 @@
+import type { Hold } from '../privacy/hold.ts';
 import type { Withholding } from '../privacy/withholding.ts';
 import type { Projects } from '../projects/directory.ts';
 import type { Runtime } from '../runtime/context.ts';
@@ -15,6 +16,7 @@ export interface TaskScope {
 
 export interface HarnessContext extends Runtime {
   projects: Projects;
+  hold: Hold;
   withholding: Withholding;
   /** The folder of the built-in definitions. */
   builtInTasks: string;

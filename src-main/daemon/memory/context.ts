@@ -1,4 +1,5 @@
 import type { JobRunner } from '../../base/job-runner.ts';
+import type { Hold } from '../privacy/hold.ts';
 import type { Projects } from '../projects/directory.ts';
 import type { Registry } from '../projects/routing.ts';
 import type { Runtime } from '../runtime/context.ts';
@@ -9,5 +10,6 @@ import type { findNearest } from './semantic/nearest.ts';
 export interface MemoryContext extends Runtime {
   jobs: JobRunner<{ findNearest: typeof findNearest; surveyFiles: typeof surveyFiles }>;
   projects: Projects;
+  hold: Hold;
   registry: Registry;
 }

@@ -8,6 +8,7 @@ import { routeOf } from '../store/projects/projects.ts';
 import type { CleanFact } from './clean-facts.ts';
 import { createPurgeFilter } from './purge-filter.ts';
 import type { Tombstones } from './tombstones.ts';
+import { type Mark, openUnsavedMarks } from './unsaved-marks.ts';
 
 /** What a hook told of a session. */
 interface HookFacts {
@@ -23,8 +24,11 @@ interface HookFacts {
  */
 export interface Withholding {
   pausedSince(): string | null;
-  pause(): string;
+  /** From now, or from the earlier time `since`. */
+  pause(since?: string): string;
   resume(): void;
+  /** Writes the pauses and disabled sessions that state.db had no room for. */
+  saveMarks(): void;
   wasPaused(at: string): boolean;
   withholdEvent(event: HookFacts): void;
   withholdSession(sessionId: string): void;
@@ -64,6 +68,11 @@ function fallsIn(pauses: rows.Pause[], at: string | undefined): boolean {
   return at !== undefined && pauses.some((pause) => pause.started_at <= at && (!pause.ended_at || at < pause.ended_at));
 }
 
+function applyToPauses(pauses: rows.Pause[], { kind, at }: Mark): void {
+  if (kind === 'pause') pauses.push({ started_at: at, ended_at: null });
+  if (kind === 'resume') for (const pause of pauses) pause.ended_at ??= at;
+}
+
 /** Whether a session's markers keep all of it out. */
 export function marksWholeSession(markers: Set<string>): boolean {
   return [WHOLE_SESSION, ONLY_EXCLUDED].some((marker) => markers.has(marker));
@@ -80,17 +89,20 @@ export function isPausedOrMarked(fact: CleanFact, markers: Set<string>, pauses: 
 }
 
 export function createWithholding(
-  { store, clock, log }: Runtime,
+  { store, clock, log, paths }: Runtime,
   projects: Projects,
   tombstones: Tombstones,
 ): Withholding {
   const { state } = store;
   const cache = new RecentMap<string, Set<string>>(CACHED_SESSIONS);
-  let pauses = rows.listPauses(state);
+  const unsaved = openUnsavedMarks(paths.unsaved, writeMark);
+  const pauses = rows.listPauses(state);
+  for (const waiting of unsaved.list()) applyToPauses(pauses, waiting);
   let filter = createPurgeFilter(listPurgedStrings(state));
 
   function markersOf(sessionId: string): Set<string> {
     const markers = cache.get(sessionId) ?? new Set(rows.listMarkers(state, sessionId));
+    if (unsaved.list().some((waiting) => waiting.sessionId === sessionId)) markers.add(WHOLE_SESSION);
     cache.set(sessionId, markers);
     return markers;
   }
@@ -108,12 +120,18 @@ export function createWithholding(
     return pauses.find((pause) => pause.ended_at === null)?.started_at ?? null;
   }
 
-  function change(write: typeof rows.startPause, kind: string): string {
-    const now = toIso(clock.now());
-    write(state, now);
-    pauses = rows.listPauses(state);
-    log.info(kind);
-    return now;
+  function writeMark({ kind, at, sessionId = '' }: Mark): void {
+    // While the daemon is being built, an empty database stands in for a damaged one.
+    store.health.refuseIfDamaged(paths.stateDb);
+    if (kind === 'session') rows.addMarker(state, sessionId, WHOLE_SESSION);
+    else (kind === 'pause' ? rows.startPause : rows.endPause)(state, at);
+  }
+
+  function change(kind: 'pause' | 'resume', at: string = toIso(clock.now())): string {
+    applyToPauses(pauses, { kind, at });
+    unsaved.add({ kind, at });
+    log.info(`capture.${kind}d`);
+    return at;
   }
 
   function withholdEvent({ sessionId, facts }: HookFacts): void {
@@ -132,12 +150,17 @@ export function createWithholding(
   return {
     pausedSince,
     wasPaused: (at) => fallsIn(pauses, at),
-    pause: () => pausedSince() ?? change(rows.startPause, 'capture.paused'),
+    pause: (since) => (since ? change('pause', since) : (pausedSince() ?? change('pause'))),
+    saveMarks: unsaved.save,
     resume() {
-      if (pausedSince()) change(rows.endPause, 'capture.resumed');
+      if (pausedSince()) change('resume');
     },
     withholdEvent,
-    withholdSession: (sessionId) => mark(sessionId, WHOLE_SESSION),
+    withholdSession(sessionId) {
+      if (markersOf(sessionId).has(WHOLE_SESSION)) return;
+      markersOf(sessionId).add(WHOLE_SESSION);
+      unsaved.add({ kind: 'session', at: toIso(clock.now()), sessionId });
+    },
     withoutPurged: (value) => filter.value(value),
     markPurged(strings, alongside) {
       state.transaction(() => {

@@ -12,7 +12,7 @@ import { findCheckout, headOf, identityOf, normalizeRemote, realPath } from './c
 import { isFullPath, normalizePath, syntaxOf } from './foreign-paths.ts';
 import { createLocate, type Location, projectName, vacatedRoot } from './locate.ts';
 import { checkoutAt, createRecognition, type Traits } from './recognition.ts';
-import { followRules } from './rules.ts';
+import { followRules } from './rule-history.ts';
 
 interface Place {
   project: rows.ProjectRow;
@@ -49,6 +49,8 @@ export interface Projects {
   isExcluded(path: string | undefined, at?: string): boolean;
   /** The same for a known session, by its project and the folder in which it began. */
   isSessionExcluded(sessionId: string, at?: string): boolean;
+  /** Lets go of the exclusions that have gone from config.toml, and names them. */
+  confirmRemovals(): string[];
 }
 
 /** Holds sessions whose events have named no folder yet. */
@@ -86,7 +88,7 @@ export function createProjects(context: Runtime): Projects {
   const { state } = store;
   const recognition = createRecognition(context.env);
   const locateReal = createLocate(state, context.env, recognition);
-  const rulesAt = followRules(context);
+  const { rulesAt, confirmRemovals } = followRules(context);
   const recentNames = new RecentMap<string, { names: string[]; until: number }>(REMEMBERED_FOLDERS);
 
   // The model's workspace is always excluded: capturing its own sessions would feed them back to it for ever.
@@ -207,6 +209,7 @@ export function createProjects(context: Runtime): Projects {
 
   return {
     isExcluded,
+    confirmRemovals,
     find: (path) => locate(path).known,
     review,
     addGone(project) {

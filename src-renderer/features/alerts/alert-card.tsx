@@ -21,7 +21,11 @@ import { isOpen, SEVERITY_STYLES, SeverityIcon } from './severity.tsx';
 
 const BACKUPS_HREF = '/settings/backups';
 
-const NEED_RESTORING: readonly string[] = ['database_damaged', 'database_missing'] satisfies AlertKind[];
+const NEED_RESTORING: readonly string[] = [
+  'database_damaged',
+  'database_missing',
+  'database_replaced',
+] satisfies AlertKind[];
 const ABOUT_BACKUPS: readonly string[] = ['backup_failed', 'backup_overdue', 'restore_failed'] satisfies AlertKind[];
 
 const TASK_TABS_BY_ALERT: Partial<Record<AlertKind, [TaskTab, label: string]>> = {
@@ -73,6 +77,7 @@ export function AlertCard({ alert, focused, muted }: { alert: Alert; focused: bo
             </DoctorLink>
           )}
           <BackupsLink alert={alert} />
+          {!alert.resolved_at && <Confirmation alert={alert} />}
           {isOpen(alert) && (
             <Button icon={Check} isPending={ack.pending} onPress={() => ack.run({ ids: [alert.id] })}>
               Acknowledge
@@ -136,6 +141,33 @@ function Evidence({ alert, open }: { alert: Alert; open: boolean }): ReactNode {
       <summary>Evidence</summary>
       <Code text={lines.join('\n')} />
     </details>
+  );
+}
+
+/** The buttons of the alerts that wait for the user's word. */
+function Confirmation({ alert: { kind, file_path } }: { alert: Alert }): ReactNode {
+  const state = useAction('confirm');
+  const exclusions = useAction('projects_confirm');
+  const error = state.error ?? exclusions.error;
+  return (
+    <>
+      {kind === 'database_missing' && file_path?.endsWith('state.db') && (
+        <>
+          <Button isPending={state.pending} onPress={() => state.run({})}>
+            Confirm and capture
+          </Button>
+          <Button isDisabled={state.pending} onPress={() => state.run({ paused: true })}>
+            Confirm and stay paused
+          </Button>
+        </>
+      )}
+      {kind === 'exclusions_kept' && (
+        <Button isPending={exclusions.pending} onPress={() => exclusions.run({})}>
+          End these exclusions
+        </Button>
+      )}
+      {error && <Notice tone="danger">{error}</Notice>}
+    </>
   );
 }
 

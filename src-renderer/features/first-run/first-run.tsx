@@ -1,5 +1,5 @@
 import './first-run.css';
-import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useId, useState } from 'react';
 import { AGENT_LABELS, type AgentName, UNTRIED_AGENTS } from '../../../src-shared/agents.ts';
 import type { AgentStatus } from '../../../src-shared/operations/agents.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
@@ -7,6 +7,7 @@ import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { Card } from '../../ui/card.tsx';
+import { Checkbox } from '../../ui/checkbox.tsx';
 import { Command } from '../../ui/command.tsx';
 import { type Loadable, Loaded } from '../../ui/loaded.tsx';
 import { Welcome } from '../../ui/page.tsx';
@@ -34,9 +35,11 @@ interface Props {
 export function FirstRun(props: Props): ReactNode {
   const history = useQuery('import_preview', {});
   const [step, setStep] = useState<'agents' | 'history'>('agents');
+  const login = useLoginChoice();
   if (step === 'history') return <HistoryStep history={history} onLeave={props.onLeave} />;
 
   function next(): void {
+    login.save();
     props.onBegin();
     setStep('history');
   }
@@ -44,10 +47,35 @@ export function FirstRun(props: Props): ReactNode {
   const found = props.agents.filter((status) => status.found).map((status) => status.agent);
   const nextLabel = history.data && !hasNewHistory(history) ? 'Go to Overview' : 'Continue';
   return found.length === 0 ? (
-    <NoAgentFound {...props} onLeave={next} />
+    <NoAgentFound {...props} login={login} onLeave={next} />
   ) : (
-    <ConnectFound key={found.join()} {...props} found={found} nextLabel={nextLabel} onLeave={next} />
+    <ConnectFound key={found.join()} {...props} login={login} found={found} nextLabel={nextLabel} onLeave={next} />
   );
+}
+
+interface LoginChoice {
+  field: ReactNode;
+  save(): void;
+}
+
+/** With no daemon after a reboot, events would lie unredacted in the spool. A browser has no login item to set. */
+function useLoginChoice(): LoginChoice {
+  const [wanted, setWanted] = useState(true);
+  const { run, error } = useAction('settings_set');
+  const id = useId();
+  if (!window.hypha) return { field: null, save() {} };
+  return {
+    field: (
+      <>
+        <label className="cluster" htmlFor={id}>
+          <Checkbox id={id} label="Start Hypha when I log in" value={wanted} onChange={setWanted} />
+          Start Hypha when I log in
+        </label>
+        {error && <Notice tone="danger">{error}</Notice>}
+      </>
+    ),
+    save: () => void run({ key: 'desktop.start_at_login', value: wanted }),
+  };
 }
 
 function listOf(agents: AgentName[], type: Intl.ListFormatType = 'conjunction'): string {
@@ -57,9 +85,10 @@ function listOf(agents: AgentName[], type: Intl.ListFormatType = 'conjunction'):
 function ConnectFound({
   found,
   nextLabel,
+  login,
   onBegin,
   onLeave,
-}: Props & { found: AgentName[]; nextLabel: string }): ReactNode {
+}: Props & { found: AgentName[]; nextLabel: string; login: LoginChoice }): ReactNode {
   const [agents] = useState(found);
   const preview = usePreview('connect', EVERY_AGENT_FOUND);
   const connect = useAction('connect');
@@ -68,6 +97,7 @@ function ConnectFound({
 
   function confirm(): void {
     onBegin();
+    login.save();
     void connect.run({ agents: EVERY_AGENT_FOUND });
   }
 
@@ -97,6 +127,7 @@ function ConnectFound({
             {untried.length > 0 && <p className="muted">Not tried with the real editor: {listOf(untried)}.</p>}
           </div>
           <ChangePreview preview={preview} />
+          {login.field}
         </div>
       </Card>
       <ConnectionFailures failures={preview.data?.failures ?? []} />
@@ -111,7 +142,7 @@ function ConnectFound({
   );
 }
 
-function NoAgentFound({ agents, onLookAgain, onLeave }: Props): ReactNode {
+function NoAgentFound({ agents, login, onLookAgain, onLeave }: Props & { login: LoginChoice }): ReactNode {
   const known = agents.map((status) => status.agent);
   return (
     <Welcome title={TITLE} lead={LEAD}>
@@ -127,6 +158,7 @@ function NoAgentFound({ agents, onLookAgain, onLeave }: Props): ReactNode {
           <div>
             <Command>hypha connect</Command>
           </div>
+          {login.field}
         </div>
       </Card>
       <div className="cluster first-run-actions">

@@ -1,6 +1,7 @@
 import type { agentOperations } from '../../../../src-shared/operations/agents.ts';
 import type { lifecycleOperations } from '../../../../src-shared/operations/lifecycle.ts';
 import type { updateOperations } from '../../../../src-shared/operations/updates.ts';
+import { toIso } from '../../../base/clock.ts';
 import { loopbackOrigin } from '../../../base/daemon-file.ts';
 import { listIntents } from '../../../base/intents/pending.ts';
 import { countSetAside } from '../../capture/hooks/set-aside.ts';
@@ -46,6 +47,12 @@ export function lifecycleHandlers(services: Services): Handlers<keyof typeof lif
     async restart({ reason }) {
       await host.restart(reason ?? 'requested through the API');
       return { previous_pid: process.pid };
+    },
+    confirm({ paused }) {
+      const confirmed = services.hold.confirm(({ last_capture_at }) => {
+        if (paused) withholding.pause(toIso(last_capture_at ? Date.parse(last_capture_at) + 1 : 0));
+      });
+      return { confirmed, paused_since: withholding.pausedSince() };
     },
     async stop() {
       await host.stop();

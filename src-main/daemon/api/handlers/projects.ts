@@ -98,6 +98,7 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
     },
     projects_exclude: ({ project }, caller) => exclude(project, caller, true),
     projects_include: ({ project }, caller) => exclude(project, caller, false),
+    projects_confirm: () => ({ lifted: projects.confirmRemovals() }),
     projects_delete: async ({ project }, caller) => ({
       deleted_sessions: await changes.deleteProject(namedProject(services, project, caller).id),
     }),

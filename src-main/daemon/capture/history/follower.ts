@@ -159,6 +159,11 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
   }
 
   async function takeChanges(due: { path: string; root: Root }[]): Promise<void> {
+    if (context.hold.reason()) {
+      // They wait for the `refresh` that follows the hold.
+      for (const { path, root } of due) changes.set(path, { root, dueAt: clock.now() });
+      return;
+    }
     for (const [root, entries] of Map.groupBy(due, (entry) => entry.root)) {
       const files: string[] = [];
       for (const { path } of roots.includes(root) ? entries : []) {
@@ -176,6 +181,7 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
   }
 
   async function refresh(): Promise<void> {
+    scheduleNext();
     const records = readRecords(paths);
     if (!records) throw new Error(`${paths.connections} is damaged. Connect your agents again.`);
     const connected = AGENT_NAMES.filter((agent) => records.some((record) => record.agent === agent));

@@ -196,6 +196,7 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
     start(given) {
       assertPathsExist(given);
       assertRulesInForce(context.config.problems());
+      context.hold.refuse();
       // Taking up an unfinished import must not bring in what it had left out.
       const continues = (running || status.state === 'cancelled') && isDeepStrictEqual(given.paths, last?.paths);
       const request = { ...given, leave_out: given.leave_out ?? (continues && last ? last.leave_out : []) };

@@ -2,6 +2,8 @@ import PQueue from 'p-queue';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import { backoff } from '../../../base/backoff.ts';
 import { type CancelTimer, MINUTE, SECOND } from '../../../base/clock.ts';
+import { HeldError } from '../../privacy/hold.ts';
+import type { Guarded } from '../../privacy/privacy.ts';
 import type { Runtime } from '../../runtime/context.ts';
 import type { Committer } from './committer.ts';
 import type { Intake, Outcome } from './intake.ts';
@@ -45,8 +47,8 @@ const SWEEP_DELAY_MS = 200;
 // A backlog is committed in groups of about this size.
 const GROUP_BYTES = 400_000;
 
-export function createInbox(context: Runtime, intake: Intake, committer: Committer): Inbox {
-  const { paths, clock, log, alerts, events, power } = context;
+export function createInbox(context: Runtime & Guarded, intake: Intake, committer: Committer): Inbox {
+  const { paths, clock, log, alerts, events, power, hold } = context;
   const spool = openSpool(paths.spool);
   const inFlight = new Map<string, Promise<Outcome>>();
   const sweeps = new PQueue({ concurrency: 1 });
@@ -66,6 +68,10 @@ export function createInbox(context: Runtime, intake: Intake, committer: Committ
   }
 
   function reportFailure(error: unknown): void {
+    if (error instanceof HeldError) {
+      events.changed('status');
+      return;
+    }
     const { layer, sessionId } =
       error instanceof StallError ? error : ({ layer: 'delivery', sessionId: undefined } as const);
     const cause = error instanceof HyphaError ? error.message : `Events cannot be stored: ${errorMessage(error)}`;
@@ -119,6 +125,7 @@ export function createInbox(context: Runtime, intake: Intake, committer: Committ
 
   /** Returns how many files it found. Throws the first failure, after giving every file its turn. */
   async function takeSpool(): Promise<number> {
+    hold.refuse();
     const files = spool.list();
     const outcomes: PromiseSettledResult<void>[] = [];
     for (let next = 0; next < files.length && !closed; ) {
@@ -166,7 +173,10 @@ export function createInbox(context: Runtime, intake: Intake, committer: Committ
     const found = { buffers: 0, spooled: 0 };
     await attempt(
       () => spool.watch(onSpoolChange),
-      async () => (found.buffers = await committer.replayAll()),
+      async () => {
+        hold.refuse();
+        found.buffers = await committer.replayAll();
+      },
       async () => (found.spooled = await takeSpool()),
     );
     log.info('lifecycle.reconcile', found);

@@ -1,6 +1,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { SECOND, toIso } from '../../../base/clock.ts';
+import { isSafeName } from '../../../base/paths.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
 import { decodeText } from '../../../base/text.ts';
 import type { Withholding } from '../../privacy/withholding.ts';
@@ -12,6 +13,7 @@ import type { Committer } from './committer.ts';
 import type { Delivery } from './parse-event.ts';
 import { type CleanEvent, type ParsedEvent, parseEvent } from './parse-event.ts';
 import { setAside } from './set-aside.ts';
+import { DISABLED_FLAG, parseSpoolName } from './spool.ts';
 import { StallError } from './stall-error.ts';
 
 export interface Outcome {
@@ -35,7 +37,6 @@ const RESEMBLANCE_WINDOW_MS = 10 * SECOND;
 const REMEMBERED_DELIVERIES = 5000;
 // A file's time comes from a coarse clock, and can be this far behind the daemon's.
 const FILE_TIME_LAG_MS = 20;
-const DISABLED_FLAG = 'd';
 
 /** The first delivery of a body. A later one with the same body and no id counts as its duplicate. */
 interface Kept {
@@ -60,9 +61,11 @@ export function createIntake(
   const buffered = new RecentMap<string, true>(REMEMBERED_DELIVERIES);
   const lastSeenBody = new RecentMap<string, Kept>(REMEMBERED_DELIVERIES);
 
-  function isWithheld({ flags, at, via, body }: Delivery, event: CleanEvent | undefined): boolean {
+  function isWithheld({ id, flags, at, via, body }: Delivery, event: CleanEvent | undefined): boolean {
     if (flags.includes(DISABLED_FLAG)) {
-      if (event) withholding.withholdSession(event.sessionId);
+      const sessionId =
+        event?.sessionId || parseSpoolName(id ?? '').sessionId || guessOrigin(decodeText(body)).sessionId;
+      if (isSafeName(sessionId)) withholding.withholdSession(sessionId);
       return true;
     }
     const origin = event ?? { ...guessOrigin(decodeText(body)), facts: [] };
@@ -137,6 +140,7 @@ export function createIntake(
       return { refusal, admitted: null };
     }
     if (event) observer.onHook(event, delivery.at);
+    context.hold.refuse();
     const withheld = isWithheld(delivery, event);
     if (event) onHook(event, { flags: delivery.flags, withheld });
     if (withheld) {

@@ -4,12 +4,16 @@ import { MINUTE } from '../../../base/clock.ts';
 import { ensureFolder, listFolder, unlessMissing } from '../../../base/files.ts';
 import { isSafeName } from '../../../base/paths.ts';
 
-/** What a hook says in its spool file's name: `<unique>.<agent>.<event>.<flags>.json`. */
+/** What a hook says in its spool file's name: `<unique>.<agent>.<event>.<flags>[.<session>].json`. */
 interface SpoolName {
   agent: string;
   event: string | null;
   flags: string;
+  /** Only a disabled session is named, since on a full disk its file stays empty. */
+  sessionId: string;
 }
+
+export const DISABLED_FLAG = 'd';
 
 export interface SpoolFile {
   name: string;
@@ -34,12 +38,12 @@ interface Spool {
 const ABANDONED_AFTER_MS = 10 * MINUTE;
 
 export function parseSpoolName(name: string): SpoolName {
-  const [, agent = 'unknown', event = null, flags = ''] = name.replace(/\.json$/, '').split('.');
-  return { agent, event, flags };
+  const [, agent = 'unknown', event = null, flags = '', ...session] = name.replace(/\.json$/, '').split('.');
+  return { agent, event, flags, sessionId: session.join('.') };
 }
 
 /** A hook writes under a dot name, and renames the file when it is whole. */
-function isDraft(name: string): boolean {
+export function isDraft(name: string): boolean {
   return name.startsWith('.');
 }
 

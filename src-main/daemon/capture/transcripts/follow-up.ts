@@ -2,8 +2,8 @@ import { errorMessage } from '../../../../src-shared/errors.ts';
 import { backoff } from '../../../base/backoff.ts';
 import type { CancelTimer } from '../../../base/clock.ts';
 import type { Registry } from '../../projects/routing.ts';
-import type { Runtime } from '../../runtime/context.ts';
 import { markMined } from '../../store/capture/sessions.ts';
+import type { CaptureContext } from '../jobs.ts';
 import type { KnownSessions } from './known-sessions.ts';
 import { createSessionQueues } from './session-queues.ts';
 
@@ -20,13 +20,17 @@ export interface FollowUp {
 const FIRST_WAIT_MS = 250;
 const LAST_WAIT_MS = 16_000;
 
-export function createFollowUp({ clock, log }: Runtime, registry: Registry, known: KnownSessions): FollowUp {
+export function createFollowUp(
+  { clock, log, hold }: CaptureContext,
+  registry: Registry,
+  known: KnownSessions,
+): FollowUp {
   const timers = new Map<string, { round: number; cancel: CancelTimer }>();
   const looks = createSessionQueues();
   let closed = false;
 
   async function lookOnce(sessionId: string): Promise<void> {
-    if (closed) return;
+    if (closed || hold.reason()) return;
     try {
       const allRead = await known.mine(sessionId, !timers.has(sessionId));
       if (allRead && !timers.has(sessionId) && !closed)

@@ -130,6 +130,8 @@ export function createModels(context: HarnessContext): Models {
     const project = projectById(store.state, projectId);
     const refusal = (message: string): ModelError => new ModelError('provider_not_allowed', message);
     if (!project) return refusal('The project has been merged or deleted.');
+    const held = context.hold.reason();
+    if (held) return refusal(held);
     if (projects.isExcluded(project.root)) return refusal(`${project.name} is excluded from Hypha.`);
     if (groveAllows(store.state, project.grove, provider)) return null;
     return refusal(`The "${project.grove}" grove may not use ${provider}. \`hypha groves limit\` changes that.`);

@@ -28,14 +28,14 @@ const TEXTS_IN_REQUEST = 32;
 // A local server may have to load its model first.
 const REQUEST_DEADLINE_MS = 2 * MINUTE;
 
-export function createFiller({ store, config, env, clock, log, alerts, projects }: MemoryContext): Filler {
+export function createFiller({ store, config, env, clock, log, alerts, projects, hold }: MemoryContext): Filler {
   const closing = new AbortController();
   let pass: Promise<void> | null = null;
   let behind = false;
 
   /** Asked before each request, because the text of an excluded project or a limited grove must not leave. */
   function projectIdsIn(grove: string, { provider }: Embedder): string[] {
-    if (!groveAllows(store.state, grove, provider)) return [];
+    if (hold.reason() || !groveAllows(store.state, grove, provider)) return [];
     return listProjects(store.state)
       .filter((project) => project.grove === grove && !projects.isExcluded(project.root))
       .map((project) => project.id);
@@ -44,7 +44,7 @@ export function createFiller({ store, config, env, clock, log, alerts, projects 
   async function embed(embedder: Embedder, grove: string, source: VectorSource, passages: Passage[]): Promise<void> {
     const { model } = embedder;
     // A refused page is sent again text by text, and the grove may have been barred from the provider meanwhile.
-    if (!groveAllows(store.state, grove, embedder.provider)) return;
+    if (hold.reason() || !groveAllows(store.state, grove, embedder.provider)) return;
     const texts = passages.map((passage) => passage.text);
     const ask = (signal: AbortSignal): Promise<Float32Array[]> =>
       embedder.embed(texts, AbortSignal.any([signal, closing.signal]));

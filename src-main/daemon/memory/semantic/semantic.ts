@@ -31,7 +31,7 @@ const FARTHEST = 0.8;
 const RANK_DAMPING = 60;
 
 export function createRankByMeaning(
-  { store, config, env, clock, jobs, log }: MemoryContext,
+  { store, config, env, clock, jobs, log, hold }: MemoryContext,
   filler: Filler,
 ): RankByMeaning {
   return async ({ query, reach, kinds, filter }, notices) => {
@@ -44,7 +44,7 @@ export function createRankByMeaning(
     const { model, provider } = embedder;
     const allowed = [...reach].filter(([grove]) => groveAllows(store.state, grove, provider));
     // With no grove allowed, the query is not sent to the provider: it may quote what the grove holds.
-    if (allowed.length === 0) return null;
+    if (allowed.length === 0 || hold.reason()) return null;
     if (allowed.length < reach.size) notices.add(`Groves that may not use ${provider} were searched by words only.`);
     void filler.fill();
     try {
