@@ -15,7 +15,9 @@ export function createCliContext(basics: Omit<CliContext, 'paths' | 'host'>): Cl
       isRunning: () => isLockHeld(paths.instanceLock),
       client: async (cwd) => (await import('./local-client.ts')).createLocalClient(paths, cwd),
       restoreIfStopped: (path, wholly) =>
-        ifStopped(context, async () => (await import('../daemon/restore-alone.ts')).restoreAlone(context, path, wholly)),
+        ifStopped(context, async () =>
+          (await import('../daemon/restore-alone.ts')).restoreAlone(context, path, wholly),
+        ),
       emptySpoolIfStopped: () =>
         ifStopped(context, async () => (await import('../daemon/empty-spool.ts')).emptySpool(context)),
       serve: async (flags) => (await import('./serve.ts')).serve(context, flags),
