@@ -83,6 +83,19 @@ describe('a lasting id', () => {
     expect(await a.call('projects_move', { project: id, grove: 'default' })).toMatchObject({ id: into.id });
   });
 
+  test('keeps out an export from before the project moved and was deleted', async () => {
+    const home = await machine('a');
+    const shop = makeRepository(inHome('shop'));
+    await home.call('projects_add', { path: shop });
+    await home.call('remember', { project: shop, text: NOTE });
+    const file = await home.export();
+    const moved = move(shop, 'store');
+    await home.send(promptIn(moved, 's1'));
+    await home.call('projects_delete', { project: moved });
+    await home.import(file);
+    expect(await listed(home)).toEqual([]);
+  });
+
   test('keeps apart two repositories from one template, and joins a copy, with no remote', async () => {
     const [a, b] = [await machine('a'), await machine('b')];
     const template = commit(makeRepository(inHome('template')), 'More');
@@ -126,6 +139,16 @@ describe('a stranger in a moved repository’s folder', () => {
     }
     expect(await idAt(daemon, old)).toBe(id);
     expect(await listed(daemon)).toHaveLength(2);
+  });
+
+  test('is not offered the repository’s sessions by the doctor', async () => {
+    const shop = makeRepository(inHome('shop'));
+    const daemon = await startTestDaemon();
+    await daemon.send(promptIn(shop, 's1'));
+    move(shop, 'shop-old');
+    await daemon.send(promptIn(commit(init(shop), 'Unrelated'), 's2'));
+    const { layers } = await daemon.call('doctor', { session: 's1' });
+    expect(layers.find(({ id }) => id === 'database')).toMatchObject({ status: 'pass' });
   });
 
   test('is not what a fresh clone, a copy or a new history in the same folder is', async () => {

@@ -129,10 +129,10 @@ export function openProject(
     return null;
   }
 
-  const deletedAt = originDeletedAt(context.tombstones, [
-    match,
-    { root: exported.root ?? '', remote: exported.remote },
-  ]);
+  const origins = [match, { root: exported.root ?? '', remote: exported.remote }];
+  // A project that moved before it was deleted is known only by its id.
+  const retired = match.known ? undefined : context.tombstones.find('project', exported.project);
+  const deletedAt = originDeletedAt(context.tombstones, origins) || (retired?.deleted_at ?? '');
   let opened: { merging: Merging; spores: SporeMerge } | undefined;
   function open(): NonNullable<typeof opened> {
     if (opened) return opened;

@@ -19,13 +19,14 @@ import {
   formatVersion,
   groveFile,
   inspect,
+  inspectIfSound,
   outlineBatches,
   tryWriteLock,
 } from '../../store/capture/inspect.ts';
 import { isDamage } from '../../store/db/damage.ts';
 import { listEntries } from '../../store/db/journal.ts';
 import { GROVE_MIGRATIONS, STATE_MIGRATIONS } from '../../store/migrations/index.ts';
-import { projectById } from '../../store/projects/projects.ts';
+import { formerRootsOf, projectById } from '../../store/projects/projects.ts';
 import type { Check, Examination, Finding } from '../examination.ts';
 import { describeMode, permits, showLine, sqlCommand, sqlText } from './evidence.ts';
 import {
@@ -103,6 +104,9 @@ function misplaced(
   if (!location || location.known?.id === row.project_id || !row.cwd) return null;
   // A repository made since, inside the project's folder, does not take the sessions from before it.
   if (!location.known && [...ancestorsOf(location.root)].includes(project.root)) return null;
+  // Nor does one that has taken the folder which the project left.
+  const left = inspectIfSound(paths.stateDb, (state) => formerRootsOf(state, row.project_id));
+  if (left?.some(({ root }) => root === location.root)) return null;
   return failure(
     'wrong_project',
     'Its rows are under another project.',
