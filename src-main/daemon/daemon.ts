@@ -50,7 +50,7 @@ async function serve(runtime: DaemonRuntime, { env, install, host, previousPort 
   const connector = createConnector({ paths, env, install, clock });
   const context = { ...runtime, ...createPrivacy(runtime, openProjects(runtime)) };
   const diagnostics = createDiagnostics({ ...context, connector });
-  const capture = createCapture(context, diagnostics.observer);
+  const capture = createCapture(context, diagnostics.observer, (sessionIds) => upkeep.discardSessions(sessionIds));
   const code = createCode(context);
   const memory = createMemory(context);
   const upkeep = createUpkeep(context);

@@ -14,6 +14,7 @@ import { latestRestore, readPlan } from './upkeep/backups/restore-plan.ts';
 import { requestRestore } from './upkeep/backups/restore-request.ts';
 import { swapInRestore } from './upkeep/backups/restore-swap.ts';
 import { createChanges } from './upkeep/changes/changes.ts';
+import { discardSessions } from './upkeep/changes/steps.ts';
 
 export type Options = Omit<DaemonOptions, 'host'>;
 
@@ -46,7 +47,9 @@ async function carryOut(options: Options): Promise<void> {
   try {
     const context = { ...runtime, ...createPrivacy(runtime, openProjects(runtime)) };
     const changes = createChanges(context);
-    const capture = createCapture(context, NO_DOCTOR);
+    const capture = createCapture(context, NO_DOCTOR, (ids) =>
+      context.registry.alone(() => discardSessions(context, ids)),
+    );
     try {
       await capture.start(changes.resume());
       await finishRestore(context, capture.inbox.failure());

@@ -125,7 +125,7 @@ export const doctorOperations = {
           folder: z.string().nullable(),
           title: z.string().nullable(),
           at: timestamp,
-          capture: z.enum(['never', 'recovered', 'captured']),
+          capture: z.enum(['never', 'recovered', 'captured', 'left_out']),
         }),
       ),
     }),

@@ -45,12 +45,19 @@ export const exchangeOperations = {
     input: z.strictObject({
       project: z.string().min(1).optional().describe('Only this project: its id, or a path inside it'),
       session: z.string().min(1).optional().describe('Only this session, with the spores that cite it'),
-      all: z.boolean().default(false).describe('Every project, which is the default'),
+      all: z.boolean().default(false).describe('Every project that is not excluded, which is the default'),
+      include_excluded: z.boolean().default(false).describe('Also what is stored of excluded folders'),
       format: z.enum(['jsonl', 'markdown']).optional().describe('By default jsonl, or markdown for a .md file'),
       cursor,
     }),
-    /** One page. The last has no cursor. `written` and `missing_attachments` count from the start. */
-    output: z.object({ text: z.string(), cursor: z.string().nullable(), written: tally, missing_attachments: z.int() }),
+    /** One page. The last has no cursor. The counts are from the start. */
+    output: z.object({
+      text: z.string(),
+      cursor: z.string().nullable(),
+      written: tally,
+      missing_attachments: z.int(),
+      excluded_projects: z.int(),
+    }),
     topics: [],
     cli: { command: ['export'] },
   }),

@@ -52,12 +52,14 @@ export const exportCommands: SpecialCommands = {
       }
       await (file ? writeTo(file, pages()) : writeOut(pages()));
 
-      const { written, missing_attachments } = page;
+      const { written, missing_attachments, excluded_projects } = page;
+      if (excluded_projects > 0)
+        printAside(`Left out ${count(excluded_projects, 'excluded project')}. Add --include-excluded for everything.`);
       if (missing_attachments > 0)
         printAside(`Left out ${count(missing_attachments, 'attachment')} whose file is missing.`);
       if (!file) return null;
       return {
-        result: { file, written, missing_attachments },
+        result: { file, written, missing_attachments, excluded_projects },
         text: `Wrote ${formatTally(written) || 'an empty export'} to ${file}.`,
       };
     },

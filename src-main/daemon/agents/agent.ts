@@ -158,6 +158,8 @@ export interface TranscriptParser {
   end?(): Fact[];
   /** What the rows so far say about their session. */
   session(): TranscriptSession;
+  /** Where the agent was working at the latest row, for a format that records a change of folder. */
+  folder?(): string | undefined;
   /** Small, JSON, and free of captured text, because it is stored unredacted. */
   state(): unknown;
 }

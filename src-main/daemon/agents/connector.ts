@@ -10,7 +10,7 @@ import { AGENTS, liveHalf } from './agents.ts';
 import { type AgentLocation, locateAgent } from './discovery.ts';
 import { isHookCommand, writeLaunchers } from './launchers.ts';
 import { assertWritable, readSettings, removeEmptyFolders, writeSettings } from './settings/file.ts';
-import { backUp, readRecords, saveRecord } from './settings/manifest.ts';
+import { backUp, readRecords, saveRecord, setDisconnected } from './settings/manifest.ts';
 import type { Plan } from './settings/plan.ts';
 import type { Registration } from './settings/server.ts';
 import { type ManagedFolder, managedFolder, type Planner } from './settings/targets.ts';
@@ -118,6 +118,7 @@ function connect(options: ConnectorOptions, input: ParsedInput<'connect'>): Outp
         saveRecord(options.paths, each.target.path, each.record(backUpIfChanging(options, each))),
       );
     }
+    for (const { connection } of work) setDisconnected(options.paths, options.clock, connection.agent, false);
   }
   return { dry_run: input.dry_run, agents: work.map((each) => each.connection), failures };
 }
@@ -133,6 +134,10 @@ function disconnect(options: ConnectorOptions, input: ParsedInput<'disconnect'>)
     return { plans, connection: describe(agent, plans, notes) };
   });
 
+  for (const { connection, plans } of input.dry_run ? [] : work) {
+    const wasConnected = plans.some((plan) => plan.target.record || changesFile(plan));
+    if (wasConnected) setDisconnected(options.paths, options.clock, connection.agent, true);
+  }
   for (const plan of input.dry_run ? [] : work.flatMap((each) => each.plans)) {
     const { path, record } = plan.target;
     carryOut(plan, (each) => backUpIfChanging(options, each));

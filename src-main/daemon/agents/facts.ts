@@ -9,6 +9,8 @@ export type Fact = PromptFact | CallFact | ResultFact | AnswerFact | RemarkFact 
 interface Timed {
   /** ISO 8601 in UTC, from the transcript's row. A hook's facts leave it out and take the delivery's time. */
   at?: string;
+  /** Transcripts only: where its rows were written, if not where the session began. Set by the reader. */
+  folders?: string[];
 }
 
 interface InTurn {
@@ -105,7 +107,7 @@ export interface RemarkFact extends Timed, InTurn {
 }
 
 /** A fact about the session as a whole, which has no time, turn or key. */
-type Unplaced = Partial<Record<'at' | 'key' | keyof InTurn, undefined>>;
+type Unplaced = Partial<Record<'key' | keyof Timed | keyof InTurn, undefined>>;
 
 /** The user took turns back. */
 export interface RewindFact extends Unplaced {

@@ -4,6 +4,7 @@ import { eachGrove } from '../runtime/alerts/each-grove.ts';
 import { SMALLEST_JUMP_MS } from '../runtime/power/clock-watch.ts';
 import type { RecurringJob } from '../runtime/power/scheduler.ts';
 import { endSession, pullBackSessions, sessionsIdleSince, sessionsToMine } from '../store/capture/sessions.ts';
+import type { HistoryParts } from './history/find-history.ts';
 import { createHistory, type History } from './history/history.ts';
 import { clearCallBacklog } from './history/upgrade.ts';
 import { createCommitter } from './hooks/committer.ts';
@@ -25,9 +26,13 @@ export interface Capture {
   close(): Promise<void>;
 }
 
-export function createCapture(context: CaptureContext, observer: CaptureObserver): Capture {
+export function createCapture(
+  context: CaptureContext,
+  observer: CaptureObserver,
+  discard: HistoryParts['discard'],
+): Capture {
   const { clock, config, log, alerts, events, jobs, registry, withholding } = context;
-  const history = createHistory(context, context, () => inbox.sweep(), observer);
+  const history = createHistory(context, context, { takeSpool: () => inbox.sweep(), discard }, observer);
   const { followUp } = history;
   const committer = createCommitter(context, registry, followUp.start);
   const intake = createIntake(context, withholding, committer, history.onHook, observer);

@@ -1,9 +1,8 @@
 import { AGENT_NAMES, type AgentName } from '../../../src-shared/agents.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
 import { toIso } from '../../base/clock.ts';
-import { inspectIfSound } from '../store/capture/inspect.ts';
-import { isDeleted } from '../store/projects/projects.ts';
 import type { Surroundings } from './examination.ts';
+import { gateOf, whyNotStored } from './kept-out.ts';
 import { locateFolder, projectFolder } from './project-folder.ts';
 import {
   bufferedSession,
@@ -42,7 +41,8 @@ export function findSessions(surroundings: Surroundings, { agents, folder, limit
     !place || (ranIn && locateFolder(surroundings, ranIn).root === place.root) ? group : [],
   );
   const found = mergeSightings([...stored, ...here]);
-  return inspectIfSound(paths.stateDb, (state) => found.filter(({ id }) => !isDeleted(state, id))) ?? found;
+  const gate = gateOf(surroundings);
+  return found.filter(({ id }) => gate.whyNotIn({ sessionId: id }) !== 'deleted');
 }
 
 /** Recent sessions for the user to choose from, with those that were never captured first. */
@@ -52,6 +52,9 @@ export function listSessions(
 ): Output<'doctor_sessions'> {
   const folder = projectFolder(surroundings, project, cwd);
   const found = findSessions(surroundings, { agents: agent ? [agent] : AGENT_NAMES, folder, limit });
+  const gate = gateOf(surroundings);
+  const unstored = ({ id, folder }: Sighting): 'left_out' | 'never' =>
+    whyNotStored(surroundings, id, folder, gate) === 'left_out' ? 'left_out' : 'never';
   const sessions = found.map((sighting): Output<'doctor_sessions'>['sessions'][number] => {
     // A stored session may be too old for the query above, or under another project.
     const stored = sighting.source ? sighting : storedSessions(surroundings.paths, { id: sighting.id })[0];
@@ -61,7 +64,7 @@ export function listSessions(
       folder: sighting.folder,
       title: stored?.title ?? null,
       at: toIso(sighting.at),
-      capture: !stored ? 'never' : stored.source === 'recovered' ? 'recovered' : 'captured',
+      capture: !stored ? unstored(sighting) : stored.source === 'recovered' ? 'recovered' : 'captured',
     };
   });
   sessions.sort((a, b) => Number(b.capture === 'never') - Number(a.capture === 'never'));

@@ -1,3 +1,4 @@
+import type { Gate } from '../privacy/gate.ts';
 import type { Hold } from '../privacy/hold.ts';
 import type { Withholding } from '../privacy/withholding.ts';
 import type { Projects } from '../projects/directory.ts';
@@ -15,6 +16,7 @@ export interface TaskScope {
 }
 
 export interface HarnessContext extends Runtime {
+  gate: Gate;
   projects: Projects;
   hold: Hold;
   withholding: Withholding;

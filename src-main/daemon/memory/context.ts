@@ -1,4 +1,5 @@
 import type { JobRunner } from '../../base/job-runner.ts';
+import type { Gate } from '../privacy/gate.ts';
 import type { Hold } from '../privacy/hold.ts';
 import type { Projects } from '../projects/directory.ts';
 import type { Registry } from '../projects/routing.ts';
@@ -9,6 +10,7 @@ import type { findNearest } from './semantic/nearest.ts';
 /** What memory takes from the layers below it, and from capture. */
 export interface MemoryContext extends Runtime {
   jobs: JobRunner<{ findNearest: typeof findNearest; surveyFiles: typeof surveyFiles }>;
+  gate: Gate;
   projects: Projects;
   hold: Hold;
   registry: Registry;

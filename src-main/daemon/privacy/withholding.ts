@@ -23,6 +23,10 @@ interface HookFacts {
  * A withheld prompt withholds its whole turn, because the answer tends to repeat it.
  */
 export interface Withholding {
+  markersOf(sessionId: string): Set<string>;
+  mark(sessionId: string, marker: string): void;
+  unmark(sessionId: string, marker: string): void;
+  pauses(): rows.Pause[];
   pausedSince(): string | null;
   /** From now, or from the earlier time `since`. */
   pause(since?: string): string;
@@ -64,7 +68,7 @@ function isMarked(fact: CleanFact, markers: Set<string>): boolean {
   return fact.kind !== 'prompt' && markers.has(`call:${fact.key}`);
 }
 
-function fallsIn(pauses: rows.Pause[], at: string | undefined): boolean {
+export function fallsIn(pauses: rows.Pause[], at: string | undefined): boolean {
   return at !== undefined && pauses.some((pause) => pause.started_at <= at && (!pause.ended_at || at < pause.ended_at));
 }
 
@@ -74,7 +78,7 @@ function applyToPauses(pauses: rows.Pause[], { kind, at }: Mark): void {
 }
 
 /** Whether a session's markers keep all of it out. */
-export function marksWholeSession(markers: Set<string>): boolean {
+function marksWholeSession(markers: Set<string>): boolean {
   return [WHOLE_SESSION, ONLY_EXCLUDED].some((marker) => markers.has(marker));
 }
 
@@ -148,6 +152,10 @@ export function createWithholding(
   }
 
   return {
+    markersOf,
+    mark,
+    unmark,
+    pauses: () => pauses,
     pausedSince,
     wasPaused: (at) => fallsIn(pauses, at),
     pause: (since) => (since ? change('pause', since) : (pausedSince() ?? change('pause'))),

@@ -13,10 +13,11 @@ import { type ExchangeContext, settledProject } from './context.ts';
 import { markdownOf } from './markdown.ts';
 import { countIn, emptyTally } from './tally.ts';
 
-/** What to export: everything when neither id is given. A session's id comes with its project's. */
+/** What to export: everything that is not excluded when neither id is given. A session's id comes with its project's. */
 export interface ExportScope {
   projectId?: string;
   sessionId?: string;
+  includeExcluded?: boolean;
 }
 
 /** Undefined is a row that has gone since it was listed. */
@@ -93,12 +94,28 @@ export function* projectItems(
   yield* read((grove) => rows.exportedForgotten(grove, project));
 }
 
-/** One row at a time, each after whatever it refers to. */
-function* exportItems(context: ExchangeContext, { projectId, sessionId }: ExportScope): Generator<Item> {
+/** A project without the sessions that began in an excluded part of it, and without the spores that cite those. */
+function* openItems(context: ExchangeContext, project: string): Generator<Item> {
+  const { store, gate } = context;
+  const all = store.withGrove(settledProject(context, project).grove, (grove) => rows.sessionsInOrder(grove, project));
+  const closed = new Set(all.filter((sessionId) => gate.whyNotOut({ sessionId }) === 'excluded'));
+  for (const item of projectItems(context, project, undefined, new Set(all).difference(closed)))
+    if (item?.type !== 'spore' || !item.sources.some(({ session }) => closed.has(session))) yield item;
+}
+
+/** One row at a time, each after whatever it refers to. Naming an excluded project or session is asking for it. */
+function* exportItems(
+  context: ExchangeContext,
+  { projectId, sessionId, includeExcluded }: ExportScope,
+): Generator<Item | { type: 'excluded_project' }> {
   context.projects.review();
-  if (projectId) return yield* projectItems(context, projectId, sessionId);
   const { state } = context.store;
-  for (const { id } of listProjects(state)) yield* projectItems(context, id);
+  for (const { id, root } of projectId ? [settledProject(context, projectId)] : listProjects(state)) {
+    const isExcluded = context.gate.whyNotOut({ folder: root }) !== null;
+    if (includeExcluded || sessionId || (projectId && isExcluded)) yield* projectItems(context, id, sessionId);
+    else yield* isExcluded ? [{ type: 'excluded_project' } as const] : openItems(context, id);
+  }
+  if (projectId) return;
   yield* rows.exportedWithheld(state, WHOLE_SESSION);
 }
 
@@ -130,6 +147,7 @@ export function* exportPages(
   const exported_at = toIso(context.clock.now());
   const written = emptyTally();
   let missing_attachments = 0;
+  let excluded_projects = 0;
   let records = 0;
   let text = isJson
     ? jsonLine({ type: 'header', format: EXPORT_FORMAT, version: EXPORT_VERSION, hypha: version, exported_at })
@@ -137,13 +155,19 @@ export function* exportPages(
 
   for (const item of exportItems(context, scope)) {
     if (item?.type === 'missing_attachment') missing_attachments++;
+    else if (item?.type === 'excluded_project') excluded_projects++;
     else if (item) {
       text += isJson ? jsonLine(item) : markdownOf(item);
       countIn(written, item.type);
       if (++records % PAGE_ITEMS !== 0 && text.length < PAGE_CHARACTERS) continue;
-      yield { text, written, missing_attachments };
+      yield { text, written, missing_attachments, excluded_projects };
       text = '';
     }
   }
-  return { text: isJson ? text + jsonLine({ type: 'end', records }) : text, written, missing_attachments };
+  return {
+    text: isJson ? text + jsonLine({ type: 'end', records }) : text,
+    written,
+    missing_attachments,
+    excluded_projects,
+  };
 }

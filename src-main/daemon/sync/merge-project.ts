@@ -10,7 +10,6 @@ import { originDeletedAt } from '../privacy/origins.ts';
 import { redact, redactValue } from '../privacy/redaction/redact.ts';
 import { UNPLACED } from '../projects/directory.ts';
 import { folderHere } from '../projects/locate.ts';
-import { isLeftOut } from '../store/capture/history.ts';
 import { addForgottenHash, isSporeUid, isTextForgotten, skillText } from '../store/memory/forgotten.ts';
 import { listSkills, setSkillStatus, skillUid } from '../store/memory/skills.ts';
 import { limitGrove, providersOfGrove } from '../store/projects/grove-limits.ts';
@@ -28,8 +27,8 @@ import type { Choices, Merging, Outcome } from './merging.ts';
 
 type Limit = string[] | null;
 
-function isProjectKeptOut({ store, projects }: ExchangeContext, { root }: Match): boolean {
-  return projects.isExcluded(root || undefined) || isLeftOut(store.state, root);
+function isProjectKeptOut({ gate }: ExchangeContext, { root }: Match): boolean {
+  return gate.whyNotIn({ folder: root, root }) !== null;
 }
 
 function keepsLimit({ store }: ExchangeContext, grove: string, limit: Limit): boolean {

@@ -2,7 +2,7 @@
 import type { RecurringJob } from '../runtime/power/scheduler.ts';
 import { type Backups, createBackups } from './backups/backups.ts';
 import { type Changes, createChanges } from './changes/changes.ts';
-import { moveSession } from './changes/steps.ts';
+import { discardSessions, moveSession } from './changes/steps.ts';
 import type { UpkeepContext } from './context.ts';
 import { createRetention, type Retention } from './retention/retention.ts';
 
@@ -11,6 +11,7 @@ export interface Upkeep {
   changes: Changes;
   retention: Retention;
   moveSession(sessionId: string, folder: string): Promise<void>;
+  discardSessions(sessionIds: string[]): Promise<void>;
   recurringJobs: RecurringJob[];
   close(): Promise<void>;
 }
@@ -29,6 +30,7 @@ export function createUpkeep(context: UpkeepContext): Upkeep {
     changes,
     retention,
     moveSession: (sessionId, folder) => context.registry.alone(() => moveSession(context, sessionId, folder)),
+    discardSessions: (sessionIds) => context.registry.alone(() => discardSessions(context, sessionIds)),
     recurringJobs: [retention.job, unfinished, backups.job],
     async close() {
       await Promise.all([changes.close(), retention.close()]);

@@ -23,6 +23,7 @@ type Candidate = Output<'doctor_sessions'>['sessions'][number];
 const CAPTURE: Record<Candidate['capture'], { label: string; tone: Tone }> = {
   never: { label: 'Never captured', tone: 'danger' },
   recovered: { label: 'Recovered from disk', tone: 'warning' },
+  left_out: { label: 'Left out by you', tone: 'neutral' },
   captured: { label: 'Captured', tone: 'neutral' },
 };
 

@@ -1,6 +1,6 @@
 import { count } from '../../../src-shared/count.ts';
 import './import.css';
-import { type ReactNode, useId, useState } from 'react';
+import { Fragment, type ReactNode, useId, useState } from 'react';
 import { create } from 'zustand';
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
 import type { FoundProject } from '../../../src-shared/operations/import.ts';
@@ -43,6 +43,8 @@ export function ImportChooser({ projects, resuming, children }: Props): ReactNod
   const chosen = projects.filter((project) => isWanted(project) && project.new_sessions > 0);
   const sessions = chosen.reduce((sum, { new_sessions }) => sum + new_sessions, 0);
 
+  const leavesMoreOut = projects.some((project) => !isTicked(project) && !project.left_out);
+
   return (
     <>
       <Card label="History on this computer">
@@ -56,7 +58,12 @@ export function ImportChooser({ projects, resuming, children }: Props): ReactNod
           <FilterField label="Filter by name or folder" value={filter} onChange={setFilter} />
         </div>
         <CappedList items={shown}>
-          {(project) => <FoundRow key={project.root} project={project} wanted={isWanted(project)} />}
+          {(project) => (
+            <Fragment key={project.root}>
+              <FoundRow project={project} wanted={isWanted(project)} />
+              {!isTicked(project) && !project.excluded && project.root !== '' && <FutureSessions project={project} />}
+            </Fragment>
+          )}
         </CappedList>
       </Card>
       <div className="action-bar">
@@ -74,11 +81,11 @@ export function ImportChooser({ projects, resuming, children }: Props): ReactNod
         {children}
         <Button
           variant="primary"
-          isDisabled={sessions === 0}
+          isDisabled={sessions === 0 && !leavesMoreOut}
           isPending={start.pending}
           onPress={() => start.run({ leave_out: leftOut, wait: false })}
         >
-          {resuming ? 'Resume import' : 'Import'}
+          {sessions === 0 && leavesMoreOut ? 'Leave out' : resuming ? 'Resume import' : 'Import'}
         </Button>
       </div>
     </>
@@ -114,6 +121,27 @@ function FoundRow({ project, wanted }: { project: FoundProject; wanted: boolean 
         </p>
       </div>
     </label>
+  );
+}
+
+/** Unticking is about the past alone, which is easy to take for more. */
+function FutureSessions({ project: { name, root } }: { project: FoundProject }): ReactNode {
+  const exclude = useAction('projects_exclude');
+  const excluded = exclude.result?.excluded === true;
+  return (
+    <div className="row import-future">
+      <p className="caption grow" role="status">
+        {exclude.error ??
+          (excluded
+            ? `Nothing of ${name} is captured, past or future.`
+            : `The history of ${name} stays out. Its future sessions are still captured.`)}
+      </p>
+      {!excluded && (
+        <Button isPending={exclude.pending} onPress={() => exclude.run({ project: root })}>
+          Exclude {name}
+        </Button>
+      )}
+    </div>
   );
 }
 

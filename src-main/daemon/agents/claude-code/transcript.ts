@@ -30,6 +30,7 @@ const parserState = z.object({
   /** The session goes on from a summary or from the client's own words, so a reply needs no prompt before it. */
   selfStarted: z.boolean().optional(),
   turn: z.object({ turnId: optionalText, promptKey: optionalText }).prefault({}),
+  folder: optionalText,
   sidechainTurnId: optionalText,
   message: messageState.prefault({ offsets: [] }),
   queue: queueState.prefault([]),
@@ -146,6 +147,7 @@ function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptPar
     if (!isFields(row)) return null;
     session.id ??= textOf(row.sessionId);
     session.cwd ??= textOf(row.cwd);
+    state.folder = textOf(row.cwd) ?? state.folder;
     // Work often begins on the main branch and moves to its own. A detached checkout is recorded as "HEAD".
     if (row.gitBranch !== 'HEAD') session.branch = textOf(row.gitBranch) ?? session.branch;
     const isSidechain = row.isSidechain === true || subagentOfFile !== undefined;
@@ -182,6 +184,7 @@ function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptPar
   return {
     read,
     end: () => [...endings.presume(), ...titles.best()],
+    folder: () => state.folder,
     session: () => ({ ...session }),
     state: () => structuredClone({ ...state, message: message.state(), queue: queue.state(), ending: endings.state() }),
   };

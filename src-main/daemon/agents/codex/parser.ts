@@ -225,6 +225,7 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
         : followed;
     },
     end: endings.presume,
+    folder: () => state.cwd,
     session: () => ({ ...state.session }),
     state: () => structuredClone({ ...state, ending: endings.state() }),
   };

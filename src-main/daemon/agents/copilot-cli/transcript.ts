@@ -27,6 +27,7 @@ const parserState = z.object({
     })
     .prefault({}),
   promptKey: optionalText,
+  folder: optionalText,
   latest: optionalText,
   /** A second `session.start` begins a repeat of the file, which lasts until this time. */
   repeatsUntil: optionalText,
@@ -75,6 +76,7 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
 
   function readContext({ cwd, branch, repository, repositoryHost }: Fields): Fact[] {
     session.cwd ??= textOf(cwd);
+    state.folder = textOf(cwd) ?? state.folder;
     session.branch = textOf(branch) ?? session.branch;
     if (textOf(repository)) session.remote ??= `https://${textOf(repositoryHost) ?? 'github.com'}/${repository}`;
     return [];
@@ -141,6 +143,7 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
   const readers = new Map<unknown, (event: SessionEvent) => Fact[] | null>([
     ['session.start', readStart],
     ['session.resume', ({ data }) => readContext(fieldsOf(data.context))],
+    ['session.context_changed', ({ data }) => readContext(data)],
     ['session.binary_asset', readAsset],
     ['session.compaction_complete', readCompaction],
     [
@@ -167,7 +170,7 @@ export function createParser(_path: string, saved: unknown, rowAt: RowAt): Trans
     return reader({ key: textOf(row.id) ?? `offset:${offset}`, at, offset, subagentId, data });
   }
 
-  return { read, session: () => ({ ...session }), state: () => structuredClone(state) };
+  return { read, folder: () => state.folder, session: () => ({ ...session }), state: () => structuredClone(state) };
 }
 
 function readResult({ at, data }: SessionEvent): Fact[] | null {

@@ -36,6 +36,8 @@ export function idFromName(path: string): string {
 export function createParser(path: string, saved: unknown, rowAt: RowAt): TranscriptParser {
   const state = parserState.safeParse(saved).data ?? parserState.parse({});
   const { session } = state;
+  /** Only some rows name a folder, and each speaks for itself alone. */
+  let folder: string | undefined;
   const endings = followEndings(state.ending, (offset) => {
     const row = fieldsOf(rowAt(offset));
     return ownText(partsOf(row.parts)[0] ?? row);
@@ -100,6 +102,7 @@ export function createParser(path: string, saved: unknown, rowAt: RowAt): Transc
   }
 
   function readRow(row: Fields, offset: number): Fact[] | null {
+    folder = textOf(row._cwd) ?? textOf(fieldsOf(fieldsOf(row.message).path).cwd);
     if (row._role === 'user' || row._role === 'assistant') return readListedPart(row, offset);
     if (isFields(row.session)) return readHeading(row.session, offset);
     const [message, parts] = [fieldsOf(row.message), partsOf(row.parts)];
@@ -118,6 +121,7 @@ export function createParser(path: string, saved: unknown, rowAt: RowAt): Transc
       return error || finish === 'tool-calls' ? [...followed, ...endings.dismiss()] : followed;
     },
     end: () => [...endings.presume(), ...title()],
+    folder: () => folder,
     session: () => session,
     state: () => ({ ...state, ending: endings.state() }),
   };

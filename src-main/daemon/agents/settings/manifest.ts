@@ -22,22 +22,55 @@ const fileRecord = z.object({
 /** What connect did to one settings file. */
 export type FileRecord = z.output<typeof fileRecord>;
 
-const manifest = z.object({ files: z.array(fileRecord) });
+const disconnection = z.object({ agent: z.string(), started_at: z.string(), ended_at: z.string().nullable() });
+
+/** A span of time for which the user had disconnected an agent. A client that is running keeps firing its hooks. */
+export type Disconnection = z.output<typeof disconnection>;
+
+const manifest = z.object({ files: z.array(fileRecord), disconnections: z.array(disconnection).optional() });
+type Manifest = z.output<typeof manifest>;
 
 /** Null when the manifest is damaged. */
-export function readRecords(paths: Paths): FileRecord[] | null {
+function readManifest(paths: Paths): Manifest | null {
   const bytes = unlessMissing(() => readFileSync(paths.connections));
   try {
-    return bytes ? manifest.parse(JSON.parse(decodeText(bytes))).files : [];
+    return bytes ? manifest.parse(JSON.parse(decodeText(bytes))) : { files: [] };
   } catch {
     return null;
   }
 }
 
+function amendManifest(paths: Paths, change: Partial<Manifest>): void {
+  const amended = { files: [], ...readManifest(paths), ...change };
+  writeFileAtomic(paths.connections, `${JSON.stringify(amended, null, 2)}\n`);
+}
+
+/** Null when the manifest is damaged. */
+export function readRecords(paths: Paths): FileRecord[] | null {
+  return readManifest(paths)?.files ?? null;
+}
+
+/** Null when the manifest is damaged. */
+export function readDisconnections(paths: Paths): Disconnection[] | null {
+  const found = readManifest(paths);
+  return found && (found.disconnections ?? []);
+}
+
+/** Begins or ends a disconnection of the agent, unless it is in that state already. */
+export function setDisconnected(paths: Paths, clock: Clock, agent: string, disconnected: boolean): void {
+  const disconnections = readDisconnections(paths) ?? [];
+  const open = disconnections.find((span) => span.agent === agent && !span.ended_at);
+  if (disconnected === Boolean(open)) return;
+  const now = toIso(clock.now());
+  if (open) open.ended_at = now;
+  else disconnections.push({ agent, started_at: now, ended_at: null });
+  amendManifest(paths, { disconnections });
+}
+
 /** Replaces the file's record. Null removes it. */
 export function saveRecord(paths: Paths, path: string, record: FileRecord | null): void {
   const others = (readRecords(paths) ?? []).filter((other) => other.path !== path);
-  writeFileAtomic(paths.connections, `${JSON.stringify({ files: record ? [...others, record] : others }, null, 2)}\n`);
+  amendManifest(paths, { files: record ? [...others, record] : others });
 }
 
 export function fingerprint(text: string): string {

@@ -22,7 +22,8 @@ export function exchangeHandlers(services: Services): Handlers<keyof typeof exch
   }
 
   return {
-    export: (input, caller) => sync.exportPage(input, () => scopeOf(input, caller)),
+    export: (input, caller) =>
+      sync.exportPage(input, () => ({ ...scopeOf(input, caller), includeExcluded: input.include_excluded })),
     async import_export(input) {
       const report = await sync.importChunk(input, reviewable);
       if (input.last && report.added.skills + report.updated.skills > 0) services.harness.skills.refresh();

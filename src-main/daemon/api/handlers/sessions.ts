@@ -107,10 +107,10 @@ export function sessionHandlers(services: Services): Handlers<Exclude<keyof type
 const newestFirst = (a: { at: string }, b: { at: string }): number => b.at.localeCompare(a.at);
 
 export function readingHandlers(services: Services): Handlers<'session_digest' | 'handoff' | 'read_session'> {
-  const { store, clock, env, projects, registry } = services;
+  const { store, clock, env, projects, registry, gate } = services;
 
   const isClosedTo = ({ role }: Caller, sessionId: string): boolean =>
-    role !== 'admin' && projects.isSessionExcluded(sessionId);
+    role !== 'admin' && gate.whyNotOut({ sessionId }) === 'excluded';
 
   function findSession(id: string, caller: Caller): { session: SessionHead; groveName: string } {
     const project = registry.projectOf(id);
@@ -127,7 +127,7 @@ export function readingHandlers(services: Services): Handlers<'session_digest' |
     const found = readGroves(services, project, (grove) => {
       const sessions = askedSessions(grove, project.id);
       const latestBut = (own: string | undefined): (typeof sessions)[number] | undefined =>
-        sessions.find(({ id }) => id !== own && !projects.isSessionExcluded(id));
+        sessions.find(({ id }) => id !== own && gate.whyNotOut({ sessionId: id }) !== 'excluded');
       if (sessionId || role === 'admin') return latestBut(sessionId) ?? [];
       // An agent that does not tell its session is in the middle of a turn, unless it is not captured at all.
       return latestBut(sessionInTurn(grove, project.id)) ?? latestBut(undefined) ?? [];

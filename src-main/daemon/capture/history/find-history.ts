@@ -5,9 +5,7 @@ import type { FoundProject } from '../../../../src-shared/operations/import.ts';
 import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
 import { toIso } from '../../../base/clock.ts';
 import { AGENTS } from '../../agents/agents.ts';
-import type { Withholding } from '../../privacy/withholding.ts';
 import type { Projects } from '../../projects/directory.ts';
-import { isLeftOut } from '../../store/capture/history.ts';
 import type { CaptureContext } from '../jobs.ts';
 import type { Miner } from '../transcripts/miner.ts';
 import { configuredFolders, knownFolders, siblingFolders } from './folders.ts';
@@ -19,10 +17,11 @@ export type Sources = ParsedInput<'import_preview'>;
 
 export interface HistoryParts {
   projects: Projects;
-  withholding: Withholding;
   miner: Miner;
   /** Takes the hooks that wait in the spool, one of which may keep a session out. */
   takeSpool(): Promise<void>;
+  /** Erases sessions in such a way that an import can bring them in again. */
+  discard(sessionIds: string[]): Promise<void>;
 }
 
 export interface Findings {
@@ -90,13 +89,11 @@ export async function findHistory(
 
 /** The history that was found, by project, most recent first. Sessions that the user has kept out are not shown. */
 export function summarise(
-  { store }: CaptureContext,
-  { miner, withholding }: HistoryParts,
+  { gate }: CaptureContext,
+  { miner }: HistoryParts,
   findings: Findings,
 ): Output<'import_preview'> {
-  const shown = findings.sessions.filter(
-    ({ sessionId, project }) => project.excluded || !withholding.isSessionWithheld(sessionId),
-  );
+  const shown = findings.sessions.filter(({ sessionId, project }) => project.excluded || !gate.whyNotIn({ sessionId }));
   const projects = [...Map.groupBy(shown, ({ project }) => project.root).values()].map((all): FoundProject => {
     // A rule may exclude one subfolder, and leave the rest of its project in.
     const included = all.filter(({ project }) => !project.excluded);
@@ -111,7 +108,7 @@ export function summarise(
       name,
       exists,
       excluded,
-      left_out: isLeftOut(store.state, root),
+      left_out: gate.whyNotIn({ root }) === 'left_out',
       agents: [...new Set(sessions.map(({ agent }) => agent))],
       sessions: sessions.length,
       new_sessions: sessions.filter((session) => miner.hasNews({ ...session, source: 'imported' })).length,

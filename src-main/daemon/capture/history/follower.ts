@@ -8,7 +8,7 @@ import { isMissing } from '../../../base/files.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
 import { readRecords } from '../../agents/settings/manifest.ts';
 import type { Registry } from '../../projects/routing.ts';
-import { isLeftOut, setCaughtUp, setFollowedAgents } from '../../store/capture/history.ts';
+import { setCaughtUp, setFollowedAgents } from '../../store/capture/history.ts';
 import { askTheDoctor, stalledAt } from '../hooks/stall-error.ts';
 import type { CaptureContext } from '../jobs.ts';
 import { markOf } from '../transcripts/file-mark.ts';
@@ -38,7 +38,7 @@ const MOST_WATCHED_FOLDERS = 2000;
 const REMEMBERED_FILES = 20_000;
 
 export function createFollower(context: CaptureContext, parts: HistoryParts, registry: Registry): Follower {
-  const { paths, store, clock, log, alerts, power, jobs } = context;
+  const { paths, store, clock, log, alerts, power, jobs, gate } = context;
   const watches = createWatches();
   const changes = new Map<string, { root: Root; dueAt: number }>();
   const seenVersions = new RecentMap<string, string>(REMEMBERED_FILES);
@@ -130,7 +130,7 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
   function isWanted({ sessionId, project, sharesFile, startedAt }: PlacedSession, root: Root): boolean {
     if (project.excluded) return false;
     if (registry.projectOf(sessionId)) return true;
-    return !isLeftOut(store.state, project.root) && (!sharesFile || Date.parse(startedAt) >= root.since);
+    return !gate.whyNotIn({ root: project.root }) && (!sharesFile || Date.parse(startedAt) >= root.since);
   }
 
   function reportUnreadable({ path, message }: Failure): void {

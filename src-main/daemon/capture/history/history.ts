@@ -13,6 +13,7 @@ import { createKnownSessions } from '../transcripts/known-sessions.ts';
 import { createMiner, type Miner } from '../transcripts/miner.ts';
 import type { MiningParts } from '../transcripts/page-writer.ts';
 import { createTranscriptAlerts } from '../transcripts/transcript-alerts.ts';
+import type { HistoryParts } from './find-history.ts';
 import { createFollower } from './follower.ts';
 import { createImporter, type Importer } from './importer.ts';
 import { rereadAfterUpgrade } from './upgrade.ts';
@@ -36,21 +37,21 @@ const REMEMBERED_PATHS = 1000;
 export function createHistory(
   context: CaptureContext,
   given: Pick<MiningParts, 'projects' | 'registry' | 'withholding'>,
-  takeSpool: () => Promise<void>,
+  { takeSpool, discard }: Pick<HistoryParts, 'takeSpool' | 'discard'>,
   observer: CaptureObserver,
 ): History {
   const { store, log, alerts, jobs } = context;
-  const { registry, withholding } = given;
+  const { registry } = given;
   const parts = {
     ...given,
-    forks: createForkGuard(context, withholding),
+    forks: createForkGuard(context),
     reports: createTranscriptAlerts(context, registry),
   };
   const miner = createMiner(context, parts, observer);
   const known = createKnownSessions(context, registry, miner);
   const followUp = createFollowUp(context, registry, known);
-  const importer = createImporter(context, { ...given, miner, takeSpool }, registry);
-  const follower = createFollower(context, { ...given, miner, takeSpool }, registry);
+  const importer = createImporter(context, { ...given, miner, takeSpool, discard }, registry);
+  const follower = createFollower(context, { ...given, miner, takeSpool, discard }, registry);
   const seenPaths = new RecentMap<string, true>(REMEMBERED_PATHS);
 
   function learnHistoryFolder({ agent, sessionId }: CleanEvent, path: string): void {

@@ -3,14 +3,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { errorMessage, HyphaError } from '../../../../src-shared/errors.ts';
 import { type ImportStatus, importOperations } from '../../../../src-shared/operations/import.ts';
 import type { Output } from '../../../../src-shared/operations/index.ts';
-import { SECOND } from '../../../base/clock.ts';
+import { DAY, SECOND } from '../../../base/clock.ts';
 import type { ConfigProblem } from '../../../base/config/config.ts';
 import { ancestorsOf, realPath } from '../../projects/checkout.ts';
-import type { Projects } from '../../projects/directory.ts';
 import type { Registry } from '../../projects/routing.ts';
-import { isLeftOut, lastImport, saveImport, setLeftOut } from '../../store/capture/history.ts';
+import { firstConnectedAt, lastImport, saveImport } from '../../store/capture/history.ts';
 import { type SessionTotals, sessionTotals } from '../../store/capture/timeline.ts';
-import type { Db } from '../../store/db/database.ts';
 import type { CaptureContext } from '../jobs.ts';
 import type { Miner } from '../transcripts/miner.ts';
 import { assertPathsExist, findHistory, type HistoryParts, type Sources, summarise } from './find-history.ts';
@@ -19,6 +17,8 @@ import type { PlacedSession } from './survey.ts';
 
 interface ImportRequest extends Sources {
   leave_out: string[];
+  /** It is the user's first choice, and what was picked up before it from a project that it leaves out is erased. */
+  first_run?: boolean;
 }
 
 /** Runs one import at a time. What has been read is known by the transcripts' cursors, so any import resumes. */
@@ -39,6 +39,8 @@ const READ_AHEAD_SESSIONS = 4;
 const ESTIMATE_AFTER_MS = SECOND;
 // The status lists this many failures. The log has them all.
 const LISTED_FAILURES = 200;
+// Later than this after connecting, what is stored is memory that the user relies on, which no import takes away.
+const FIRST_RUN_MS = 3 * DAY;
 const NOTHING: SessionTotals = { sessions: 0, prompts: 0, tool_calls: 0 };
 
 function blankStatus(state: ImportStatus['state']): ImportStatus {
@@ -55,8 +57,8 @@ function assertRulesInForce(problems: ConfigProblem[]): void {
 }
 
 export function createImporter(context: CaptureContext, parts: HistoryParts, registry: Registry): Importer {
-  const { store, clock, log, events, alerts, power, jobs } = context;
-  const { projects, withholding, miner } = parts;
+  const { store, clock, log, events, alerts, power, jobs, gate } = context;
+  const { projects, miner } = parts;
   const saved = lastImport(store.state);
   let last = saved?.request as ImportRequest | undefined;
   let status = importOperations.import_status.output.safeParse(saved?.status).data ?? blankStatus('idle');
@@ -92,7 +94,7 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
         status.added[key] += Math.max(0, after[key] - before[key]);
       status.unknown_rows += outcome.unknownRows;
       status.damaged_lines += outcome.damagedLines;
-      if (withholding.isSessionWithheld(sessionId)) status.withheld++;
+      if (gate.whyNotIn({ sessionId })) status.withheld++;
       fail(outcome.failed);
     } catch (error) {
       if (jobs.closed()) throw error;
@@ -116,7 +118,7 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
 
     const waiting = sessions
       .values()
-      .map((session) => ({ session, mine: miner.readAhead({ ...session, source: 'imported' }) }));
+      .map((session) => ({ session, mine: miner.readAhead({ ...session, source: 'imported', asked: true }) }));
     const ahead = Array.from({ length: READ_AHEAD_SESSIONS }, () => waiting.next().value);
     for (let next = ahead.shift(); next && !signal.aborted; next = ahead.shift()) {
       ahead.push(waiting.next().value);
@@ -124,18 +126,33 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
     }
   }
 
+  function isFirstRun(): boolean {
+    const connectedAt = firstConnectedAt(store.state);
+    return (!last || last.first_run === true) && connectedAt !== null && clock.now() - connectedAt < FIRST_RUN_MS;
+  }
+
+  /** Only sessions that are on disk are erased, so that ticking their project later brings them back. */
+  async function discardLeftOut(found: PlacedSession[]): Promise<void> {
+    const stored = found.filter(
+      ({ sessionId, project }) => registry.projectOf(sessionId) && gate.whyNotIn({ root: project.root }),
+    );
+    if (stored.length > 0) await parts.discard(stored.map(({ sessionId }) => sessionId));
+  }
+
   async function perform(request: ImportRequest, signal: AbortSignal): Promise<void> {
-    recordLeftOut(store.state, projects, request.leave_out);
+    recordLeftOut(context, request.leave_out);
     const found = await findHistory(context, projects, request, signal);
     await parts.takeSpool();
     if (signal.aborted) return;
-    const sessions = withoutLeftOut(store.state, projects, found.sessions, request.leave_out);
+    const sessions = withoutLeftOut(context, found.sessions, request.leave_out);
+    if (request.first_run) await discardLeftOut(found.sessions);
+    request.first_run = false;
     // A gone worktree may be older than any session in its repository, and can only join a project that is known.
     for (const [root, joiners] of Map.groupBy(
       sessions.filter(({ joins }) => joins),
       ({ project }) => project.root,
     ))
-      if (joiners.some(({ sessionId }) => !withholding.isSessionWithheld(sessionId))) projects.place(root);
+      if (joiners.some(({ sessionId }) => !gate.whyNotIn({ sessionId }))) projects.place(root);
     fail(found.failed);
     Object.assign(status, {
       state: 'importing',
@@ -200,7 +217,7 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
       // Taking up an unfinished import must not bring in what it had left out.
       const continues = (running || status.state === 'cancelled') && isDeepStrictEqual(given.paths, last?.paths);
       const request = { ...given, leave_out: given.leave_out ?? (continues && last ? last.leave_out : []) };
-      if (!running) return launch(request);
+      if (!running) return launch({ ...request, first_run: isFirstRun() });
       const choice = (of?: ImportRequest): unknown => [of?.paths, of?.agent, of?.leave_out];
       if (isDeepStrictEqual(choice(request), choice(last))) return running.done;
       throw new HyphaError('conflict', 'Another import is running. Wait for it, or run `hypha import cancel`.');
@@ -218,23 +235,23 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
 }
 
 /** Records the projects to leave out before the scan, so that the follower skips them even if the scan is cancelled. */
-function recordLeftOut(state: Db, projects: Projects, paths: string[]): void {
+function recordLeftOut({ projects, gate }: CaptureContext, paths: string[]): void {
   // A path that is not there may be a typing mistake, which only the scan can tell.
-  for (const cwd of paths.filter((path) => existsSync(path))) setLeftOut(state, projects.preview({ cwd }).root, true);
+  for (const cwd of paths.filter((path) => existsSync(path))) gate.setLeftOut(projects.preview({ cwd }).root, true);
 }
 
 /** Records which projects are left out, and returns the sessions to read. Throws for a path that names nothing. */
-function withoutLeftOut(state: Db, projects: Projects, found: PlacedSession[], paths: string[]): PlacedSession[] {
-  const leftOut = new Set(paths.flatMap((path) => rootsNamedBy(state, projects, found, path)));
+function withoutLeftOut(context: CaptureContext, found: PlacedSession[], paths: string[]): PlacedSession[] {
+  const leftOut = new Set(paths.flatMap((path) => rootsNamedBy(context, found, path)));
   const roots = new Set([...leftOut, ...found.map(({ project }) => project.root)]);
-  state.transaction(() => {
-    for (const root of roots) setLeftOut(state, root, leftOut.has(root));
+  context.store.state.transaction(() => {
+    for (const root of roots) context.gate.setLeftOut(root, leftOut.has(root));
   });
   return found.filter(({ project }) => !project.excluded && !leftOut.has(project.root));
 }
 
 /** The project that `path` is or lies in; failing that, those below it. */
-function rootsNamedBy(state: Db, projects: Projects, found: PlacedSession[], path: string): string[] {
+function rootsNamedBy({ projects, gate }: CaptureContext, found: PlacedSession[], path: string): string[] {
   const folder = path && realPath(path);
   const own = existsSync(folder) ? projects.preview({ cwd: folder }).root : folder;
   const rootsWhere = (matches: (session: PlacedSession) => boolean): string[] =>
@@ -242,7 +259,7 @@ function rootsNamedBy(state: Db, projects: Projects, found: PlacedSession[], pat
   const exact = rootsWhere(({ project, cwd }) => project.root === own || cwd === path);
   if (exact.length > 0) return exact;
   const below = rootsWhere(({ project }) => project.root !== '' && [...ancestorsOf(project.root)].includes(folder));
-  if (existsSync(folder) || isLeftOut(state, own)) return [own, ...below];
+  if (existsSync(folder) || gate.whyNotIn({ root: own })) return [own, ...below];
   if (below.length > 0) return below;
   throw new HyphaError(
     'not_found',

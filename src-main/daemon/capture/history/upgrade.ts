@@ -40,17 +40,16 @@ async function correctStoredSessions(context: CaptureContext): Promise<void> {
 /** Reads again what an older parser has read. It goes through the miner, so what was withheld stays so. */
 export async function rereadAfterUpgrade(
   context: CaptureContext,
-  { withholding, reports }: MiningParts,
+  { reports }: MiningParts,
   miner: Miner,
 ): Promise<void> {
-  const { store, jobs } = context;
+  const { store, jobs, gate } = context;
   await correctStoredSessions(context);
   for (const agent of AGENT_NAMES) {
     const { version } = AGENTS[agent].transcript;
     for (const { session_id: sessionId, path, version: readBy } of promptlessTranscripts(store.state, agent)) {
       if (jobs.closed()) return;
-      if (!existsSync(path) || withholding.isSessionWithheld(sessionId))
-        reports.promptless({ agent, sessionId, path }, false);
+      if (!existsSync(path) || gate.whyNotIn({ sessionId })) reports.promptless({ agent, sessionId, path }, false);
       else if (readBy < version) await miner.mine({ sessionId, agent, source: 'imported', files: [{ path }] });
     }
     const outdated = eachGrove(context, (grove) => transcriptsOlderThan(grove, agent, version)).flat();

@@ -73,7 +73,8 @@ export function createIntake(
     const justNow = via === 'http' && clock.now() - at < SECOND;
     const paused = justNow ? withholding.pausedSince() !== null : withholding.wasPaused(toIso(at + FILE_TIME_LAG_MS));
     if (paused && event) withholding.withholdEvent(event);
-    return paused;
+    // A disconnected agent's event leaves no marker, because the user may yet import it.
+    return paused || context.gate.whyNotIn({ agent: event?.agent, at: toIso(at) }) !== null;
   }
 
   /** The one place where events are told apart by their content: when nothing else identifies them. */

@@ -2,6 +2,7 @@ import type { CleanPrompt } from '../../privacy/clean-facts.ts';
 import { adoptActivities, reclaimActivities } from '../../store/capture/activities.ts';
 import type { BatchIdentity } from '../../store/capture/batches.ts';
 import * as batches from '../../store/capture/batches.ts';
+import { positionByTime } from '../../store/capture/transcripts.ts';
 import type { Recording } from './recording.ts';
 
 export function keyOfPrompt(prompt: CleanPrompt, deliveryId: string): string {
@@ -127,5 +128,13 @@ export function renumber({ grove, sessionId }: Pick<Recording, 'grove' | 'sessio
     });
   [...ordered, ...unmined].forEach((batch, index) => {
     if (batch.prompt_number !== index + 1) batches.setPromptNumber(grove, batch.id, index + 1);
+  });
+}
+
+/** Puts turns that were mined late in their places. */
+export function orderByTime({ grove, sessionId }: Pick<Recording, 'grove' | 'sessionId'>): void {
+  grove.transaction(() => {
+    positionByTime(grove, sessionId);
+    renumber({ grove, sessionId });
   });
 }

@@ -1,19 +1,14 @@
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
-import type { CleanFact } from '../../privacy/clean-facts.ts';
-import type { Withholding } from '../../privacy/withholding.ts';
 import type { TranscriptCursor } from '../../store/capture/transcripts.ts';
-import { withheldTurn, withholdTurn } from '../../store/privacy/withheld.ts';
 import type { CaptureContext } from '../jobs.ts';
 import { markOf } from './file-mark.ts';
 import { isCurrent, readPages, startingCursor, type Transcript } from './reader.ts';
 
 type AgentLocation = Pick<Transcript, 'agent' | 'sessionId' | 'path'>;
 
-/** A fork copies its parent's turns under a new session id, and with new times. This keeps withheld ones out. */
+/** A fork copies its parent's turns under a new session id, and with new times. This shows the gate the withheld ones. */
 export interface ForkGuard {
-  /** The facts that may be stored. A prompt that may not leaves its id as a marker. */
-  admit(sessionId: string, facts: CleanFact[]): CleanFact[];
   /** Reads a transcript for its markers alone. Never rejects. */
   mark(transcript: AgentLocation): Promise<void>;
   /** A hook of this session was withheld, so nothing else will read its transcript in time. */
@@ -26,37 +21,21 @@ export interface ForkGuard {
 const RECENT_SESSIONS = 20;
 const REMEMBERED_CURSORS = 1000;
 
-export function createForkGuard({ store, jobs, log }: CaptureContext, withholding: Withholding): ForkGuard {
+export function createForkGuard({ store, jobs, log, gate }: CaptureContext): ForkGuard {
   const cursors = new RecentMap<string, TranscriptCursor>(REMEMBERED_CURSORS);
   let expected: AgentLocation[] = [];
 
-  function isCopyOfWithheld(sessionId: string, key: string, at: string): boolean {
-    const marker = withheldTurn(store.state, key);
-    // A copy is never older than its original, so an older one belongs to the parent of a withheld fork.
-    return marker !== undefined && marker.session_id !== sessionId && at >= marker.at;
-  }
-
-  function admits(sessionId: string, fact: CleanFact): boolean {
-    const allowed = withholding.allowsFromTranscript(sessionId, fact);
-    if (fact.kind !== 'prompt' || !fact.copiedByForks) return allowed;
-    const at = fact.at ?? '';
-    if (allowed) return ![fact.key, fact.turnId].some((key) => key && isCopyOfWithheld(sessionId, key, at));
-    if (fact.key) withholdTurn(store.state, { key: fact.key, session_id: sessionId, at });
-    return false;
-  }
-
-  // Calls and answers need no marker: they are stored only where their prompt is.
-  const admit: ForkGuard['admit'] = (sessionId, facts) => facts.filter((fact) => admits(sessionId, fact));
-
   async function mark(where: AgentLocation): Promise<void> {
-    const { sessionId, path } = where;
+    const { sessionId, agent, path } = where;
     const id = `${sessionId}/${path}`;
     try {
       const file = markOf(path);
       const transcript = file && { ...where, ...file };
       if (!transcript || isCurrent(transcript, cursors.get(id))) return;
       for await (const read of readPages(jobs, transcript, startingCursor(transcript, cursors.get(id)), true)) {
-        store.state.transaction(() => admit(sessionId, read.page.facts));
+        store.state.transaction(() => {
+          for (const fact of read.page.facts) gate.admit({ sessionId, agent, fact });
+        });
         cursors.set(id, read.cursor);
       }
     } catch (error) {
@@ -66,7 +45,6 @@ export function createForkGuard({ store, jobs, log }: CaptureContext, withholdin
   }
 
   return {
-    admit,
     mark,
     expect(transcript) {
       const others = expected.filter(({ sessionId }) => sessionId !== transcript.sessionId);

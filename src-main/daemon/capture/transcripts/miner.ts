@@ -3,9 +3,10 @@ import type { AgentName } from '../../../../src-shared/agents.ts';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { errorCode } from '../../../base/files.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
-import { type TranscriptCursor, transcriptCursor } from '../../store/capture/transcripts.ts';
+import { forgetTranscriptCursors, type TranscriptCursor, transcriptCursor } from '../../store/capture/transcripts.ts';
 import type { CaptureContext } from '../jobs.ts';
 import type { CaptureObserver } from '../observer.ts';
+import { orderByTime } from '../record/prompts.ts';
 import { markOf } from './file-mark.ts';
 import { type Arrival, createPageWriter, type MiningParts } from './page-writer.ts';
 import { isCurrent, type ReadPage, readPages, startingCursor, type Transcript } from './reader.ts';
@@ -58,8 +59,8 @@ const REMEMBERED_FILES = 10_000;
 const PASSING_TROUBLE = /^(SQLITE_(BUSY|FULL|IOERR|READONLY|CANTOPEN)|unavailable|EMFILE|ENFILE|ENOMEM|ENOSPC|EIO)/;
 
 export function createMiner(context: CaptureContext, parts: MiningParts, observer: CaptureObserver): Miner {
-  const { log, alerts, events, jobs } = context;
-  const { registry, withholding, forks, reports } = parts;
+  const { log, alerts, events, jobs, gate } = context;
+  const { registry, forks, reports } = parts;
   const writePage = createPageWriter(context, parts);
   const turns = createSessionQueues();
   /** The version of each file that failed, so that it is tried again only when it has changed. */
@@ -173,16 +174,29 @@ export function createMiner(context: CaptureContext, parts: MiningParts, observe
     await forks.catchUp();
     for (const [index, file] of target.files.entries()) {
       if (options.signal?.aborted) break;
-      if (!withholding.isSessionWithheld(target.sessionId))
+      if (!gate.whyNotIn({ sessionId: target.sessionId }))
         await mineFile(target, file, outcome, options, index === 0 ? early : null);
       else if (!file.partial) await forks.mark({ ...target, path: file.path });
     }
     return outcome;
   }
 
+  async function mineFromStart(target: Target, options: MiningOptions): Promise<Outcome> {
+    const { sessionId } = target;
+    registry.withSession(sessionId, (grove) => forgetTranscriptCursors(grove, sessionId));
+    const outcome = await mineFiles(target, options);
+    registry.withSession(sessionId, (grove) => orderByTime({ grove, sessionId }));
+    if (!options.signal?.aborted && outcome.failed.length === 0) gate.markImported(sessionId);
+    return outcome;
+  }
+
   /** Hooks, following and import may all want one session, and take turns. */
   function mine(target: Target, options: MiningOptions = {}, early?: Reading | null): Promise<Outcome> {
-    return turns.add(target.sessionId, () => mineFiles(target, options, early));
+    return turns.add(target.sessionId, () =>
+      target.asked && gate.awaitsImport(target.sessionId)
+        ? mineFromStart(target, options)
+        : mineFiles(target, options, early),
+    );
   }
 
   /** Ignores a failure, which comes again when the file is mined and is reported then. */
@@ -199,11 +213,12 @@ export function createMiner(context: CaptureContext, parts: MiningParts, observe
     readAhead(target) {
       const [file] = target.files;
       const transcript =
-        file && !withholding.isSessionWithheld(target.sessionId) && attempt(() => describe(target, file));
+        file && !gate.whyNotIn({ sessionId: target.sessionId }) && attempt(() => describe(target, file));
       const early = transcript ? attempt(() => begin(transcript)) : null;
       return (options) => mine(target, options, early);
     },
     hasNews: (target) =>
+      gate.awaitsImport(target.sessionId) ||
       target.files.some((file) => {
         const transcript = attempt(() => describe(target, file));
         return !transcript || !attempt(() => isCurrent(transcript, savedCursor(transcript)));

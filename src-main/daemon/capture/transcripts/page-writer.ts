@@ -11,6 +11,8 @@ import type { Registry } from '../../projects/routing.ts';
 import { type AttachmentFile, addAttachment, batchByKey, reopenAnswers } from '../../store/capture/batches.ts';
 import * as sessions from '../../store/capture/sessions.ts';
 import {
+  dropMinedCall,
+  dropMinedTurn,
   isHeldByAnother,
   positionByTime,
   releasePromptKeys,
@@ -33,6 +35,9 @@ export interface Arrival extends Pick<TranscriptSession, 'cwd' | 'remote'> {
   source: sessions.SessionSource;
   /** Its main transcript, if that is among the files. */
   mainPath?: string;
+  startedAt?: string;
+  /** The user has asked for it, by an import. */
+  asked?: boolean;
 }
 
 /** Returns how many facts added something. A session is made only by a page that has something to store. */
@@ -71,15 +76,15 @@ function isCopy(grove: Grove, sessionId: string, fact: CleanFact): boolean {
 }
 
 export function createPageWriter(context: CaptureContext, parts: MiningParts): PageWriter {
-  const { store, jobs } = context;
-  const { projects, registry, withholding, forks, reports } = parts;
+  const { store, jobs, gate } = context;
+  const { projects, registry, withholding, reports } = parts;
   /** Transcripts of which something was kept out. The cursor says so too, but is not saved until the session has something to store. */
   const partlyWithheld = new WeakSet<Transcript>();
   /** Transcripts that are being read again because they were rewritten. A new turn may stand anywhere in one. */
   const rewritten = new WeakSet<Transcript>();
 
-  function hasRow(sessionId: string): boolean {
-    return registry.withSession(sessionId, (grove) => sessions.sessionRow(grove, sessionId)) !== undefined;
+  function storedRow(sessionId: string): sessions.SessionRow | undefined {
+    return registry.withSession(sessionId, (grove) => sessions.sessionRow(grove, sessionId));
   }
 
   async function saveAttachments(transcript: Transcript, facts: CleanFact[], folder: string): Promise<Attachments> {
@@ -119,20 +124,41 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts): P
     return added;
   }
 
+  /** A release that took no notice of a change of folder may have stored what was said in an excluded one. */
+  function dropStored(sessionId: string, facts: CleanFact[]): void {
+    registry.withSession(sessionId, (grove) =>
+      grove.transaction(() => {
+        for (const { kind, key } of facts.filter((fact) => fact.kind === 'prompt' || fact.kind === 'call'))
+          if (key) (kind === 'prompt' ? dropMinedTurn : dropMinedCall)(grove, sessionId, key);
+        renumber({ grove, sessionId });
+        retitle({ grove, sessionId });
+      }),
+    );
+  }
+
+  /** The page's facts that the gate lets in. */
+  function admitted({ sessionId, agent }: Transcript, facts: CleanFact[], arrival: Arrival): CleanFact[] {
+    const { cwd: folder, asked } = arrival;
+    const { root } = registry.projectOf(sessionId) ?? projects.preview(arrival);
+    const startedAt = arrival.startedAt ?? storedRow(sessionId)?.started_at;
+    const origin = { sessionId, agent, folder, root, startedAt, asked };
+    const byReason = Map.groupBy(facts, (fact) => gate.admit({ ...origin, fact }));
+    const strayed = byReason.get('excluded')?.filter((fact) => fact.folders) ?? [];
+    if (strayed.length > 0) dropStored(sessionId, strayed);
+    return byReason.get(null) ?? [];
+  }
+
   return async (transcript, { page, cursor }, { source, mainPath, ...known }) => {
     const { sessionId, agent } = transcript;
     const place = { cwd: known.cwd ?? page.session.cwd, remote: known.remote ?? page.session.remote };
-    // Withholding knows a session's folder only once it is stored, so the rules of the time are applied here too.
-    const facts = forks
-      .admit(sessionId, withholding.withoutPurged(page.facts))
-      .filter(({ at }) => !at || !place.cwd || !projects.isExcluded(place.cwd, at));
+    const facts = admitted(transcript, withholding.withoutPurged(page.facts), { ...known, ...place, source });
     if (facts.length < page.facts.length || facts.some(hadPrivatePassage)) partlyWithheld.add(transcript);
-    if (!hasRow(sessionId) && (!facts.some(standsAlone) || projects.preview(place).excluded)) return 0;
+    if (!storedRow(sessionId) && (!facts.some(standsAlone) || projects.preview(place).excluded)) return 0;
 
     const groveName = (): string => registry.route(sessionId, place.cwd, place.remote).grove;
     const folder = store.withGrove(groveName(), (grove) => grove.attachments);
     const attachments = await saveAttachments(transcript, facts, folder);
-    if (withholding.isSessionWithheld(sessionId)) return 0;
+    if (gate.whyNotIn({ sessionId })) return 0;
 
     function write(grove: Grove): number {
       const isNew = !sessions.sessionRow(grove, sessionId);

@@ -1,5 +1,5 @@
 import type { AgentName } from '../../../../src-shared/agents.ts';
-import type { RowAt, TranscriptSession } from '../../agents/agent.ts';
+import type { RowAt, TranscriptParser, TranscriptSession } from '../../agents/agent.ts';
 import { AGENTS } from '../../agents/agents.ts';
 import type { ByteRange, CallFact, Fact } from '../../agents/facts.ts';
 import { checksumBefore, type Line, readLines, type TranscriptFile, withTranscript } from './lines.ts';
@@ -105,12 +105,12 @@ function readPage(request: PageRequest, { lines, rowAt, fills, ranges, appended 
     if (line.kind === 'damaged') page.damagedLines++;
     const found = line.kind === 'row' ? parser.read(line.row, line.start) : [];
     if (!found) page.unknownRows++;
-    for (const fact of found ?? []) facts.push(withRanges(fact, ranges));
+    for (const fact of found ?? []) facts.push(withFolder(withRanges(fact, ranges), parser));
     page.offset = line.end;
     page.more = fills(line);
     if (page.more) break;
   }
-  if (!page.more) facts.push(...(parser.end?.() ?? []));
+  if (!page.more) facts.push(...(parser.end?.() ?? []).map((fact) => withFolder(fact, parser)));
   const first = request.offset === 0;
   return {
     facts: foldResults(facts),
@@ -120,6 +120,12 @@ function readPage(request: PageRequest, { lines, rowAt, fills, ranges, appended 
     checksum: null,
     ...page,
   };
+}
+
+function withFolder(fact: Fact, parser: TranscriptParser): Fact {
+  const folder = parser.folder?.();
+  if (!folder || fact.kind === 'rewind' || fact.kind === 'title' || folder === parser.session().cwd) return fact;
+  return { ...fact, folders: [folder] };
 }
 
 function withRanges(fact: Fact, ranges: Map<string, ByteRange>): Fact {
@@ -140,6 +146,7 @@ function foldResults(facts: Fact[]): Fact[] {
     const call = fact.kind === 'result' && calls.get(fact.key);
     if (call) Object.assign(call, { result: fact.result, resultAt: fact.at });
     else folded.push(fact);
+    if (call && fact.folders) call.folders = [...new Set([...(call.folders ?? []), ...fact.folders])];
   }
   return folded;
 }

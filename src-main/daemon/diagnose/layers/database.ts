@@ -49,7 +49,7 @@ const LOCK_ATTEMPTS = 3;
 
 export const checkDatabase: Check = async (examination) => {
   const { paths, subject } = examination;
-  const record = subject.sessionId ? readSessionRecord(paths, subject.sessionId) : null;
+  const record = subject.sessionId ? readSessionRecord(examination, subject.sessionId) : null;
   const file = record?.file ?? groveFile(paths, DEFAULT_GROVE);
   const trouble =
     databaseTrouble(paths.stateDb, STATE_MIGRATIONS.length) ?? databaseTrouble(file, GROVE_MIGRATIONS.length);

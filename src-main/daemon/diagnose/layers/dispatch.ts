@@ -24,9 +24,9 @@ import { compareTranscript, isReadableFile } from './unmined.ts';
 const DATABASE_TROUBLE = /locked|readonly|malformed|not a database|newer Hypha|disk/i;
 
 export const checkDispatch: Check = async (examination) => {
-  const { paths, subject } = examination;
+  const { subject } = examination;
   if (!subject.sessionId) return notUnderstood(examination, null) ?? NO_SESSION;
-  const record = readSessionRecord(paths, subject.sessionId);
+  const record = readSessionRecord(examination, subject.sessionId);
   if (record.withheld) return WITHHELD;
   return (
     notUnderstood(examination, record) ??

@@ -1,51 +1,61 @@
 import { readSettingsInForce } from '../../../base/config/config.ts';
-import { userHome } from '../../../base/paths.ts';
-import { ONLY_EXCLUDED, WHOLE_SESSION } from '../../privacy/withholding.ts';
-import { namesOf } from '../../projects/directory.ts';
-import { compileRules } from '../../projects/rules.ts';
-import { inspectIfSound } from '../../store/capture/inspect.ts';
-import { listMarkers, listPauses } from '../../store/privacy/withheld.ts';
-import { isDeleted } from '../../store/projects/projects.ts';
+import type { Reason } from '../../privacy/reasons.ts';
 import type { Examination, Finding, Surroundings } from '../examination.ts';
-import { locateFolder } from '../project-folder.ts';
+import { gateOf, whyNotStored } from '../kept-out.ts';
 import { shellLine, sqlCommand, sqlText } from './evidence.ts';
 import type { HookTrace } from './hook-trace.ts';
 
 /** Finds what the user kept out on purpose. Only they may undo that, so no finding here has a remedy. */
 export function withholdingFault(examination: Examination, trace: HookTrace): Finding | null {
-  const { paths, subject } = examination;
-  return (
-    (subject.sessionId ? markedFault(examination, subject.sessionId) : null) ??
-    disabledFault(examination, trace) ??
-    exclusionFault(examination) ??
-    pauseFault(paths, trace)
-  );
+  const { sessionId, folder } = examination.subject;
+  const marked = sessionId ? markedFault(examination, sessionId, folder) : null;
+  const excluded = exclusionFault(examination);
+  // A rule that is in force is better evidence than what it has left behind.
+  if (excluded && marked?.status === 'fail' && marked.cause === 'project_excluded') return excluded;
+  return marked ?? disabledFault(examination, trace) ?? excluded ?? pauseFault(examination, trace);
 }
 
-export function markedFault({ paths }: Surroundings, sessionId: string): Finding | null {
-  const markers = inspectIfSound(paths.stateDb, (state) => listMarkers(state, sessionId)) ?? [];
-  const deleted = inspectIfSound(paths.stateDb, (state) => isDeleted(state, sessionId));
-  const sql = deleted
-    ? `SELECT * FROM tombstones WHERE id = ${sqlText(sessionId)}`
-    : `SELECT marker FROM withheld WHERE session_id = ${sqlText(sessionId)}`;
-  const fail = (cause: string, summary: string, fix: string): Finding => ({
+export function markedFault(
+  surroundings: Surroundings,
+  sessionId: string,
+  folder: string | null = null,
+): Finding | null {
+  const { paths } = surroundings;
+  const reason = whyNotStored(surroundings, sessionId, folder);
+  const markers = `SELECT marker FROM withheld WHERE session_id = ${sqlText(sessionId)}`;
+  const fail = (cause: string, summary: string, fix: string, sql = markers): Finding => ({
     status: 'fail',
     cause,
     summary,
-    evidence: [`${paths.stateDb} marks the session as withheld`],
+    evidence: [`${paths.stateDb} records that choice`],
     command: sqlCommand(paths.stateDb, sql),
     fix,
   });
-  if (deleted) {
-    return fail('session_deleted', 'This session was deleted from Hypha, so it stays out.', 'Start a new session.');
-  }
-  if (markers.includes(WHOLE_SESSION)) {
-    const fix = 'Unset HYPHA_DISABLE, then start a new session.';
-    return fail('capture_disabled', 'This session ran with HYPHA_DISABLE=1, so it stays out.', fix);
-  }
-  if (!markers.includes(ONLY_EXCLUDED)) return null;
-  const fix = `Lift the rule under [projects] in ${paths.config}. What was said meanwhile stays out.`;
-  return fail('project_excluded', 'This session ran in a folder that was excluded from capture.', fix);
+  const findings: Partial<Record<Reason, Finding>> = {
+    deleted: fail(
+      'session_deleted',
+      'This session was deleted from Hypha, so it stays out.',
+      'Start a new session.',
+      `SELECT * FROM tombstones WHERE id = ${sqlText(sessionId)}`,
+    ),
+    disabled: fail(
+      'capture_disabled',
+      'This session ran with HYPHA_DISABLE=1, so it stays out.',
+      'Unset HYPHA_DISABLE, then start a new session.',
+    ),
+    excluded: fail(
+      'project_excluded',
+      'This session ran in a folder that was excluded from capture.',
+      `Lift the rule under [projects] in ${paths.config}. What was said meanwhile stays out.`,
+    ),
+    left_out: fail(
+      'left_out',
+      "Left out by you: this session's project was not ticked for import.",
+      'Nothing is wrong. To bring it in after all, tick the project on the Import page, or run `hypha import`.',
+      'SELECT * FROM left_out_projects',
+    ),
+  };
+  return (reason && findings[reason]) ?? null;
 }
 
 function disabledFault({ env, paths }: Examination, { spooled, fired }: HookTrace): Finding | null {
@@ -62,11 +72,9 @@ function disabledFault({ env, paths }: Examination, { spooled, fired }: HookTrac
 }
 
 function exclusionFault(examination: Examination): Finding | null {
-  const { paths, env, subject } = examination;
-  if (!subject.folder) return null;
+  const { paths, subject } = examination;
+  if (!subject.folder || !gateOf(examination).whyNotIn({ folder: subject.folder })) return null;
   const { projects } = readSettingsInForce(paths.config);
-  const names = namesOf(subject.folder, locateFolder(examination, subject.folder));
-  if (!compileRules(projects, userHome(env)).excludes(names)) return null;
   return {
     status: 'fail',
     cause: 'project_excluded',
@@ -81,8 +89,8 @@ function exclusionFault(examination: Examination): Finding | null {
   };
 }
 
-function pauseFault(paths: Examination['paths'], { logged, buffered }: HookTrace): Finding | null {
-  const pauses = inspectIfSound(paths.stateDb, listPauses) ?? [];
+function pauseFault(examination: Examination, { logged, buffered }: HookTrace): Finding | null {
+  const { pauses } = gateOf(examination);
   const withheldAt = !buffered && logged.findLast(({ kind }) => kind === 'hooks.withheld')?.time;
   const pause = pauses.findLast(({ started_at, ended_at }) => !ended_at || (withheldAt && started_at <= withheldAt));
   if (!pause) return null;
@@ -92,7 +100,7 @@ function pauseFault(paths: Examination['paths'], { logged, buffered }: HookTrace
     cause: ended_at ? 'capture_was_paused' : 'capture_paused',
     summary: ended_at ? 'This session ran while capture was paused.' : 'Capture is paused.',
     evidence: [ended_at ? `Paused from ${started_at} to ${ended_at}` : `Paused since ${started_at}`],
-    command: sqlCommand(paths.stateDb, 'SELECT * FROM pauses'),
+    command: sqlCommand(examination.paths.stateDb, 'SELECT * FROM pauses'),
     fix: `${ended_at ? 'Its next turn will be captured' : 'Run `hypha resume`'}. What was said during a pause stays out.`,
   };
 }

@@ -25,7 +25,7 @@ const DECLINED = /reject|denied|declin|cancel|interrupt|permission|approv/i;
 
 export const checkMcp: Check = (examination) => {
   const { paths, subject } = examination;
-  const record = subject.sessionId ? readSessionRecord(paths, subject.sessionId) : null;
+  const record = subject.sessionId ? readSessionRecord(examination, subject.sessionId) : null;
   return (
     badlyRegistered(examination) ??
     (record && traceCalls(examination, record)) ?? {

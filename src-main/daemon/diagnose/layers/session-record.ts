@@ -5,11 +5,10 @@ import { fileBytes } from '../../../base/files.ts';
 import { readLogLines } from '../../../base/log-reader.ts';
 import { isSafeName, type Paths } from '../../../base/paths.ts';
 import { type BufferedEvent, bufferFile, readBuffer } from '../../capture/hooks/buffer.ts';
-import { marksWholeSession } from '../../privacy/withholding.ts';
 import { findSession, groveFile, inspectIfSound, type StoredSession } from '../../store/capture/inspect.ts';
-import { listMarkers } from '../../store/privacy/withheld.ts';
-import { isDeleted, type ProjectRow, projectById, type Route, routeOf } from '../../store/projects/projects.ts';
-import type { Finding } from '../examination.ts';
+import { type ProjectRow, projectById, type Route, routeOf } from '../../store/projects/projects.ts';
+import type { Examination, Finding } from '../examination.ts';
+import { whyNotStored } from '../kept-out.ts';
 
 /** What the databases say about a session. A database that cannot be read is skipped. */
 export interface SessionRecord {
@@ -20,7 +19,7 @@ export interface SessionRecord {
   project?: ProjectRow;
   /** The database that holds its rows, or should. */
   file: string;
-  /** Disabled, deleted, or only ever seen in an excluded folder. */
+  /** The gate keeps all of it out. */
   withheld: boolean;
 }
 
@@ -31,19 +30,22 @@ export const NO_SESSION: Finding = {
 };
 export const WITHHELD: Finding = {
   status: 'not_applicable',
-  summary: 'This session was disabled, excluded or deleted, so nothing of it is stored.',
+  summary: 'This session was left out, disabled, excluded or deleted, so nothing of it is stored.',
   evidence: [],
 };
 
-export function readSessionRecord(paths: Paths, id: string): SessionRecord {
+export function readSessionRecord(examination: Examination, id: string): SessionRecord {
+  const { paths, subject } = examination;
   const row = findSession(paths, id);
   const listed = inspectIfSound(paths.stateDb, (state) => {
     const route = routeOf(state, id);
-    const withheld = isDeleted(state, id) || marksWholeSession(new Set(listMarkers(state, id)));
-    return { route, project: route && projectById(state, route.project_id), withheld };
+    return { route, project: route && projectById(state, route.project_id) };
   });
   const file = groveFile(paths, row?.grove ?? listed?.project?.grove ?? DEFAULT_GROVE);
-  return { id, row, file, withheld: false, ...listed };
+  const reason = whyNotStored(examination, id, subject.folder);
+  // An exclusion leaves what was stored before it.
+  const withheld = reason !== null && !(reason === 'excluded' && row);
+  return { id, row, file, withheld, ...listed };
 }
 
 export function bufferBytes(paths: Paths, id: string): number {

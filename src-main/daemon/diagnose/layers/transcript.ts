@@ -25,7 +25,7 @@ interface Progress {
 export const checkTranscript: Check = async (examination) => {
   const { paths, env, subject } = examination;
   if (!subject.sessionId) return NO_SESSION;
-  const record = readSessionRecord(paths, subject.sessionId);
+  const record = readSessionRecord(examination, subject.sessionId);
   if (record.withheld) return WITHHELD;
   const { id, row, file } = record;
   const path = row?.transcript_path ?? subject.transcriptPath ?? AGENTS[subject.agent].transcript.find?.(id, env);

@@ -1,20 +1,15 @@
 import { statSync } from 'node:fs';
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
-import { userHome } from '../../../base/paths.ts';
 import { AGENTS } from '../../agents/agents.ts';
 import type { Fact } from '../../agents/facts.ts';
 import { markOf } from '../../capture/transcripts/file-mark.ts';
 import { readTranscriptPage, type TranscriptPage } from '../../capture/transcripts/page.ts';
 import { startingCursor } from '../../capture/transcripts/reader.ts';
 import { cleanFact, isEcho } from '../../privacy/clean-facts.ts';
-import { isPausedOrMarked } from '../../privacy/withholding.ts';
-import { realPath } from '../../projects/checkout.ts';
-import { compileRules } from '../../projects/rules.ts';
 import { type BatchOutline, callKeys, inspectIfSound, outlineBatches } from '../../store/capture/inspect.ts';
 import { isHeldByAnother, type TranscriptCursor, transcriptCursor } from '../../store/capture/transcripts.ts';
-import { listMarkers, listPauses, withheldTurn } from '../../store/privacy/withheld.ts';
-import { listRuleHistory } from '../../store/projects/projects.ts';
 import type { Examination } from '../examination.ts';
+import { gateOf } from '../kept-out.ts';
 import { permits } from './evidence.ts';
 import type { SessionRecord } from './session-record.ts';
 
@@ -35,36 +30,21 @@ export const isReadableFile = (path: string): boolean => permits(path, 'read') &
 
 /** Tells whether a fact that is not stored was left out on purpose. */
 function leftOutOnPurpose(
-  { paths, env, subject }: Examination,
-  { id, file, project }: SessionRecord,
+  examination: Examination,
+  { id, file, project, row }: SessionRecord,
 ): (fact: Fact) => boolean {
-  const { markers, pauses, eras } = inspectIfSound(paths.stateDb, (state) => ({
-    markers: new Set(listMarkers(state, id)),
-    pauses: listPauses(state),
-    eras: listRuleHistory(state),
-  })) ?? { markers: new Set<string>(), pauses: [], eras: [] };
-  const names = [subject.folder, subject.folder && realPath(subject.folder), project?.root].flatMap(
-    (name) => name || [],
-  );
-  const spans = eras.map(({ since, settings }) => ({
-    since,
-    excluded: compileRules(JSON.parse(settings), userHome(env)).excludes(names),
-  }));
-  const wasExcluded = (at?: string): boolean => Boolean(at && spans.findLast(({ since }) => since <= at)?.excluded);
+  const { agent, folder } = examination.subject;
+  const gate = gateOf(examination);
+  const origin = { sessionId: id, folder: folder ?? undefined };
+  const isAllOut = gate.whyNotIn(origin) !== null;
 
   return (fact) => {
-    const later = fact.kind === 'call' ? fact.resultAt : fact.kind === 'prompt' ? fact.typedAt : undefined;
-    if (spans.at(-1)?.excluded || wasExcluded(fact.at) || wasExcluded(later) || isEcho(fact)) return true;
+    if (isAllOut || isEcho(fact)) return true;
     // Only a prompt is recognised by its words, so only a prompt is worth redacting.
-    const clean = fact.kind === 'call' ? { ...fact, input: null, result: undefined } : fact;
-    if (isPausedOrMarked(cleanFact(AGENTS[subject.agent], clean), markers, pauses)) return true;
+    const clean = cleanFact(AGENTS[agent], fact.kind === 'call' ? { ...fact, input: null, result: undefined } : fact);
+    if (gate.whyNotIn({ ...origin, agent, root: project?.root, startedAt: row?.started_at, fact: clean })) return true;
     if (fact.kind !== 'prompt' || !fact.copiedByForks) return false;
-    return Boolean(
-      inspectIfSound(file, (db) => isHeldByAnother(db, id, fact.key)) ||
-        inspectIfSound(paths.stateDb, (state) =>
-          [fact.key, fact.turnId].some((key) => key && withheldTurn(state, key)),
-        ),
-    );
+    return inspectIfSound(file, (db) => isHeldByAnother(db, id, fact.key)) === true;
   };
 }
 

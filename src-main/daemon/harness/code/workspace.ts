@@ -10,22 +10,6 @@ import { treeRow } from '../../store/watcher/canopy.ts';
 import { type EntryFilter, listEntries, type Page, textFilesAt } from '../../store/watcher/canopy-reads.ts';
 import type { HarnessContext } from '../context.ts';
 
-// Redaction knows a secret by its shape or its name, and these files hold some that have neither.
-const SECRET_FILES = [
-  /(^|\/)\.env(rc|\.[^/]+)?$|\.env$/i,
-  /\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate(\.backup)?)$/i,
-  /(^|\/)id_(rsa|dsa|ecdsa|ed25519)$/i,
-  /(^|\/)\.(netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)$/i,
-  /(^|\/)\.?(secrets?|credentials)\.(json|ya?ml|toml|ini|txt)$/i,
-  /(^|\/)\.(ssh|aws|gnupg|kube)(\/|$)/i,
-];
-const TEMPLATE = /\.(example|sample|template)$/i;
-
-/** Whether a file's path from the project's root marks it as one that holds secrets. */
-function isSecretFile(path: string): boolean {
-  return !TEMPLATE.test(path) && SECRET_FILES.some((pattern) => pattern.test(path));
-}
-
 /** The part of the disk that a task may read: its project's main worktree, less what is hidden. */
 export interface Workspace {
   root: string;
@@ -43,11 +27,12 @@ export interface Workspace {
 export const MOST_FILES = process.platform === 'win32' ? 300 : 2000;
 
 export function openWorkspace(
-  { store, projects }: Pick<HarnessContext, 'store' | 'projects'>,
+  { store, gate }: Pick<HarnessContext, 'store' | 'gate'>,
   { id, root }: ProjectRow,
 ): Workspace {
   const tree = { projectId: id, worktree: root };
-  const isExcluded = (path: string): boolean => projects.isExcluded(join(root, path));
+  const isExcluded = (path: string): boolean => gate.whyNotOut({ folder: join(root, path) }) !== null;
+  const isSecretFile = (file: string): boolean => gate.whyNotOut({ file }) !== null;
   // The index takes in nested repositories, whose grove may not allow this provider.
   const nested = listProjects(store.state)
     .map((project) => project.root + sep)

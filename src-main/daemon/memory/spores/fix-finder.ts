@@ -9,13 +9,14 @@ import type { RecurringJob } from '../../runtime/power/scheduler.ts';
 import { callText, type SessionHead, sessionHead } from '../../store/memory/digests.ts';
 import * as rows from '../../store/memory/fixes.ts';
 import { isTextForgotten } from '../../store/memory/forgotten.ts';
-import { type StoredSpore, sporeById, sporeWithText } from '../../store/memory/spores.ts';
+import { projectRoot, type StoredSpore, sporeById, sporeWithText } from '../../store/memory/spores.ts';
 import type { Grove, Synchronous } from '../../store/store.ts';
 import { takeAnchors } from '../../watcher/anchors/anchoring.ts';
 import type { Tree } from '../../watcher/tick.ts';
 import type { MemoryContext } from '../context.ts';
 import { digestOf, errorLines, isVague } from './error-signature.ts';
 import { type Fix, fixesOf } from './fix.ts';
+import { withoutHiddenQuotes } from './fix-quotes.ts';
 import { errorLineOf, isShared } from './matching-fixes.ts';
 import { type Repair, repairsIn } from './repairs.ts';
 import { taskOf, withoutPlumbing } from './shell-commands.ts';
@@ -120,7 +121,9 @@ function isAdopted({ pinned, type, content, created_at, updated_at }: StoredSpor
 }
 
 export function createFixFinder(context: MemoryContext): FixFinder {
-  const { store, registry, clock, events, log } = context;
+  const { store, registry, clock, events, log, gate, config } = context;
+  /** Stored fixes are held against the gate at the start, and whenever the settings change. */
+  let quotesAreChecked = false;
   let closed = false;
   let cancelTimer: CancelTimer | undefined;
   const sweeps = new PQueue({ concurrency: 1 });
@@ -145,7 +148,9 @@ export function createFixFinder(context: MemoryContext): FixFinder {
       noteFailures(grove, sessionId);
       const repairs = newRepairs(grove, sessionId);
       if (repairs.length === 0) rows.markSifted(grove, sessionId);
-      const found = repairs.flatMap((repair) => fixesOf(grove, session, repair)).map((fix) => inKnownWords(grove, fix));
+      const found = repairs
+        .flatMap((repair) => fixesOf(gate, grove, session, repair))
+        .map((fix) => inKnownWords(grove, fix));
       return { groveName: grove.name, tree, repairs, found };
     });
     if (!sifted?.repairs.length) return;
@@ -181,7 +186,7 @@ export function createFixFinder(context: MemoryContext): FixFinder {
 
     const lines = spore.content.split('\n');
     const derived = repairs
-      .flatMap(({ session, repair, tree }) => fixesOf(grove, session, repair).map((fix) => ({ fix, tree })))
+      .flatMap(({ session, repair, tree }) => fixesOf(gate, grove, session, repair).map((fix) => ({ fix, tree })))
       .filter(({ fix }) => fix.symptom.every((line) => lines.includes(line)));
     const same = derived.find(({ fix }) => fix.onlyEdits || fix.content === spore.content)?.fix;
     const [better] = same ? [] : derived;
@@ -206,6 +211,17 @@ export function createFixFinder(context: MemoryContext): FixFinder {
     events.changed('memory');
   }
 
+  function mendQuotes({ id, project_id }: rows.UnjudgedFix): void {
+    withProject(store, project_id, (grove) => {
+      const spore = sporeById(grove, id);
+      const content = spore && withoutHiddenQuotes(gate, projectRoot(grove, project_id), spore);
+      if (!content || content === spore.content) return;
+      rows.rewordFix(grove, id, content);
+      log.info('memory.fix_mended', { spore_id: id });
+      events.changed('memory');
+    });
+  }
+
   async function siftAll(): Promise<void> {
     const problems: string[] = [];
     /** One at a time, so that hooks are answered between them and one failure stops no other. */
@@ -223,6 +239,11 @@ export function createFixFinder(context: MemoryContext): FixFinder {
       return items.length;
     }
 
+    if (!quotesAreChecked) {
+      quotesAreChecked = true;
+      await inSlices(rows.noticedFixes, mendQuotes);
+      if (problems.length > 0) quotesAreChecked = false;
+    }
     // All failures first, so that a fix is weighed against everything that is known.
     await inSlices(rows.unsiftedSessions, (id) => withSession(id, (grove) => noteFailures(grove, id)));
     const changes = (await inSlices(rows.unsiftedSessions, siftSession)) + (await inSlices(rows.unjudgedFixes, judge));
@@ -249,7 +270,11 @@ export function createFixFinder(context: MemoryContext): FixFinder {
     job: { name: 'fixes', runIn: ['active', 'idle', 'sleep'], run: sweep },
     start() {
       events.onChange('sessions', sweepSoon);
-      if (eachGrove(context, rows.unjudgedFixes).flat().length > 0) sweepSoon();
+      config.onChange(() => {
+        quotesAreChecked = false;
+        sweepSoon();
+      });
+      if (eachGrove(context, rows.noticedFixes).flat().length > 0) sweepSoon();
     },
     async close() {
       closed = true;

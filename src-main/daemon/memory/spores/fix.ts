@@ -1,5 +1,6 @@
 import { basename, isAbsolute } from 'node:path';
 import { AGENTS } from '../../agents/agents.ts';
+import type { Verdicts } from '../../privacy/reasons.ts';
 import { pathsOfCall } from '../../store/capture/activities.ts';
 import type { Db } from '../../store/db/database.ts';
 import { type Call, callText, type SessionHead } from '../../store/memory/digests.ts';
@@ -7,6 +8,7 @@ import { pathsEditedBefore } from '../../store/memory/fixes.ts';
 import { firstOf, opening } from '../digest/excerpt.ts';
 import { pathNamer } from '../digest/path-names.ts';
 import { type ErrorLine, errorLines, hasDiagnostic, isVague, tellingLines } from './error-signature.ts';
+import { withoutHiddenQuotes } from './fix-quotes.ts';
 import { identifyingLines } from './matching-fixes.ts';
 import type { Repair } from './repairs.ts';
 import { type Effect, effectOf, runsCode } from './shell-commands.ts';
@@ -142,7 +144,7 @@ function cureText({ commands, edits }: Cure, files: string[], amended: boolean):
 }
 
 /** The fix spores to make of a repair, if any. */
-export function fixesOf(grove: Db, session: SessionHead, repair: Repair): Fix[] {
+export function fixesOf(gate: Verdicts, grove: Db, session: SessionHead, repair: Repair): Fix[] {
   const { pass } = repair;
   return episodesOf(grove, session.project_id, repair).flatMap((episode) => {
     const { error, failure, amendment } = episode;
@@ -156,6 +158,7 @@ export function fixesOf(grove: Db, session: SessionHead, repair: Repair): Fix[] 
     const command = opening((amendment ? failure : pass).summary, LONGEST_LINE);
     const symptom: Fix['symptom'] = [`\`${command}\` failed with:`, error.text];
     const calls = [failure, ...cure.commands, ...cure.edits.map(({ call }) => call), pass];
+    const content = [symptom[0], ...errorText(episode), ...cureText(cure, files, amendment !== undefined)].join('\n');
     return {
       project_id: session.project_id,
       type: 'fix',
@@ -164,7 +167,7 @@ export function fixesOf(grove: Db, session: SessionHead, repair: Repair): Fix[] 
       status,
       symptom,
       onlyEdits: cure.commands.length === 0,
-      content: [symptom[0], ...errorText(episode), ...cureText(cure, files, amendment !== undefined)].join('\n'),
+      content: withoutHiddenQuotes(gate, session.root, { content, files }),
       error_signature: error.signature,
       at: pass.at,
       files: files.filter((file) => !isAbsolute(file)),

@@ -27,13 +27,9 @@ export function setCaughtUp(db: Db, time: number): void {
   db.run('UPDATE followed_agents SET caught_up = @time WHERE caught_up < @time', { time });
 }
 
-export function isLeftOut(db: Db, root: string): boolean {
-  return db.get('SELECT 1 FROM left_out_projects WHERE root = ?', root) !== undefined;
-}
-
-export function setLeftOut(db: Db, root: string, leftOut: boolean): void {
-  if (leftOut) db.run('INSERT OR IGNORE INTO left_out_projects VALUES (?)', root);
-  else db.run('DELETE FROM left_out_projects WHERE root = ?', root);
+/** When the agent that has been connected for longest was connected. */
+export function firstConnectedAt(db: Db): number | null {
+  return db.get<{ since: number | null }>('SELECT min(since) AS since FROM followed_agents')?.since ?? null;
 }
 
 export function lastImport(db: Db): { request: unknown; status: unknown } | undefined {

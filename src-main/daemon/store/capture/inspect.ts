@@ -15,7 +15,6 @@ export interface StoredSession extends SessionRow {
   source: SessionSource;
   status: 'active' | 'completed';
   title: string | null;
-  started_at: string;
   last_event_at: string;
 }
 

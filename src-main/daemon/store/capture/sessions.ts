@@ -18,6 +18,7 @@ export interface SessionRow extends BufferMark {
   branch: string | null;
   transcript_path: string | null;
   notice: string | null;
+  started_at: string;
 }
 
 export type SessionSource = Session['source'];
@@ -26,7 +27,8 @@ type SessionPlace = Pick<SessionRow, 'id' | 'project_id' | 'cwd' | 'worktree' | 
 
 export function sessionRow(db: Db, id: string): SessionRow | undefined {
   return db.get(
-    `SELECT id, project_id, agent, cwd, worktree, branch, transcript_path, buffer_offset, buffer_identity, notice
+    `SELECT id, project_id, agent, cwd, worktree, branch, transcript_path, buffer_offset, buffer_identity, notice,
+       started_at
      FROM sessions WHERE id = ?`,
     id,
   );

@@ -85,3 +85,28 @@ export function positionByTime(db: Db, sessionId: string): void {
     sessionId,
   );
 }
+
+/** Removes a turn that only a transcript gave, and retires what was learnt from it. False when there is none. */
+export function dropMinedTurn(db: Db, sessionId: string, key: string): boolean {
+  const sql = 'SELECT id FROM prompt_batches WHERE session_id = ? AND transcript_key = ? AND hook_key IS NULL';
+  const turn = db.get<{ id: number }>(sql, sessionId, key);
+  if (!turn) return false;
+  db.run(
+    `UPDATE spores SET status = 'retired'
+     WHERE author IN ('hypha', 'task') AND id IN (SELECT spore_id FROM spore_sources WHERE prompt_batch_id = @id)`,
+    turn,
+  );
+  db.run('DELETE FROM remarks WHERE prompt_batch_id = @id', turn);
+  db.run('DELETE FROM activities WHERE prompt_batch_id = @id', turn);
+  db.run('DELETE FROM prompt_batches WHERE id = @id', turn);
+  return true;
+}
+
+/** Removes a call that only a transcript gave, from a session that no hook has fired for. */
+export function dropMinedCall(db: Db, sessionId: string, key: string): void {
+  db.run(
+    `DELETE FROM activities WHERE session_id = @sessionId AND call_key = @key
+       AND (SELECT source FROM sessions WHERE id = @sessionId) != 'hooks'`,
+    { sessionId, key },
+  );
+}

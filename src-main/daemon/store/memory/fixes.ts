@@ -82,6 +82,16 @@ export function unjudgedFixes(db: Db): UnjudgedFix[] {
     WHERE author = 'hypha' AND judged = 0 AND status IN ('active', 'dormant') AND ${REFUSALS_ARE_KNOWN}`);
 }
 
+/** Every fix that Hypha made, whatever has become of it. */
+export function noticedFixes(db: Db): UnjudgedFix[] {
+  return db.all("SELECT id, project_id FROM spores WHERE author = 'hypha'");
+}
+
+/** This is no edit: the fix keeps its time, and the text before is not kept. */
+export function rewordFix(db: Db, id: number, content: string): void {
+  db.run('UPDATE spores SET content = ? WHERE id = ?', content, id);
+}
+
 export function markJudged(db: Db, id: number): void {
   db.run('UPDATE spores SET judged = 1 WHERE id = ?', id);
 }

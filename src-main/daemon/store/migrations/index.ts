@@ -31,6 +31,7 @@ import { STATE_MERGES } from './state-008-merges.ts';
 import { STATE_LOSS } from './state-009-loss.ts';
 import { STATE_TOMBSTONES } from './state-010-tombstones.ts';
 import { STATE_IDENTITY } from './state-011-identity.ts';
+import { STATE_LEFT_OUT } from './state-012-left-out.ts';
 
 export const STATE_MIGRATIONS: readonly string[] = [
   STATE_SPINE,
@@ -44,6 +45,7 @@ export const STATE_MIGRATIONS: readonly string[] = [
   STATE_LOSS,
   STATE_TOMBSTONES,
   STATE_IDENTITY,
+  STATE_LEFT_OUT,
 ];
 export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_CAPTURE,

@@ -52,3 +52,14 @@ export function withheldTurn(db: Db, key: string): TurnMarker | undefined {
   if (findTombstone(db, 'turn', key)) return { key, session_id: '', at: '' };
   return db.get('SELECT * FROM withheld_turns WHERE key = ?', key);
 }
+
+/** When the user left the project's history out, if they have. */
+export function leftOutAt(db: Db, root: string): string | undefined {
+  return db.get<{ chosen_at: string }>('SELECT chosen_at FROM left_out_projects WHERE root = ?', root)?.chosen_at;
+}
+
+/** Null takes the choice back. Choosing the same again keeps the first time. */
+export function setLeftOut(db: Db, root: string, at: string | null): void {
+  if (at) db.run('INSERT OR IGNORE INTO left_out_projects (root, chosen_at) VALUES (?, ?)', root, at);
+  else db.run('DELETE FROM left_out_projects WHERE root = ?', root);
+}

@@ -1,7 +1,7 @@
 import { closeSync, copyFileSync, existsSync, fsyncSync, openSync, renameSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { ensureFolder, listFolder, readJsonObject } from '../../../base/files.ts';
-import { BUFFER_EXTENSION } from '../../capture/hooks/buffer.ts';
+import { BUFFER_EXTENSION, bufferFile } from '../../capture/hooks/buffer.ts';
 import { guessOrigin } from '../../capture/payload-origin.ts';
 import type { Deletion } from '../../privacy/tombstones.ts';
 import { ancestorsOf, realPath } from '../../projects/checkout.ts';
@@ -10,6 +10,7 @@ import { type Entry, listEntries } from '../../store/db/journal.ts';
 import {
   copyProjectToGrove,
   deleteProject,
+  forgetSession,
   isDeleted,
   type ProjectRow,
   projectById,
@@ -159,4 +160,21 @@ export function moveSession(context: UpkeepContext, sessionId: string, folder: s
   log.info('capture.moved', { session_id: sessionId, project_id: project.id, grove: project.grove });
   events.changed('projects', 'sessions');
   for (const name of left) store.withGrove(name, wipeLeftovers);
+}
+
+/** Erases sessions without marking them as deleted, so that an import can bring them in again. */
+export function discardSessions({ store, paths, events, registry }: UpkeepContext, sessionIds: string[]): void {
+  for (const [name, ids] of Map.groupBy(sessionIds, (id) => registry.projectOf(id)?.grove)) {
+    if (!name) continue;
+    store.withGrove(name, (grove) => {
+      for (const id of ids) {
+        rmSync(bufferFile(paths, id), { force: true });
+        grove.transaction(() => vault.deleteSession(grove, id, false));
+        forgetSession(store.state, id);
+      }
+      wipeLeftovers(grove);
+    });
+  }
+  registry.forgetRoutes();
+  events.changed('sessions', 'projects', 'memory');
 }

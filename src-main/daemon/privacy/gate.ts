@@ -1,0 +1,160 @@
+import { statSync } from 'node:fs';
+import { toIso } from '../../base/clock.ts';
+import { readSettingsInForce } from '../../base/config/config.ts';
+import { type Environment, type Paths, userHome } from '../../base/paths.ts';
+import { type Disconnection, readDisconnections } from '../agents/settings/manifest.ts';
+import type { Projects } from '../projects/directory.ts';
+import { compileRules } from '../projects/rules.ts';
+import type { Runtime } from '../runtime/context.ts';
+import type { Db } from '../store/db/database.ts';
+import * as rows from '../store/privacy/withheld.ts';
+import { isDeleted, listRuleHistory, routeOf } from '../store/projects/projects.ts';
+import type { CleanFact } from './clean-facts.ts';
+import type { Hold } from './hold.ts';
+import { createVerdicts, type Incoming, type Reason, type Verdicts } from './reasons.ts';
+import type { Tombstones } from './tombstones.ts';
+import type { Withholding } from './withholding.ts';
+
+/** What every way in and every way out asks. */
+export interface Gate extends Verdicts {
+  /**
+   * `whyNotIn` for a fact that is being read to be stored. It remembers what it turns away, though not its text.
+   * Throws while everything must wait, so that the fact is read again.
+   */
+  admit(incoming: Incoming & { sessionId: string; fact: CleanFact }): Reason | null;
+  /** Whether the session's transcript has been read past something that an import may bring in. */
+  awaitsImport(sessionId: string): boolean;
+  markImported(sessionId: string): void;
+  /** Leaves a project's history out until an import includes it. */
+  setLeftOut(root: string, leftOut: boolean): void;
+}
+
+interface Records {
+  projects: Projects;
+  withholding: Withholding;
+  tombstones: Tombstones;
+  hold: Hold;
+}
+
+const AWAITS_IMPORT = 'awaits-import';
+
+/** A fork copies its parent's turns under a new session id, and with new times, so only their keys tell them. */
+function isCopyOfWithheld(state: Db, sessionId: string, fact: CleanFact): boolean {
+  if (fact.kind !== 'prompt' || !fact.copiedByForks) return false;
+  return [fact.key, fact.turnId].some((key) => {
+    const marker = key ? rows.withheldTurn(state, key) : undefined;
+    // A copy is never older than its original, so an older one belongs to the parent of a withheld fork.
+    return marker !== undefined && marker.session_id !== sessionId && (fact.at ?? '') >= marker.at;
+  });
+}
+
+/** The CLI connects and disconnects without the daemon, so the file is read again whenever it has changed. */
+function followDisconnections(paths: Paths): () => Disconnection[] {
+  let known: Disconnection[] = [];
+  let version = '';
+  return () => {
+    const stats = statSync(paths.connections, { throwIfNoEntry: false });
+    const now = `${stats?.ino}/${stats?.size}/${stats?.mtimeMs}`;
+    if (now !== version) known = readDisconnections(paths) ?? known;
+    version = now;
+    return known;
+  };
+}
+
+export function createGate(
+  { store, paths, clock }: Runtime,
+  { projects, withholding, tombstones, hold }: Records,
+): Gate {
+  const { state } = store;
+  const verdicts = createVerdicts({
+    isExcluded: projects.isExcluded,
+    isSessionExcluded: projects.isSessionExcluded,
+    isDeleted: (sessionId) => tombstones.has('session', sessionId),
+    markersOf: withholding.markersOf,
+    pauses: withholding.pauses,
+    disconnections: followDisconnections(paths),
+    leftOutAt: (root) => rows.leftOutAt(state, root),
+  });
+  const awaitsImport = (sessionId: string): boolean => withholding.markersOf(sessionId).has(AWAITS_IMPORT);
+
+  return {
+    ...verdicts,
+    admit(incoming) {
+      hold.refuse();
+      const { sessionId, fact } = incoming;
+      const reason = verdicts.whyNotIn(incoming);
+      if (!reason) return isCopyOfWithheld(state, sessionId, fact) ? 'copied' : null;
+      // Calls and answers need no marker: they are stored only where their prompt is.
+      if (fact.kind === 'prompt' && fact.copiedByForks && fact.key)
+        rows.withholdTurn(state, { key: fact.key, session_id: sessionId, at: fact.at ?? '' });
+      if ((reason === 'left_out' || reason === 'disconnected') && !awaitsImport(sessionId))
+        withholding.mark(sessionId, AWAITS_IMPORT);
+      return reason;
+    },
+    awaitsImport,
+    markImported: (sessionId) => withholding.unmark(sessionId, AWAITS_IMPORT),
+    setLeftOut: (root, leftOut) => rows.setLeftOut(state, root, leftOut ? toIso(clock.now()) : null),
+  };
+}
+
+/** How the doctor looks at a home. */
+interface Inspection {
+  paths: Paths;
+  env: Environment;
+  /** Undefined when `state.db` cannot be read. */
+  readState<Result>(query: (state: Db) => Result): Result | undefined;
+  /** All the names that a folder goes by. */
+  namesOf(folder: string): string[];
+}
+
+export interface InspectedGate extends Verdicts {
+  pauses: rows.Pause[];
+}
+
+function remembering<Value>(find: (key: string) => Value): (key: string) => Value {
+  const found = new Map<string, Value>();
+  return (key) => (found.has(key) ? found : found.set(key, find(key))).get(key) as Value;
+}
+
+/** The gate as the home's files show it at this moment. It needs no daemon, and changes nothing. */
+export function inspectGate({ paths, env, readState, ...folders }: Inspection): InspectedGate {
+  const home = userHome(env);
+  const inForce = compileRules(readSettingsInForce(paths.config).projects, home);
+  const eras = (readState(listRuleHistory) ?? []).map(({ since, settings }) => ({
+    since,
+    rules: compileRules(JSON.parse(settings), home),
+  }));
+  const pauses = readState(rows.listPauses) ?? [];
+  const disconnections = readDisconnections(paths) ?? [];
+  const namesOf = remembering(folders.namesOf);
+  const routes = remembering((sessionId) => readState((state) => routeOf(state, sessionId)));
+
+  function isExcluded(folder: string | undefined, at?: string): boolean {
+    const rules = at === undefined ? inForce : eras.findLast(({ since }) => since <= at)?.rules;
+    return Boolean(rules?.restricts && rules.excludes(folder ? namesOf(folder) : []));
+  }
+
+  const verdicts = createVerdicts({
+    isExcluded,
+    isSessionExcluded(sessionId, at) {
+      const route = routes(sessionId);
+      return route !== undefined && isExcluded(route.folder ?? undefined, at);
+    },
+    isDeleted: remembering((sessionId) => readState((state) => isDeleted(state, sessionId)) === true),
+    markersOf: remembering((sessionId) => new Set(readState((state) => rows.listMarkers(state, sessionId)))),
+    pauses: () => pauses,
+    disconnections: () => disconnections,
+    leftOutAt: remembering((root) => readState((state) => rows.leftOutAt(state, root))),
+  });
+
+  return {
+    ...verdicts,
+    pauses,
+    whyNotIn(incoming) {
+      const { sessionId = '', fact } = incoming;
+      const isCopy = (): unknown =>
+        fact?.kind === 'prompt' && readState((state) => isCopyOfWithheld(state, sessionId, fact));
+      return verdicts.whyNotIn(incoming) ?? (isCopy() ? 'copied' : null);
+    },
+  };
+}
