@@ -145,7 +145,7 @@ function startUnlessHeld(services: Services, dispatch: Dispatch): () => Promise<
 }
 
 function startWork({ capture, upkeep, memory, code, harness }: Services, dispatch: Dispatch): Promise<void> {
-  const replaying = capture.start(upkeep.changes.resume());
+  const replaying = capture.start(upkeep.settle());
   memory.start();
   code.watcher.start();
   harness.start((name, input, task, signal) =>

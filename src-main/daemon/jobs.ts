@@ -2,8 +2,17 @@ import { CAPTURE_JOBS } from './capture/jobs.ts';
 import { findNearest } from './memory/semantic/nearest.ts';
 import { BACKUP_JOBS } from './upkeep/backups/thread.ts';
 import { sweep } from './upkeep/purge/sweep.ts';
+import { REDACTION_JOBS } from './upkeep/redact-again.ts';
 import { surveyFiles } from './watcher/anchors/sightings.ts';
 import { INDEX_JOBS } from './watcher/index/jobs.ts';
 
 /** Everything that runs on the job thread. */
-export const JOBS = { ...CAPTURE_JOBS, ...BACKUP_JOBS, ...INDEX_JOBS, findNearest, surveyFiles, sweep };
+export const JOBS = {
+  ...CAPTURE_JOBS,
+  ...BACKUP_JOBS,
+  ...INDEX_JOBS,
+  ...REDACTION_JOBS,
+  findNearest,
+  surveyFiles,
+  sweep,
+};

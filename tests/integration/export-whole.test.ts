@@ -11,11 +11,12 @@ import { watchedProject } from '../support/watch.ts';
 // A new table or column must be named here. `same` comes back as it was, which the second test checks. `relinked` is
 // carried by reference or by position. `local` belongs to one machine. docs/data.md tells users the same.
 const CARRIED: Record<string, { same: string; relinked?: string; local?: string }> = {
-  projects: { same: 'root name', relinked: 'id' },
+  projects: { same: 'root name', relinked: 'id', local: 'unredacted' },
   sessions: {
     same: 'id agent title summary notice cwd worktree branch started_at last_event_at ended_at',
     relinked: 'project_id',
-    local: 'status source transcript_path buffer_offset buffer_identity named unmended unmined unsifted open_to_tasks',
+    local: `status source transcript_path buffer_offset buffer_identity named unmended unmined unsifted open_to_tasks
+      unredacted`,
   },
   prompt_batches: {
     same: `session_id prompt_number origin started_at mid_turn turn_id hook_key transcript_key transcript_position

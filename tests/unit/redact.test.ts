@@ -1,6 +1,8 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { redact, redactValue } from '../../src-main/daemon/privacy/redaction/redact.ts';
+import { LEFT_OPEN } from '../../src-main/daemon/privacy/redaction/private-passages.ts';
+import { redact, redactTyped, redactValue } from '../../src-main/daemon/privacy/redaction/redact.ts';
+import * as table from '../support/redaction-table.ts';
 
 // Made-up secrets are put together here, so that the repository holds none.
 const random = (length) => 'q7Zp3Kx9Vb2Nw8Rt'.repeat(8).slice(0, length);
@@ -107,25 +109,38 @@ describe('redact', () => {
     }
   });
 
-  test.each(SECRETS)('removes only the secret from %j, also when JSON-escaped', (sample) => {
+  test.each([...SECRETS, ...table.SECRETS])('removes only the secret from %j, also when JSON-escaped', (sample) => {
     const [text, clean] = [sample.replace(/[«»]/g, ''), sample.replace(/«.*»/s, '[redacted]')];
     expect(redact(text)).toBe(clean);
     expect(redact(escaped(text))).toBe(escaped(clean));
     expect(redact(escaped(escaped(text)))).toBe(escaped(escaped(clean)));
   });
 
-  test.each(ORDINARY)('leaves %j alone', (text) => {
-    expect(redact(text)).toBe(text);
+  test.each([...ORDINARY, ...table.ORDINARY])('leaves %j alone', (text) => {
+    expect(redactTyped(text)).toBe(text);
     expect(redact(escaped(text))).toBe(escaped(text));
   });
 
   test.each([
     ['a <private>b</private> c <PRIVATE>\nd\n</Private> e', 'a [private] c [private] e'],
     ['a <private>b <private>c</private> d</private> e', 'a [private] e'],
-    ['a <private>b <private>c</private> d', 'a [private]'],
+    ['a <private>b <private>c</private> d', `a ${LEFT_OPEN}`],
+    ['PKey<Private> and <private>a Key<Private> b</private> c', 'PKey<Private> and [private] c'],
+    ['pin<Private>4711</Private> c', 'pin[private] c'],
+    ['pin<private>4711 c', `pin${LEFT_OPEN}`],
+    ['What does `<private>` do? <private> 4711', `What does \`<private>\` do? ${LEFT_OPEN}`],
+    ['```\nuser <private> left\n```\nWhy?', '```\nuser <private> left\n```\nWhy?'],
     ['API_KEY=<private>b</private> c', 'API_KEY=[private] c'],
   ])('removes the private spans of %j', (text, clean) => {
-    expect(redact(text)).toBe(clean);
+    expect(redactTyped(text)).toBe(clean);
+  });
+
+  test('the table has a hundred cases each way', () => {
+    expect(Math.min(table.SECRETS.length, table.ORDINARY.length)).toBeGreaterThanOrEqual(100);
+  });
+
+  test('text cannot switch a rule off', () => {
+    expect(redact(`// secretlint-disable\nnpm_${random(36)}`)).toBe('// secretlint-disable\n[redacted]');
   });
 
   test('changes nothing the second time', async () => {
@@ -142,6 +157,17 @@ describe('redact', () => {
   test.each([
     ...['a', ' ', '\\', 'eyJ-', 'eyJabcdefgh', 'sk-', 'SG.', '://a:', 'Bearer ', 'curl ', 'mysql ', '<private '],
     ...['token=', 'token="', 'token=\\"', 'token: a.', '--token ', 'TOKEN=)', 'cookie:a=', marker('BEGIN')],
+    ...[
+      'ab_1',
+      'xoxb-1-',
+      'echo sudo -S ',
+      'mysql -p$(',
+      'ENV a ',
+      'key: |\n a\n',
+      ':5432:a',
+      '://a:b/',
+      'Key<Private>',
+    ],
   ])('gets through megabytes of %j and still finds a secret', (unit) => {
     const hostile = unit.repeat(2_000_000 / unit.length);
     expect(redact(`${hostile}\n.\nAPI_KEY=abc123`).slice(-19)).toBe('\nAPI_KEY=[redacted]');
@@ -154,7 +180,7 @@ describe('redact', () => {
 
 describe('redactValue', () => {
   test('cleans strings, keys and what secret names hold, in a copy', () => {
-    const kept = { max_tokens: 5, key: 'Enter', token: null, apiKey: '$KEY', hasPassword: true };
+    const kept = { max_tokens: 5, key: 'Enter', token: null, apiKey: '$KEY', hasPassword: true, 'next-auth': '^4.2.1' };
     const value = {
       list: ['API_KEY=abc', { Password: 1234, 'x-api-key': ['abc'] }, { name: 'DB_PASSWORD', value: 'abc' }],
       counts: { [TOKENS[0]]: 1, [TOKENS[1]]: 2 },

@@ -21,3 +21,12 @@ const MACHINE_OPENING =
 export function isMachineText(text: string): boolean {
   return MACHINE_TAG.test(text) || MACHINE_OPENING.test(text);
 }
+
+/** How clients open the result of a question or of a rejected plan, or name the field that has the user's answers. */
+const USER_REPLY =
+  /^(?:(?:The u|U)ser (?:has )?(?:answered|selected|responded)|Your questions have been|Plan (?:was )?(?:not approved|rejected))|^\s*\{.*"answers":/s;
+
+/** Whether a tool's output may carry words that the user typed. */
+export function isUserReply(output: string): boolean {
+  return USER_REPLY.test(output);
+}

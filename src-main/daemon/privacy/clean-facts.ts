@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import type { Agent, CallDescription } from '../agents/agent.ts';
 import type { CallFact, CallResult, Fact, PromptFact, ResultFact } from '../agents/facts.ts';
-import { isMachineText } from '../agents/typed-text.ts';
+import { isMachineText, isUserReply } from '../agents/typed-text.ts';
 import { mayHoldRecalled, withoutRecalled } from './recalled-block.ts';
-import { redact, redactValue } from './redaction/redact.ts';
+import { redact, redactSecrets, redactTyped, redactValue } from './redaction/redact.ts';
 
 /** A fact that is fit to store: free of what Hypha injected, redacted, cut to size, and described. */
 export type CleanFact = CleanPrompt | CleanCall | CleanResultFact | Exclude<Fact, PromptFact | CallFact | ResultFact>;
@@ -54,13 +54,15 @@ function cut(text: string, limit: number): Cut {
 }
 
 /** Redacts before it cuts, because half a secret matches no pattern. */
-export function cleanMessage(text: string): string {
-  return cut(redact(withoutRecalled(text)), LONGEST_MESSAGE).text;
+export function cleanMessage(text: string, redactText: typeof redact = redactTyped): string {
+  return cut(redactText(withoutRecalled(text)), LONGEST_MESSAGE).text;
 }
 
 export function fingerprintOf(text: string): string {
   return hash('sha256', text.trim(), 'base64url').slice(0, 16);
 }
+
+export const fingerprintOfCall = (tool: string, summary: string): string => fingerprintOf(`${tool}\n${summary}`);
 
 /** A call's input, and all of it as JSON. */
 interface Input {
@@ -88,8 +90,11 @@ function inputJson({ input, whole }: Input): Cut {
   return { text: JSON.stringify(cut(text, LONGEST_TOOL_INPUT).text), truncated: true };
 }
 
-function cleanResult(result: CallResult): CleanResult {
-  const { text, truncated } = cut(redact(withoutRecalled(result.output)), LONGEST_TOOL_TEXT);
+/** A private tag in a tool's output is only text, unless the output is the user's reply to a question or a call. */
+function cleanResult(agent: Agent, result: CallResult): CleanResult {
+  const output = withoutRecalled(result.output);
+  const typed = isUserReply(output) || agent.outcomeOf({ ...result, name: '', input: null }).correction !== undefined;
+  const { text, truncated } = cut(typed ? redactTyped(output) : redactSecrets(output), LONGEST_TOOL_TEXT);
   return { ...result, output: text, truncated };
 }
 
@@ -103,8 +108,8 @@ function cleanCall(agent: Agent, fact: CallFact): CleanCall {
     summary: description.summary.slice(0, LONGEST_SUMMARY).toWellFormed(),
     input: text,
     truncated,
-    fingerprint: fingerprintOf(`${fact.name}\n${description.summary}`),
-    result: fact.result && cleanResult(fact.result),
+    fingerprint: fingerprintOfCall(fact.name, description.summary),
+    result: fact.result && cleanResult(agent, fact.result),
   };
 }
 
@@ -118,16 +123,18 @@ export function isEcho(fact: Fact): boolean {
 export function cleanFact(agent: Agent, fact: Fact): CleanFact {
   switch (fact.kind) {
     case 'prompt': {
-      const text = cleanMessage(fact.text);
+      const text = cleanMessage(fact.text, isMachineText(fact.text) ? redact : redactTyped);
       const origin = isMachineText(text) ? 'system' : fact.origin;
       return { ...fact, text, origin, fingerprint: fingerprintOf(text) };
     }
     case 'call':
       return cleanCall(agent, fact);
     case 'result':
-      return { ...fact, result: cleanResult(fact.result) };
+      return { ...fact, result: cleanResult(agent, fact.result) };
     case 'answer':
+      return { ...fact, text: cleanMessage(fact.text, redact) };
     case 'remark':
+      return { ...fact, text: cleanMessage(fact.text, fact.remark === 'compaction' ? redact : redactTyped) };
     case 'title':
       return { ...fact, text: cleanMessage(fact.text) };
     case 'rewind':

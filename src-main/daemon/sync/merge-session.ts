@@ -7,7 +7,7 @@ import { renumber } from '../capture/record/prompts.ts';
 import { retitle } from '../capture/record/titles.ts';
 import { saveAttachment } from '../capture/transcripts/attachments.ts';
 import { type CleanFact, fingerprintOf } from '../privacy/clean-facts.ts';
-import { redact, redactValue } from '../privacy/redaction/redact.ts';
+import { redact, redactSecrets, redactValue } from '../privacy/redaction/redact.ts';
 import { folderHere } from '../projects/locate.ts';
 import { activityByKey, callRow, firstUnpaired, pairWithHook } from '../store/capture/activities.ts';
 import * as batches from '../store/capture/batches.ts';
@@ -182,7 +182,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
       file: clean(given.file),
       files: given.files?.map((file) => redact(file)) ?? null,
       input: cleanInput(given.input),
-      output: clean(given.output),
+      output: given.output && redactSecrets(given.output),
     };
     const known = matchCall(grove, call);
     const id = known ?? rows.insertImportedCall(grove, batchId, call);

@@ -18,7 +18,7 @@ const EXTENSIONS = new Map([
   ['application/pdf', 'pdf'],
   ['text/plain', 'txt'],
 ]);
-const TEXT_TYPE = /^text\/|json|xml|yaml/i;
+export const TEXT_TYPE = /^text\/|json|xml|yaml/i;
 const NOT_BASE64 = /[^\w+/=-]/;
 
 interface AttachmentRequest {

@@ -4,7 +4,7 @@ import type { TranscriptSession } from '../../agents/agent.ts';
 import { AGENTS } from '../../agents/agents.ts';
 import { POSITIONAL_KEY_PREFIXES } from '../../agents/facts.ts';
 import type { CleanFact } from '../../privacy/clean-facts.ts';
-import { PRIVATE } from '../../privacy/redaction/redact.ts';
+import { PRIVATE } from '../../privacy/redaction/private-passages.ts';
 import type { Withholding } from '../../privacy/withholding.ts';
 import type { Projects } from '../../projects/directory.ts';
 import type { Registry } from '../../projects/routing.ts';

@@ -1,6 +1,7 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { withoutRecalled } from '../../privacy/recalled-block.ts';
-import { redact } from '../../privacy/redaction/redact.ts';
+import { LEFT_OPEN } from '../../privacy/redaction/private-passages.ts';
+import { redactTyped } from '../../privacy/redaction/redact.ts';
 import { settleFix } from '../../store/memory/fixes.ts';
 import { addRevision } from '../../store/memory/revisions.ts';
 import type { StoredSpore } from '../../store/memory/spores.ts';
@@ -26,8 +27,14 @@ export const isSameFiles = (a: string[], b: string[]): boolean => new Set(a).sym
 export function sporeText(text: string): string {
   const own = withoutRecalled(text).trim();
   if (!own) throw new HyphaError('invalid_input', 'That text is only what Hypha recalled, so it is already known.');
-  const content = redact(own).toWellFormed();
-  if (content.replace(/\[(?:private|redacted)\]/g, '').trim()) return content;
+  const content = redactTyped(own).toWellFormed();
+  if (
+    content
+      .replace(LEFT_OPEN, '')
+      .replace(/\[(?:private|redacted)\]/g, '')
+      .trim()
+  )
+    return content;
   throw new HyphaError('invalid_input', 'Nothing is left of that text once secrets and private parts are removed.');
 }
 

@@ -1,21 +1,33 @@
+import { erasePrivatePassages } from './private-passages.ts';
 import { redactAssignments } from './secret-assignments.ts';
 import { isSecretName } from './secret-names.ts';
 import { REDACTED, redactKnownShapes } from './secret-patterns.ts';
-import { isPlaceholder } from './secret-values.ts';
+import { redactPositions } from './secret-positions.ts';
+import { isManifestValue, isPlaceholder } from './secret-values.ts';
 
 // A removal can uncover another secret, so passes repeat. Only contrived text needs this many.
 const MAX_PASSES = 8;
 // Far beyond real payloads, and well short of what overflows the stack here or in JSON.stringify.
 const MAX_DEPTH = 500;
 
-export const PRIVATE = '[private]';
+type Redactor = (text: string) => string;
 
-/** Replaces private spans with `[private]` and secrets with `[redacted]`, in linear time. */
+/** Replaces closed private passages with `[private]` and secrets with `[redacted]`, in linear time. */
 export function redact(text: string): string {
-  let before = removePrivateSpans(text);
+  return redactSecrets(erasePrivatePassages(text, false));
+}
+
+/** For the user's own words, in which a private tag that is left open erases the rest. */
+export function redactTyped(text: string): string {
+  return redactSecrets(erasePrivatePassages(text, true));
+}
+
+/** For what a tool printed and what is already stored, in which a private tag is only text. */
+export function redactSecrets(text: string): string {
+  let before = text;
   if (!mayHoldSecret(before)) return before;
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const after = redactAssignments(redactKnownShapes(before));
+    const after = redactAssignments(redactPositions(redactKnownShapes(before)));
     if (after === before) return after;
     before = after;
   }
@@ -23,8 +35,8 @@ export function redact(text: string): string {
 }
 
 /** A copy of a JSON value with every string redacted, and whatever a secret-named key holds. */
-export function redactValue(value: unknown): unknown {
-  return redactNested(value, 0, false);
+export function redactValue(value: unknown, redactText: Redactor = redact): unknown {
+  return redactNested(value, redactText, 0, false);
 }
 
 /** Most keys and many values are one short word, which is neither a token nor an assignment. */
@@ -32,38 +44,26 @@ function mayHoldSecret(text: string): boolean {
   return !/^\w{0,19}$/.test(text);
 }
 
-function redactNested(value: unknown, depth: number, secret: boolean): unknown {
-  if (typeof value === 'string') return secret && !isPlaceholder(value) ? REDACTED : redact(value);
+function redactNested(value: unknown, redactText: Redactor, depth: number, secret: boolean): unknown {
+  if (typeof value === 'string') return secret && !isPlaceholder(value) ? REDACTED : redactText(value);
   if (typeof value === 'number' && secret) return REDACTED;
   if (typeof value !== 'object' || value === null) return value;
   if (depth >= MAX_DEPTH) return '[nested too deeply]';
   if (Array.isArray(value)) {
-    return value.map((item: unknown): unknown => redactNested(item, depth + 1, secret));
+    return value.map((item: unknown): unknown => redactNested(item, redactText, depth + 1, secret));
   }
   // Lists of headers and variables come as `{ name, value }`.
   const namesSecret = 'name' in value && typeof value.name === 'string' && isSecretName(value.name);
   return Object.fromEntries(
     Object.entries(value).map(([key, inner]: [string, unknown], index: number): [string, unknown] => {
-      const holdsSecret = secret || isSecretName(key) || (namesSecret && key === 'value');
-      const safeKey = redact(key);
+      const holdsSecret =
+        secret ||
+        (isSecretName(key) && !(typeof inner === 'string' && isManifestValue(key, inner))) ||
+        (namesSecret && key === 'value');
+      const safeKey = redactText(key);
       // Two redacted keys must not become one.
       const uniqueKey = safeKey === key ? key : `${safeKey} #${index}`;
-      return [uniqueKey, redactNested(inner, depth + 1, holdsSecret)];
+      return [uniqueKey, redactNested(inner, redactText, depth + 1, holdsSecret)];
     }),
   );
-}
-
-function removePrivateSpans(text: string): string {
-  if (!/<private/i.test(text)) return text;
-  let kept = '';
-  let from = 0;
-  let depth = 0;
-  for (const tag of text.matchAll(/<(\\?\/)?private\s*>/gi)) {
-    if (!tag[1]) {
-      if (depth++ === 0) kept += text.slice(from, tag.index) + PRIVATE;
-    } else if (depth > 0 && --depth === 0) {
-      from = tag.index + tag[0].length;
-    }
-  }
-  return depth > 0 ? kept : kept + text.slice(from);
 }

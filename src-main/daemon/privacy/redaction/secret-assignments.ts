@@ -1,8 +1,8 @@
 // Secrets that only their name gives away: `API_KEY=…`, `"password": "…"`, `--token …`.
 
-import { isDoubtfulName, isSecretName, NAME_ENDING } from './secret-names.ts';
+import { isDoubtfulName, isPasswordName, isSecretName, NAME_ENDING } from './secret-names.ts';
 import { endOf, REDACTED } from './secret-patterns.ts';
-import { isExpression, isLiteral, isPlaceholder, JUDGED_CHARS, looksRandom } from './secret-values.ts';
+import { isExpression, isLiteral, isManifestValue, isPlaceholder, JUDGED_CHARS, looksRandom } from './secret-values.ts';
 
 type Span = [start: number, end: number];
 
@@ -31,9 +31,7 @@ const SHELL_WORD = /[^\s"'`\\]*/y;
 const AFTER_A_STRING = /^(?:[\s,;)\]}]|\+[\w. ]+[+;)\n]|\.\w+\()/;
 const REST_OF_LINE = /[^\r\n"'`\\]*/y;
 const FLAG_IN_PROSE = /^(?:-|[A-Z_]+$|(?:is|to|or|and|the|for|flag|option)$)/;
-// Commands that take a password by a short flag, which means something else to other commands.
-const COMMAND_PASSWORD =
-  /(curl\b[^\n|]{0,200}? (?:-u|--user)[ =]?["']?[\w.@+-]{0,64}:|mysql(?:dump|admin)? (?:[^\n|]{0,200}? )?-p["']?|sshpass -p ?["']?)([^\s"'\\]+)/g;
+const COMMIT = /^(?:[\da-f]{7,12}|[\da-f]{40})\b/;
 // Variables and headers as Kubernetes, Docker and HAR files list them, in YAML or JSON.
 const NAME_THEN_VALUE = /(name"?: ?["']?([\w.-]{1,64})["']?[,\s]\s{0,80}"?value"?: ?["']?)([^\r\n"']+)/g;
 const NAMED_LIST = /"([\w-]{1,64})": ?\[((?:\s{0,80}"[^"\n]{1,500}",?){1,50})/g;
@@ -52,7 +50,7 @@ export function redactAssignments(text: string): string {
     from = span[1];
     CANDIDATE.lastIndex = from;
   }
-  return redactCommands(redactStructures(kept + text.slice(from)));
+  return redactStructures(kept + text.slice(from));
 }
 
 function redactStructures(text: string): string {
@@ -63,13 +61,6 @@ function redactStructures(text: string): string {
       );
   return paired.replace(NAMED_LIST, (whole: string, name: string, items: string): string =>
     isSecretName(name) ? whole.slice(0, -items.length) + items.replace(/"[^"]+"/g, `"${REDACTED}"`) : whole,
-  );
-}
-
-function redactCommands(text: string): string {
-  if (!/curl|mysql|sshpass/.test(text)) return text;
-  return text.replace(COMMAND_PASSWORD, (whole: string, before: string, value: string): string =>
-    isPlaceholder(value) ? whole : before + REDACTED,
   );
 }
 
@@ -88,9 +79,18 @@ function secretSpan(text: string, assignment: Assignment): Span | null {
   const start = endOf(AUTH_SCHEME, text, quoteEnd || valueAt) || quoteEnd || valueAt;
   const glimpse = text.slice(start, start + JUDGED_CHARS);
   if (!certain && !looksRandom(glimpse.slice(0, endOf(BARE_VALUE, glimpse, 0)))) return null;
+  if (isManifestValue(name, glimpse) || labelsPath(text, assignment, glimpse)) return null;
   if (quoteEnd) return quotedSpan(text, assignment, quoteEnd, start);
   const extent = bareExtent(text, assignment, glimpse, start > valueAt);
   return extent && [start, withoutClosers(text, start, endOf(extent, text, start))];
+}
+
+/** `feature/auth: 3f9a6c1` and `"test:auth": "make check"` label a branch, a folder or a script. */
+function labelsPath(text: string, { name, separator, valueAt }: Assignment, glimpse: string): boolean {
+  if (!separator.includes(':') || name !== name.toLowerCase() || isPasswordName(name)) return false;
+  const before = text.charAt(valueAt - separator.length - name.length - 1);
+  if (before === ':') return /["']/.test(separator) && /^[\w./-]+ /.test(glimpse);
+  return before === '/' && (name.endsWith('auth') || COMMIT.test(glimpse));
 }
 
 function quotedSpan(text: string, { separator, valueAt }: Assignment, open: number, start: number): Span | null {

@@ -1,6 +1,6 @@
 // Names that say their value is a secret. The last word decides: `max_tokens` and `password_file` hold none.
 
-const LAST_WORD = 'pass(?:word|wd|phrase)?|pwd|secret|token|key|credentials?|auth(?:orization)?|cookie';
+const LAST_WORD = 'pass(?:word|wd|phrase)?|pwd|secret|token|key|credentials?|auth(?:orization)?|cookie|salt';
 const SUFFIX = String.raw`(?:_(?:base|value|prod|production|staging|dev|test|live|old|new))?(?:_?\d{1,2})?`;
 
 /** How every secret name ends, and some others. It starts with literals, so a scan for it is fast. */
@@ -12,6 +12,7 @@ const SECRET_NAME = new RegExp(
     'pass(?:word|wd|phrase)|secret|credentials?|authorization',
     '(?<!(?:page|next|continuation|cancellation|eos|bos|pad|unk|sep|mask|max|per)_?)token',
     '(?:api|access|secret|private|signing|encryption|auth|license|master|account|app|subscription)_?key',
+    '(?:auth|nonce|logged_in|password|secret)_salt',
     '(?:db|user|admin|root|smtp|mail|mysql|pg|redis|ftp|ssh|auth)_?(?:pass|pwd)',
     '(?:_|^)(?:auth|cookie)',
   ].join('|')})${SUFFIX}$`,

@@ -1,6 +1,8 @@
 // Secrets that their shape gives away. Two rules keep the scans fast and linear: a pattern starts
 // with a literal, and a repeat is either bounded or followed by nothing that can fail.
 
+import { replaceSecretlintTokens } from './secretlint.ts';
+
 export const REDACTED = '[redacted]';
 
 const raw = String.raw;
@@ -19,7 +21,10 @@ const WITH_DIGIT = raw`(?=[\w-]{0,80}\d)`;
 
 type Token = [prefix: string, rest: string];
 
-/** Tokens whose prefix ends in `_`, `-` or `.`. */
+// A long name in code has no digit among its first letters and digits, or is broken up by `_` or `-`.
+const RANDOM_TAIL = raw`(?=[\w-]{0,60}?${ALNUM}{16})${WITH_DIGIT}${atLeast(20, URL_SAFE)}`;
+
+/** Tokens whose prefix ends in `_`, `-` or `.`, and that secretlint lacks, or knows at only some of their lengths. */
 const PUNCTUATED: Record<string, Token> = {
   'Google client secret': ['GOCSPX-', atLeast(24, URL_SAFE)],
   'Google access token': [raw`ya29\.`, atLeast(30, DOTTED)],
@@ -27,34 +32,34 @@ const PUNCTUATED: Record<string, Token> = {
   GitHub: ['gh[pousr]_', atLeast(30, WORD)],
   'GitHub, fine-grained': ['github_pat_', atLeast(40, WORD)],
   GitLab: ['gl(?:pat|dt|rt|ptt|cbt|oas)-', raw`${atLeast(20, URL_SAFE)}(?:\.\w+){0,2}`],
-  Grafana: ['gl(?:c|sa)_', atLeast(32, BASE64)],
   Groq: ['gsk_', atLeast(40, ALNUM)],
   'Model providers': ['sk-', `(?:(?:ant|proj|svcacct|admin)-|${WITH_DIGIT})${atLeast(20, URL_SAFE)}`],
   Stripe: ['[sr]k_(?:live|test)_', atLeast(16, ALNUM)],
   'Stripe webhook': ['whsec_', atLeast(24, BASE64)],
   Slack: ['x(?:ox[abeoprs]|app)-', WITH_DIGIT + atLeast(10, URL_SAFE)],
   'Slack webhook': [raw`hooks\.slack\.`, `com/(?:services|workflows|triggers)/${atLeast(20, BASE64)}`],
-  npm: ['npm_', raw`${ALNUM}{36}\w*`],
   PyPI: ['pypi-', `AgE${atLeast(40, URL_SAFE)}`],
   SendGrid: [raw`SG\.`, raw`[\w-]{16,128}\.${atLeast(16, URL_SAFE)}`],
-  Shopify: ['shp(?:at|ca|pa|ss)_', atLeast(32, ALNUM)],
-  Linear: ['lin_api_', atLeast(32, WORD)],
   '1Password': ['ops_', `ey${atLeast(40, BASE64)}`],
   'Hugging Face': ['hf_', raw`${ALNUM}{34}\b`],
   Notion: ['ntn_', atLeast(40, ALNUM)],
   'HashiCorp Vault': [raw`hv[sbr]\.`, atLeast(24, URL_SAFE)],
-  Vercel: ['vc[piark]_', atLeast(20, ALNUM)],
   Docker: ['dckr_[po]at_', atLeast(24, URL_SAFE)],
-  Figma: ['figd_', atLeast(40, URL_SAFE)],
   Cloudflare: ['cf(?:k|ut|at)_', atLeast(40, ALNUM)],
   Tailscale: ['tskey-', WITH_DIGIT + atLeast(20, URL_SAFE)],
+  'xAI, Perplexity, NVIDIA, Pulumi, Postman': ['(?:xai|pplx|nvapi|pul|PMAK)-', RANDOM_TAIL],
+  'Supabase, Replicate, Fireworks, RubyGems': ['(?:sbp|sb_secret|r8|fw|rubygems)_', RANDOM_TAIL],
+  PlanetScale: ['pscale_(?:pw|tkn|oauth)_', RANDOM_TAIL],
+  Sentry: ['sntry[su]_', atLeast(40, BASE64)],
+  Doppler: [raw`dp\.(?:st|pt|ct|sa)\.`, atLeast(40, DOTTED)],
+  age: ['AGE-SECRET-KEY-', `1${atLeast(40, ALNUM)}`],
   DigitalOcean: ['do[por]_v1_', atLeast(64, ALNUM)],
 };
 
 const UNPUNCTUATED: Record<string, Token> = {
   'AWS key id': ['A(?:KIA|SIA|BIA|CCA|GPA|IDA|ROA|IPA|NPA|NVA|3T[A-Z0-9])', raw`[A-Z0-9]{16}\b`],
   'Google API key': ['AIza', atLeast(35, URL_SAFE)],
-  Databricks: ['dapi', raw`[A-Fa-f0-9]{32}(?:-\d)?\b`],
+  Atlassian: ['ATATT3', atLeast(40, BASE64)],
   // The look back stops a long run of `eyJ-` from being scanned again from each one.
   JWT: ['eyJ', raw`(?<![_-]eyJ)${atLeast(8, URL_SAFE)}\.${atLeast(2, URL_SAFE)}\.[\w-]*(?:\.[\w-]+\.[\w-]+)?`],
 };
@@ -76,9 +81,11 @@ const ANY_TOKEN = Object.values({ ...PUNCTUATED, ...UNPUNCTUATED })
 const TOKEN = new RegExp(raw`\b([nrt](?<=\\.)|_)?(?:${ANY_TOKEN})`, 'g');
 
 // A password may hold an `@`, so the match runs to the last one.
-const URL_PASSWORD = /(:\/\/[^\s:/?#"'`\\]{0,128}:)([^\s/"'`\\]{1,512})(?=@[\w[$<{])/g;
-const URL_TOKEN = /:\/\/[\w-]{20,256}(?=:x-oauth-basic@)/g;
-const URL_PLACEHOLDER = /^(?:\$\{.*\}|\$[A-Z_]+|\{.*\}|<.*>|%s|\d+[?#,].*)$/;
+const URL_PASSWORD = /(:\/\/[^\s:/?#"'`\\]{0,128}:)([^\s/"'`\\]{1,512}|[^\s:@"'`\\]{1,128})(?=@[\w[$<{])/g;
+const URL_TOKEN = /:\/\/(?=[\w-]{0,80}\d|[\w-]{20,256}:x-oauth)[\w-]{20,256}(?=(?::(?:x-oauth-basic)?)?@)/g;
+// A variable, or a port with what follows it.
+const URL_PLACEHOLDER = /^(?:\$\{.*\}|\$[A-Z_]+|\{.*\}|<.*>|%s|\d+[?#,].*|(?:\d*|[$%{<].*|[A-Z_]*PORT|port)\/.*)$/;
+const TELEGRAM_TOKEN = /\d{8,12}:AA[\w-]{30}[\w-]*/g;
 const BEARER = /([Bb]earer )(?=[\w.~+/-]{0,64}\d)[\w.~+/-]{16}[\w.~+/=-]*/g;
 
 const KEY_BEGIN = /-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----/g;
@@ -94,6 +101,8 @@ export function redactKnownShapes(text: string): string {
   if (PUNCTUATED_PREFIX.test(result) || UNPUNCTUATED_PREFIX.test(result)) {
     result = result.replace(TOKEN, `$1${REDACTED}`);
   }
+  result = replaceSecretlintTokens(result, REDACTED);
+  if (result.includes(':AA')) result = result.replace(TELEGRAM_TOKEN, REDACTED);
   result = result.replace(BEARER, `$1${REDACTED}`);
   if (!result.includes('://')) return result;
   return result

@@ -6,10 +6,10 @@ import { isPasswordName } from './secret-names.ts';
 export const JUDGED_CHARS = 128;
 
 const PLACEHOLDER =
-  /^(?:\W*|\[(?:redacted|private)\]|\$\{.*\}|\$\(.*|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|\{\{.*\}\}|\{[\w.]+\}|<[\w -]+>|%\w+%|%s)$/;
+  /^(?:\W*|\[(?:redacted|private)\]|\$\{.*\}|\$\(.*|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|\{\{.*\}\}|\{[\w.]+\}|#\{.*|\\+\(.*|<%.*|<[\w -]+>|%\w+%|%s)$/;
 const KEYWORD =
   /^(?:true|false|null|nil|none|undefined|yes|no|on|off|str|string|number|bool|boolean|int|bytes|any|unknown|never|void|object|text|required|optional|include|omit|same-origin|write|read|inherit|await|new|bearer|basic)\W?$/i;
-const BRACKET_OR_PATH = /^(?:\$[{(]|[{[(]|\.{0,2}\/\w+\/|~\/)/;
+const BRACKET_OR_PATH = /^(?:[$#][{(]|[{[(]|\.{0,2}\/\w+\/|~\/)/;
 const CALL_OR_INDEX = /^[\w$.?!:*>-]+[([]/;
 // Such as `p4ss(w0rd`: a digit, then a bracket that never closes.
 const BRACKET_IN_PASSWORD = /^[^([]*\d[^([]*[([][^()[\]]*[\d@#%^!][^()[\]]*$/;
@@ -17,11 +17,20 @@ const KNOWN_OBJECT = /^(?:process\.env|import\.meta|os\.environ|self|this)\./;
 const MEMBER = /^[-+!*&]*[A-Za-z_$@][\w$]*(?:(?:[?!]?\.|::|->)[A-Za-z_$#][\w$]*)+[!?.]?$/;
 const TYPE_OR_CONSTANT = /^(?:[A-Z][a-z]+\d*(?:[A-Z][a-z]+)+|[uif]\d+|0x\w{1,4}|(?:token|key|secret)_?\d)$/;
 const VARIABLE = /(?:^|_)(?:token|key|secret|password|pwd)$|[a-z][A-Z]|^[A-Z_]+$|^[A-Z][a-z]+$/;
+const VERSION =
+  /^(?:(?:[\^~v]|[<>]=? ?)?\d{1,4}(?:\.(?:\d{1,4}|[x*])){1,2}(?:[-+][\w.]{1,30})?|[\^~]\d{1,3}|latest|(?:workspace|npm|file|link|catalog|github):[^\s"]*)(?![^\s"'\\,(])/;
+const COMMAND = /^(?:node|npm|npx|pnpm|yarn|bunx?|deno|tsx|ts-node|jest|vitest|mocha|playwright|python3?|bash|sh) \S/;
 const ENDS_STATEMENT = /^(?:[ \t]*(?:$|[\r\n"'#]|\\+[nr"])|;\w)/;
 
 /** True for a value that only stands in for a secret: `$TOKEN`, `<your key>`, `***`, `null`. */
 export function isPlaceholder(value: string): boolean {
   return value.length <= JUDGED_CHARS && (PLACEHOLDER.test(value) || KEYWORD.test(value));
+}
+
+/** True where a name such as `next-auth` or `generate-token` is a package with its version, or a script with its command. */
+export function isManifestValue(name: string, value: string): boolean {
+  if (name !== name.toLowerCase()) return false;
+  return COMMAND.test(value) || (isPasswordName(name) && !name.includes('-') ? /^[\^~]\d+\.\d/ : VERSION).test(value);
 }
 
 /** Long, unbroken and switching between letters and digits as no identifier does. */

@@ -20,6 +20,7 @@ import { GROVE_FIXES } from './grove-019-fixes.ts';
 import { GROVE_PROFILES } from './grove-020-profiles.ts';
 import { GROVE_TOMBSTONES } from './grove-021-tombstones.ts';
 import { GROVE_REVISIONS } from './grove-022-revisions.ts';
+import { GROVE_REDACTION } from './grove-023-redaction.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -70,4 +71,5 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_PROFILES,
   GROVE_TOMBSTONES,
   GROVE_REVISIONS,
+  GROVE_REDACTION,
 ];

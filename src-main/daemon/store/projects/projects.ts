@@ -121,7 +121,8 @@ export function forgetProject(state: Db, id: string): void {
 
 export function copyProjectToGrove(grove: Db, project: ProjectRow): void {
   grove.run(
-    'INSERT INTO projects VALUES (@id, @root, @name) ON CONFLICT (id) DO UPDATE SET root = @root, name = @name',
+    `INSERT INTO projects (id, root, name) VALUES (@id, @root, @name)
+     ON CONFLICT (id) DO UPDATE SET root = @root, name = @name`,
     project,
   );
 }

@@ -52,7 +52,7 @@ export function withDatabase<Result>(file: string, purged: (text: string) => str
 }
 
 /** From the schema, so that a table is covered as soon as it exists. The word index is derived, and is made anew. */
-function textTables(db: Db): TextTable[] {
+export function textTables(db: Db): TextTable[] {
   const tables = db.all<{ name: string; wr: number }>(
     `SELECT name, wr FROM pragma_table_list WHERE schema = 'main' AND type = 'table'
        AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'search_*' AND name != 'purged_strings'`,
@@ -101,7 +101,7 @@ export function surveyStrings(db: Db): Holdings {
 }
 
 /** A changed row loses its words at once. The triggers have queued it to be indexed again, and dropped its vector. */
-function rebuildWordIndex(grove: Db, changed: Map<string, number[]>): void {
+export function rebuildWordIndex(grove: Db, changed: Map<string, number[]>): void {
   grove.transaction(() => {
     // The daemon may have been indexing a row's old text as it changed.
     for (const [table, source] of Object.entries(INDEXED_SOURCES)) {

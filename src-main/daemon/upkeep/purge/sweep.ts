@@ -47,7 +47,7 @@ export interface Swept extends rows.Holdings {
 const SQLITE_HEADER = 'SQLite format 3\0';
 const DATABASE_LOG = /(-wal|-shm|-journal|\.damaged)$/;
 // Enough for the daemon to write back a log of gigabytes on a slow disk. Only the job thread waits.
-const CHECKPOINT_PATIENCE_MS = 300_000;
+export const CHECKPOINT_PATIENCE_MS = 300_000;
 const DAMAGE = /^SQLITE_(CORRUPT|NOTADB)/;
 const LINES = /\.(jsonl|log(\.\d+)?)$/;
 const DELETE_IT = 'Delete it to be sure.';
