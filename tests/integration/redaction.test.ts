@@ -2,7 +2,8 @@ import { appendFileSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
-import { fingerprintOf } from '../../src-main/daemon/privacy/clean-facts.ts';
+import { resolvePaths } from '../../src-main/base/paths.ts';
+import { fingerprintOf, fingerprintOfCall } from '../../src-main/daemon/privacy/clean-facts.ts';
 import { LEFT_OPEN } from '../../src-main/daemon/privacy/redaction/private-passages.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import { column, filesHolding, inHome, jsonLines, storedPrompts, writeFile } from '../support/home.ts';
@@ -98,6 +99,26 @@ test('the upgrade redacts what is stored, and keeps its private tags and its pai
 
   await daemon.call('purge', { string: SECRET, dry_run: false });
   expect(filesHolding(SECRET)).toEqual([]);
+});
+
+test('a turn that only hooks had seen is not doubled by its transcript once it has been redacted', async () => {
+  const s = claudeSession('s1');
+  const text = command(SECRET);
+  const before = await startTestDaemon();
+  await before.send(s.prompt('Ping it'), s.tool(undefined));
+  await before.close();
+  const db = new Sqlite(join(resolvePaths(process.env).groves, 'default/hypha.db'));
+  db.prepare('UPDATE prompt_batches SET user_prompt = ?, fingerprint = ?').run(text, fingerprintOf(text));
+  db.prepare('UPDATE activities SET summary = ?, fingerprint = ?').run(text, fingerprintOfCall('Bash', text));
+  db.exec('UPDATE sessions SET unredacted = 2');
+  db.close();
+
+  const daemon = await startTestDaemon();
+  await daemon.eventually(pending).toEqual([]);
+  writeFile(inHome('s1.jsonl'), jsonLines(s.promptRow(text), s.callRow('c1', text), s.resultRow('c1')));
+  await daemon.call('import', { paths: [inHome('s1.jsonl')] });
+  expect(storedPrompts()).toEqual([command('[redacted]')]);
+  expect(column('SELECT call_key FROM activities')).toEqual(['c1']);
 });
 
 test('a restored older backup is redacted too', async () => {

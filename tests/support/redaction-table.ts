@@ -208,6 +208,8 @@ client-key: /home/ann/.minikube/client.key
 TOKEN_URL=https://example.test/oauth/token
 tokenizer = AutoTokenizer.from_pretrained("bert")
 --- PASS: TestAuth (0.01s)
+cannot read password: bad file descriptor
+password: hashed using bcrypt
 passwd:         files systemd
 sig = inspect.signature(handler)
 `);

@@ -28,7 +28,7 @@ const NAME = raw`(?<name>[\w.:/@-]{1,100})`;
 const OPTIONS = raw`(?: (?:[^\n|;&\\]|\\{1,7}["']|\\\n){0,200}?)?`;
 const PORTS = /^(?:[\d.]+:)?\d{1,5}:\d{1,5}$/;
 const SENTENCE =
-  /\b(?:the|an?|is|are|to|for|of|or|and|not|in|if|be|must|your|with|used|string|str|password|required)\b/;
+  /\b(?:the|an?|is|are|to|for|of|or|and|not|in|if|be|must|your|using|from|failed|with|used|string|str|password|required)\b/;
 
 const flag = (lead: string, option: string, unless?: RegExp): Position => ({
   lead,
@@ -76,10 +76,10 @@ const SETTINGS: Position[] = [
   { lead: 'requirepass|masterauth', rest: ` ${ARGUMENT}${LINE_END}` },
   // Gradle
   { lead: 'storePassword|keyPassword', rest: ` ${QUOTED}` },
-  // Unquoted words that fill their line.
+  // Words that fill their line, unless they go on from a message such as `cannot read password: …`.
   {
     lead: 'pass(?:phrase|word)|PASS(?:PHRASE|WORD)|Passphrase|mnemonic|MNEMONIC',
-    rest: raw`(?:: | ?= ?)(?:${QUOTE})?(?<value>[A-Za-z\d]{2,20}(?: [a-z\d]{2,20}){2,23})${LINE_END}`,
+    rest: raw`(?<![\w:] password)(?:: | ?= ?)(?:${QUOTE})?(?<value>[A-Za-z\d]{2,20}(?: [a-z\d]{2,20}){2,23})${LINE_END}`,
     unless: new RegExp(`${SENTENCE.source}|^(?:await|new|invalid|too|no|cannot) `, 'i'),
   },
 ];
@@ -121,7 +121,7 @@ const STATEMENTS: Position[] = [
   {
     lead: '[Pp]assword is',
     rest: raw`:? (?:${QUOTE}|\x60)?(?=${WORD}{0,40}\d)(?=${WORD}{0,40}[A-Za-z])(?<value>${WORD}{5,100}[^\s"'\x60\\.,;)])`,
-    unless: /^(?:base64|sha-?\d|md5|argon2|pbkdf2|utf-?8|\d+-)/i,
+    unless: /^(?:[a-z]+\.[a-z]|base64|sha-?\d|md5|argon2|pbkdf2|utf-?8|\d+-)/i,
   },
 ];
 
