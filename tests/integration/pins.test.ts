@@ -4,7 +4,7 @@ import { mcpOverHttp } from '../support/mcp.ts';
 
 async function pinningShop() {
   const shop = await startShop();
-  const { use } = await mcpOverHttp(shop.origin, { project: shop.cwd });
+  const { use, refusal } = await mcpOverHttp(shop.origin, { project: shop.cwd });
   async function agentPins(count: number, words: number) {
     const ids: number[] = [];
     for (let n = 0; n < count; n++) {
@@ -14,7 +14,7 @@ async function pinningShop() {
   }
   const overflow = async () =>
     (await shop.call('alerts', {})).alerts.filter(({ kind }) => kind === 'pins_overflow').map(({ message }) => message);
-  return { ...shop, use, agentPins, overflow };
+  return { ...shop, use, refusal, agentPins, overflow };
 }
 
 test('26 pins and a long one all arrive whole, and raise no alert', async () => {
@@ -35,7 +35,8 @@ test("of too many pins the user's come first, the rest can be read, and the user
   const oldest = await shop.remember('Prices are whole cents', { pinned: true });
   const { saved } = await shop.use('remember', { text: 'Never touch the ledger' });
   await shop.call('spore_edit', { id: saved.id, pinned: true });
-  await shop.use('supersede', { id: oldest.id, text: 'Prices are whole yen' });
+  await shop.refusal('supersede', { id: oldest.id, text: 'Prices are whole yen' });
+  await shop.call('spore_accept', { id: (await shop.call('spore_proposals', { all: true })).proposals[0].id });
   await shop.clock.advance(1000);
   const ids = await shop.agentPins(40, 60);
 

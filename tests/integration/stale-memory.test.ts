@@ -1,9 +1,12 @@
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
+import { openStore } from '../../src-main/daemon/store/store.ts';
+import { anchorsOf } from '../../src-main/daemon/store/watcher/anchors.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import { callAs } from '../support/memory-calls.ts';
 import { claudeSession } from '../support/payloads.ts';
+import { unpackHome } from '../support/releases/releases.ts';
 import { scratchRepository } from '../support/repository.ts';
 import { caughtUp, watchedProject } from '../support/watch.ts';
 
@@ -203,6 +206,17 @@ test.each([
   expect(await freshnessOf(fileOf('oak elm ash yew lime'))).toBe('needs_check');
   expect((await shop.read(spore)).warning).toBe(`most of ${path} has changed`);
   expect((await shop.from()('spore_confirm', { id: spore.id })).freshness).toBe('fresh');
+});
+
+test('what 0.1.0 anchored gains the sketch by which a rewrite is told', async () => {
+  const { paths, clock } = await unpackHome('0.1.0');
+  const store = openStore(paths, clock);
+  const anchors = store.withGrove('default', (grove) =>
+    grove.all<{ id: number }>('SELECT id FROM spores').flatMap(({ id }) => anchorsOf(grove, id)),
+  );
+  store.close();
+  expect(anchors[0].sketch).not.toEqual([]);
+  expect(anchors.map(({ sketch }) => sketch)).toEqual(anchors.map(({ places }) => places[0].likeness.sketch));
 });
 
 describe('what the index has not seen', () => {

@@ -5,7 +5,7 @@ import { redact } from '../privacy/redaction/redact.ts';
 import { sessionRow } from '../store/capture/sessions.ts';
 import { isTextForgotten } from '../store/memory/forgotten.ts';
 import { markPinnedByUser } from '../store/memory/pins.ts';
-import { addRevision, revisionsOf } from '../store/memory/revisions.ts';
+import { addRevision, deleteProposal, proposalsFor, revisionsOf } from '../store/memory/revisions.ts';
 import * as spores from '../store/memory/spores.ts';
 import { copyProjectToGrove, type ProjectRow } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
@@ -104,7 +104,8 @@ export function createSporeMerge(merging: Merging): SporeMerge {
     }
   }
 
-  function takeProposals(grove: Grove, id: number, { proposals }: Exported<'spore'>): void {
+  function replaceProposals(grove: Grove, id: number, { proposals }: Exported<'spore'>): void {
+    for (const earlier of proposalsFor(grove, id)) deleteProposal(grove, earlier.id);
     for (const { session_id: session, ...proposal } of proposals) {
       const source = session === null ? undefined : sourceHere(grove, { session, turn: null });
       if (source === 'withheld') continue;
@@ -135,8 +136,8 @@ export function createSporeMerge(merging: Merging): SporeMerge {
     taken.add(id);
     link(grove, id, spore);
     mergeHistory(grove, id, spore);
-    // Those of a spore that is already here may have been rejected here.
-    if (!known) takeProposals(grove, id, spore);
+    // An export may hold proposals that have been rejected here. In a restore, the newer home knows which still wait.
+    if (!known || restoring) replaceProposals(grove, id, spore);
     return outcome;
   }
 
