@@ -132,6 +132,8 @@ export function createWithholding(
   }
 
   function change(kind: 'pause' | 'resume', at: string = toIso(clock.now())): string {
+    // A damaged file may hold a pause already, and only a restore brings that back.
+    store.health.refuseIfDamaged(paths.stateDb);
     applyToPauses(pauses, { kind, at });
     unsaved.add({ kind, at });
     log.info(`capture.${kind}d`);
