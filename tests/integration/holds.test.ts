@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { MINUTE } from '../../src-main/base/clock.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
 import { startTestDaemon, type TestDaemon } from '../support/daemon.ts';
+import { serveEmbeddings } from '../support/embeddings-server.ts';
 import {
   column,
   filesHolding,
@@ -70,6 +71,19 @@ test('confirming that capture was paused keeps out what has waited', async () =>
   expect(await daemon.call('confirm', { paused: true })).toEqual({ confirmed: true, paused_since: expect.any(String) });
   await daemon.eventually(spooled).toEqual([]);
   expect(filesHolding('Quince')).toEqual([]);
+});
+
+test('no text goes to a provider until the user confirms', async () => {
+  const embeddings = await serveEmbeddings();
+  await loseState();
+  const daemon = await startTestDaemon();
+  await daemon.call('providers_save', { name: 'vectors', type: 'openai-compatible', base_url: embeddings.url });
+  await daemon.call('settings_set', { key: 'embeddings.model', value: 'vectors/small' });
+  await daemon.clock.advance(20 * MINUTE);
+  await daemon.call('search', { query: 'Before', project: inHome('shop') });
+  expect(embeddings.requests).toEqual([]);
+  await daemon.call('confirm', {});
+  await daemon.eventually(() => JSON.stringify(embeddings.requests), MINUTE).toContain('Before');
 });
 
 test('restoring a backup ends the wait', async () => {

@@ -130,8 +130,9 @@ export function inspectGate({ paths, env, readState, ...folders }: Inspection): 
   const routes = remembering((sessionId) => readState((state) => routeOf(state, sessionId)));
 
   function isExcluded(folder: string | undefined, at?: string): boolean {
-    const rules = at === undefined ? inForce : eras.findLast(({ since }) => since <= at)?.rules;
-    return Boolean(rules?.restricts && rules.excludes(folder ? namesOf(folder) : []));
+    // The latest era has the exclusions that have gone from the file and are kept.
+    const sets = at === undefined ? [inForce, eras.at(-1)?.rules] : [eras.findLast(({ since }) => since <= at)?.rules];
+    return sets.some((rules) => rules?.restricts && rules.excludes(folder ? namesOf(folder) : []));
   }
 
   const verdicts = createVerdicts({

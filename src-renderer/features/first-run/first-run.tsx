@@ -126,8 +126,8 @@ function ConnectFound({
             </p>
             {untried.length > 0 && <p className="muted">Not tried with the real editor: {listOf(untried)}.</p>}
           </div>
-          <ChangePreview preview={preview} />
           {login.field}
+          <ChangePreview preview={preview} />
         </div>
       </Card>
       <ConnectionFailures failures={preview.data?.failures ?? []} />
