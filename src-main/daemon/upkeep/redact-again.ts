@@ -11,12 +11,12 @@ import { type CleanFact, fingerprintOf, fingerprintOfCall } from '../privacy/cle
 import { redactSecrets } from '../privacy/redaction/redact.ts';
 import { REDACTED } from '../privacy/redaction/secret-patterns.ts';
 import { eachGrove } from '../runtime/alerts/each-grove.ts';
+import type { Runtime } from '../runtime/context.ts';
 import type { RecurringJob } from '../runtime/power/scheduler.ts';
 import type { Db } from '../store/db/database.ts';
 import { replaceAttachment, withDatabase } from '../store/upkeep/purge-rows.ts';
 import * as rows from '../store/upkeep/redact-rows.ts';
 import { scrub } from '../store/upkeep/relocation.ts';
-import type { UpkeepContext } from './context.ts';
 import { applyPatches, type Patch } from './purge/patches.ts';
 import { CHECKPOINT_PATIENCE_MS } from './purge/sweep.ts';
 
@@ -104,7 +104,7 @@ function redactState(file: string): void {
 
 export const REDACTION_JOBS = { redactBuffer, redactSetAside, redactState, redactGroveSlice };
 
-export function createRedactionJob(context: UpkeepContext): RecurringJob {
+export function createRedactionJob(context: Runtime<typeof REDACTION_JOBS>): RecurringJob {
   const { paths, jobs, log, events } = context;
   let running: Promise<void> | undefined;
 
