@@ -28,6 +28,11 @@ const RULES = [
     from: { path: `^src-main/daemon/(store/)?${part}/` },
     to: { path: `^src-main/daemon/store/(${PARTS.slice(0, row + 1).join('|')})/` },
   })),
+  {
+    name: 'only-the-gate-reads-markers-and-rules',
+    from: { pathNot: '^src-main/daemon/(store/)?(privacy|projects)/' },
+    to: { path: '^src-main/daemon/(store/privacy/withheld|projects/(rules|rule-history))\\.ts$' },
+  },
   { name: 'every-file-has-a-layer', from: {}, to: { path: '^src-main/', pathNot: LAYERS } },
   { name: 'no-cycles', from: {}, to: { circular: true } },
   { name: 'imports-resolve', from: {}, to: { couldNotResolve: true } },

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { describeInstall } from '../../src-main/base/install.ts';
-import { createProjects } from '../../src-main/daemon/projects/directory.ts';
-import { createRegistry } from '../../src-main/daemon/projects/routing.ts';
+import { createPrivacy } from '../../src-main/daemon/privacy/privacy.ts';
+import { openProjects } from '../../src-main/daemon/projects/projects.ts';
 import { openRuntime } from '../../src-main/daemon/runtime/runtime.ts';
 import { createIndexer } from '../../src-main/daemon/watcher/index/indexer.ts';
 import type { TickRequest } from '../../src-main/daemon/watcher/tick.ts';
@@ -14,8 +14,8 @@ export function openIndexer(env = {}) {
   const clock = new FakeClock();
   const install = describeInstall(CLI_ENTRY);
   const runtime = openRuntime({ env: { ...process.env, ...env }, install, clock, host: IDLE_HOST });
-  const projects = createProjects(runtime);
-  const context = { ...runtime, projects, registry: createRegistry(runtime, projects) };
+  const context = { ...runtime, ...createPrivacy(runtime, openProjects(runtime)) };
+  const { projects } = context;
   let indexer = createIndexer(context);
   onTestFinished(async () => {
     indexer.close();

@@ -3,7 +3,8 @@ import { describeInstall } from '../../src-main/base/install.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
 import type { Request } from '../../src-main/daemon/harness/models/model.ts';
 import { createModels } from '../../src-main/daemon/harness/models/models.ts';
-import { createProjects } from '../../src-main/daemon/projects/directory.ts';
+import { createPrivacy } from '../../src-main/daemon/privacy/privacy.ts';
+import { openProjects } from '../../src-main/daemon/projects/projects.ts';
 import { openRuntime } from '../../src-main/daemon/runtime/runtime.ts';
 import { listAlerts } from '../../src-main/daemon/store/runtime/alerts.ts';
 import { FakeClock } from './clock.ts';
@@ -18,9 +19,10 @@ export function openModels(config: string, { clock = new FakeClock(), env = {} }
   writeFile(resolvePaths(process.env).config, config);
   const install = describeInstall(CLI_ENTRY);
   const runtime = openRuntime({ env: { ...process.env, ...env }, install, clock, host: IDLE_HOST });
-  const projects = createProjects(runtime);
+  const context = { ...runtime, ...createPrivacy(runtime, openProjects(runtime)) };
+  const { projects } = context;
   const projectId = projects.place('/w/shop').project.id;
-  const models = createModels({ ...runtime, projects } as never);
+  const models = createModels(context as never);
   let closing: Promise<void> | undefined;
   const close = () => {
     closing ??= models.close().then(runtime.close);

@@ -28,7 +28,7 @@ function eligibility(services: Services, { access }: Operation, caller: Caller):
   }
   const visible = listProjects(services.store.state).filter(({ id }) => isVisible(services, caller, id));
   return ({ id, project_id }) =>
-    visible.some((project) => project.id === project_id) && !services.projects.isSessionExcluded(id);
+    visible.some((project) => project.id === project_id) && services.gate.whyNotOut({ sessionId: id }) !== 'excluded';
 }
 
 function sessionIdCompleter(services: Services): CompleteIds {

@@ -9,7 +9,7 @@ import {
   type ParsedInput,
 } from '../../../src-shared/operations/index.ts';
 import type { TaskScope } from '../harness/context.ts';
-import type { Withholding } from '../privacy/withholding.ts';
+import type { Guarded } from '../privacy/privacy.ts';
 import type { Services } from './services.ts';
 import { taskOf, taskProject } from './task-scope.ts';
 
@@ -61,9 +61,9 @@ function isWrittenDown({ access, callers, topics }: Operation, name: OperationNa
 }
 
 /** What the user keeps out of capture must not get in through an agent's notes. */
-function refuseWithheld(withholding: Withholding, { sessionId }: Caller): void {
+function refuseWithheld({ withholding, gate }: Guarded, { sessionId }: Caller): void {
   if (withholding.pausedSince()) throw new HyphaError('forbidden', 'Nothing was changed: the user has paused Hypha.');
-  if (sessionId && withholding.isSessionWithheld(sessionId)) {
+  if (sessionId && gate.whyNotIn({ sessionId })) {
     throw new HyphaError('forbidden', 'Nothing was changed: the user keeps this session out of Hypha.');
   }
 }
@@ -89,7 +89,7 @@ export function createDispatcher(services: Services, handlers: Handlers, complet
     if (caller.role === 'harness') admitTask(services, name, caller);
     const parsed = operation.input.safeParse(input);
     if (!parsed.success) throw new HyphaError('invalid_input', describeIssues(name, parsed.error));
-    if (caller.role === 'agent' && operation.access === 'write') refuseWithheld(withholding, caller);
+    if (caller.role === 'agent' && operation.access === 'write') refuseWithheld(services, caller);
     if (!operation.passive && !caller.background) power.touch();
 
     const started = clock.now();

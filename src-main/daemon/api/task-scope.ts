@@ -16,10 +16,10 @@ export function taskOf({ task }: { task?: TaskScope }): TaskScope {
 }
 
 /** A run's one project. Neither its input nor an open grove takes it to another. */
-export function taskProject({ store, projects }: Services, caller: { task?: TaskScope }): ProjectRow {
+export function taskProject({ store, gate }: Services, caller: { task?: TaskScope }): ProjectRow {
   const project = projectById(store.state, taskOf(caller).projectId);
   if (!project) throw new HyphaError('not_found', "This run's project has been deleted or merged.");
-  if (projects.isExcluded(project.root)) {
+  if (gate.whyNotOut({ folder: project.root })) {
     throw new HyphaError('forbidden', `The user has excluded ${project.root} from Hypha.`);
   }
   return project;
@@ -31,12 +31,12 @@ export function withTaskView<Result>(
   caller: { task?: TaskScope },
   work: (view: View) => Synchronous<Result>,
 ): Result {
-  const { store, clock, projects, withholding } = services;
+  const { store, clock, gate } = services;
   const run = taskOf(caller);
   const { id, grove: name, root } = taskProject(services, caller);
   const settledBefore = run.settledBefore ?? toIso(clock.now() - DEFAULT_IDLE_MS);
-  const isWithheld = (sessionId: string): boolean => withholding.isSessionWithheld(sessionId);
-  const isExcluded = (file: string): boolean => projects.isExcluded(join(root, file));
+  const isWithheld = (sessionId: string): boolean => gate.whyNotOut({ sessionId }) !== null;
+  const isExcluded = (file: string): boolean => gate.whyNotOut({ folder: join(root, file) }) !== null;
   return store.withGrove<Result>(name, (grove) =>
     work({ grove, run, projectId: id, settledBefore, isWithheld, isExcluded }),
   );

@@ -52,7 +52,7 @@ export type Step = (signal: AbortSignal) => Promise<{ summary: string; at?: numb
 const TEST_PROMPT = 'A test event from Hypha';
 
 export function probeSteps(parts: ProbeParts, testEvent: TestEvent): Record<LayerId, Step> {
-  const { paths, env, store, jobs, connector, projects, withholding } = parts;
+  const { paths, env, store, jobs, connector, projects, withholding, gate } = parts;
   const { agent, folder, marker, command, startedAt, arrivals } = testEvent;
   const label = AGENT_LABELS[agent];
   const spawning = { cwd: folder, env: bareEnvironment(env) };
@@ -77,7 +77,7 @@ export function probeSteps(parts: ProbeParts, testEvent: TestEvent): Record<Laye
       if (!command)
         throw new Error(`The settings of ${label} hold no hook of Hypha's. Run \`hypha connect ${agent}\`.`);
       if (withholding.pausedSince()) throw new Error('Capture is paused, so events are dropped.');
-      if (projects.isExcluded(folder)) throw new Error(`${folder} is excluded, so its events are dropped.`);
+      if (gate.whyNotIn({ folder })) throw new Error(`${folder} is excluded, so its events are dropped.`);
       const payload = liveHalf(agent).sample.payload({ id: marker, cwd: folder, text: TEST_PROMPT });
       await runCommand(command, payload, { ...spawning, cancelSignal: signal });
       if (arrivals.length === 0) await testEvent.inbox.sweep();

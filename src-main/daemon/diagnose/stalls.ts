@@ -32,7 +32,7 @@ const REMEMBERED_SESSIONS = 1000;
 
 /** The watch does not poll: each timer runs once, after a transcript has changed. */
 export function createStallWatch(context: Runtime & Guarded): StallWatch {
-  const { paths, clock, store, log, alerts, events, withholding, registry } = context;
+  const { paths, clock, store, log, alerts, events, withholding, registry, gate } = context;
   /** For each session, the time up to which its hooks are known to have fired. */
   const heardUntil = new RecentMap<string, number>(REMEMBERED_SESSIONS);
   const awaited = new Map<string, CancelTimer>();
@@ -45,7 +45,7 @@ export function createStallWatch(context: Runtime & Guarded): StallWatch {
   }
 
   function raise({ agent, sessionId, path }: LiveTranscript, layer: SilentLayer, what: string): void {
-    if (context.hold.reason() || withholding.pausedSince() || withholding.isSessionWithheld(sessionId)) return;
+    if (context.hold.reason() || withholding.pausedSince() || gate.whyNotIn({ sessionId })) return;
     alerts.raise({
       kind: 'capture_stalled',
       key: `${agent}:${layer}`,

@@ -31,7 +31,7 @@ export function createMemory(context: MemoryContext): Memory {
   const fixes = createFixFinder(context);
   const index = createWordIndex(context);
   const filler = createFiller(context);
-  const commandBook = createCommandBook(context.projects);
+  const commandBook = createCommandBook(context.gate);
   const briefer = createBriefer(context, commandBook);
   const corpora = createCorpora();
   const recall = createRecall(context, index, corpora);

@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import type { AgentName } from '../../../src-shared/agents.ts';
 import { toIso } from '../../base/clock.ts';
 import { readSettingsInForce } from '../../base/config/config.ts';
 import { type Environment, type Paths, userHome } from '../../base/paths.ts';
@@ -11,9 +12,18 @@ import * as rows from '../store/privacy/withheld.ts';
 import { isDeleted, listRuleHistory, routeOf } from '../store/projects/projects.ts';
 import type { CleanFact } from './clean-facts.ts';
 import type { Hold } from './hold.ts';
+import { AWAITS_IMPORT, fallsIn, isMarked, markersLeftBy, ONLY_EXCLUDED, OPEN_TURN } from './markers.ts';
 import { createVerdicts, type Incoming, type Reason, type Verdicts } from './reasons.ts';
 import type { Tombstones } from './tombstones.ts';
 import type { Withholding } from './withholding.ts';
+
+/** What a hook told of a session. */
+interface HookFacts {
+  sessionId: string;
+  agent?: AgentName;
+  cwd?: string;
+  facts: CleanFact[];
+}
 
 /** What every way in and every way out asks. */
 export interface Gate extends Verdicts {
@@ -22,6 +32,14 @@ export interface Gate extends Verdicts {
    * Throws while everything must wait, so that the fact is read again.
    */
   admit(incoming: Incoming & { sessionId: string; fact: CleanFact }): Reason | null;
+  /** The same for a hook's event that happened at `at`. `pausedAt` is the time by which pauses are judged, if not now. */
+  admitEvent(event: HookFacts, at: string, pausedAt?: string): Reason | null;
+  /** The facts of an admitted event that are not part of a withheld turn. */
+  admitFacts(event: HookFacts): CleanFact[];
+  /** Whether something of the session has been turned away on this machine. */
+  hasTurnedAway(sessionId: string): boolean;
+  /** Whether a turn with this key, begun at `at`, is a withheld turn or a copy of one. */
+  isTurnWithheld(key: string, at: string): boolean;
   /** Whether the session's transcript has been read past something that an import may bring in. */
   awaitsImport(sessionId: string): boolean;
   markImported(sessionId: string): void;
@@ -35,8 +53,6 @@ interface Records {
   tombstones: Tombstones;
   hold: Hold;
 }
-
-const AWAITS_IMPORT = 'awaits-import';
 
 /** A fork copies its parent's turns under a new session id, and with new times, so only their keys tell them. */
 function isCopyOfWithheld(state: Db, sessionId: string, fact: CleanFact): boolean {
@@ -75,7 +91,44 @@ export function createGate(
     disconnections: followDisconnections(paths),
     leftOutAt: (root) => rows.leftOutAt(state, root),
   });
-  const awaitsImport = (sessionId: string): boolean => withholding.markersOf(sessionId).has(AWAITS_IMPORT);
+  const { markersOf, mark, unmark } = withholding;
+  const awaitsImport = (sessionId: string): boolean => markersOf(sessionId).has(AWAITS_IMPORT);
+  const isKnown = (sessionId: string): boolean => routeOf(state, sessionId) !== undefined;
+
+  /** An event with no folder is where its session is. */
+  function isInExcludedFolder({ sessionId, cwd }: HookFacts, at: string): boolean {
+    const excludedAt = (time?: string): boolean =>
+      projects.isSessionExcluded(sessionId, time) ||
+      ((cwd !== undefined || !isKnown(sessionId)) && projects.isExcluded(cwd, time));
+    return excludedAt() || excludedAt(at) || (!cwd && markersOf(sessionId).has(ONLY_EXCLUDED));
+  }
+
+  function admitEvent(event: HookFacts, at: string, pausedAt?: string): Reason | null {
+    const { sessionId, agent, facts } = event;
+    const standing = verdicts.whyNotIn({ sessionId });
+    if (standing === 'deleted' || standing === 'disabled') return standing;
+    const isPaused = pausedAt ? fallsIn(withholding.pauses(), pausedAt) : withholding.pausedSince() !== null;
+    const reason = isInExcludedFolder(event, at) ? 'excluded' : isPaused ? 'paused' : null;
+    // A disconnected agent's event leaves no marker, because the user may yet import it.
+    if (!reason) return verdicts.whyNotIn({ agent, at });
+    for (const marker of facts.flatMap(markersLeftBy)) mark(sessionId, marker);
+    if (reason === 'excluded' && sessionId && !isKnown(sessionId)) mark(sessionId, ONLY_EXCLUDED);
+    return reason;
+  }
+
+  function admitFacts({ sessionId, facts }: HookFacts): CleanFact[] {
+    const markers = markersOf(sessionId);
+    if (markers.size === 0) return facts;
+    unmark(sessionId, ONLY_EXCLUDED);
+    return facts.filter((fact) => {
+      if (fact.kind === 'prompt') {
+        unmark(sessionId, OPEN_TURN);
+        // The user typed the same words again while capture was on, so they are withheld no longer.
+        unmark(sessionId, `text:${fact.fingerprint}`);
+      }
+      return !markers.has(OPEN_TURN) && !isMarked(fact, markers);
+    });
+  }
 
   return {
     ...verdicts,
@@ -88,11 +141,18 @@ export function createGate(
       if (fact.kind === 'prompt' && fact.copiedByForks && fact.key)
         rows.withholdTurn(state, { key: fact.key, session_id: sessionId, at: fact.at ?? '' });
       if ((reason === 'left_out' || reason === 'disconnected') && !awaitsImport(sessionId))
-        withholding.mark(sessionId, AWAITS_IMPORT);
+        mark(sessionId, AWAITS_IMPORT);
       return reason;
     },
+    admitEvent,
+    admitFacts,
+    hasTurnedAway: (sessionId) => markersOf(sessionId).size > 0,
+    isTurnWithheld(key, at) {
+      const marker = rows.withheldTurn(state, key);
+      return marker !== undefined && at >= marker.at;
+    },
     awaitsImport,
-    markImported: (sessionId) => withholding.unmark(sessionId, AWAITS_IMPORT),
+    markImported: (sessionId) => unmark(sessionId, AWAITS_IMPORT),
     setLeftOut: (root, leftOut) => rows.setLeftOut(state, root, leftOut ? toIso(clock.now()) : null),
   };
 }

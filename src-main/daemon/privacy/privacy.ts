@@ -20,7 +20,7 @@ export function createPrivacy(runtime: Runtime, placed: Placed): Guarded {
   const tombstones = createTombstones(runtime);
   tombstones.reconcile();
   const hold = createHold(runtime);
-  const withholding = createWithholding(runtime, placed.projects, tombstones);
+  const withholding = createWithholding(runtime);
   const records = { ...placed, tombstones, hold, withholding };
   return { ...records, gate: createGate(runtime, records) };
 }

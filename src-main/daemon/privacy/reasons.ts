@@ -5,7 +5,7 @@ import type { Disconnection } from '../agents/settings/manifest.ts';
 import type { Projects } from '../projects/directory.ts';
 import type { Pause } from '../store/privacy/withheld.ts';
 import type { CleanFact } from './clean-facts.ts';
-import { fallsIn, isPausedOrMarked, ONLY_EXCLUDED, WHOLE_SESSION } from './withholding.ts';
+import { fallsIn, isPausedOrMarked, ONLY_EXCLUDED, WHOLE_SESSION } from './markers.ts';
 
 /** Why something stays out. An import that the user asks for overrides `left_out` and `disconnected`, and no other. */
 export type Reason =
@@ -133,8 +133,10 @@ export function createVerdicts(choices: Choices): Verdicts {
       return reason ?? (asked || fact?.kind === 'rewind' ? null : whyNotUnasked(incoming));
     },
     whyNotOut(outgoing) {
-      const { file } = outgoing;
-      const reason = whyNotAtAll(outgoing);
+      const { sessionId, file } = outgoing;
+      // Exclusion comes first: search and recall go by it alone, as a session may be disabled after part of it is stored.
+      const reason =
+        sessionId !== undefined && choices.isSessionExcluded(sessionId) ? 'excluded' : whyNotAtAll(outgoing);
       if (reason || !file) return reason;
       return isAbsolute(file) && isExcluded(file) ? 'excluded' : isSecretFile(file) ? 'secret' : null;
     },

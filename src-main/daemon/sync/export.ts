@@ -4,7 +4,7 @@ import { type Content, EXPORT_FORMAT, EXPORT_VERSION, type Exported } from '../.
 import type { Output } from '../../../src-shared/operations/index.ts';
 import { toIso } from '../../base/clock.ts';
 import { unlessMissing } from '../../base/files.ts';
-import { WHOLE_SESSION } from '../privacy/withholding.ts';
+import { WHOLE_SESSION } from '../privacy/markers.ts';
 import { providersOfGrove } from '../store/projects/grove-limits.ts';
 import { listProjects } from '../store/projects/projects.ts';
 import type { Grove, Synchronous } from '../store/store.ts';

@@ -25,7 +25,7 @@ function atPath({ store: { state }, projects }: ExchangeContext, root: string): 
 
 /** Finds an export's project on this machine: by its remote, id or commits, and last by path. Changes nothing. */
 export function matchProject(context: ExchangeContext, exported: Exported<'project'>): Match {
-  const { projects } = context;
+  const { projects, gate } = context;
   const { state } = context.store;
   if (exported.root === null) return { known: rows.projectById(state, UNPLACED.id), root: UNPLACED.root, remote: null };
   const root = isForeign(exported.root) ? normalizePath(exported.root) : exported.root;
@@ -47,7 +47,7 @@ export function matchProject(context: ExchangeContext, exported: Exported<'proje
   const clones = listed.filter((project) => remote && listingsOf(project).some((each) => each.remote === remote));
   const clone =
     // The export may be of any clone, so one that is excluded keeps it out.
-    clones.find((each) => projects.isExcluded(each.root)) ??
+    clones.find((each) => gate.whyNotIn({ folder: each.root })) ??
     clones.find((each) => each === sameId) ??
     clones.find((each) => existsSync(each.root)) ??
     clones[0];

@@ -117,7 +117,7 @@ export function openProject(
   messages: Messages,
   given: Exported<'project'>,
 ): ProjectMerge | null {
-  const { store, projects, registry, withholding } = context;
+  const { store, registry, gate } = context;
   const notice = (text: string): void => void (messages.notices.includes(text) || messages.notices.push(text));
   const exported = choices.drop_limits ? { ...given, providers: null } : given;
   const match = matchProject(context, exported);
@@ -148,8 +148,8 @@ export function openProject(
     openSession(session) {
       const keptOut =
         (session.started_at <= deletedAt && !registry.projectOf(session.session)) ||
-        projects.isExcluded(folderHere(match.root, session) ?? undefined) ||
-        withholding.isSessionWithheld(session.session);
+        gate.whyNotIn({ folder: folderHere(match.root, session) ?? '' }) ||
+        gate.whyNotIn({ sessionId: session.session });
       return keptOut ? null : openSession(open().merging, session);
     },
     merge(part) {

@@ -15,7 +15,6 @@ import { hasRemark, saveRemark } from '../store/capture/remarks.ts';
 import { setTitle } from '../store/capture/sessions.ts';
 import { markInFix } from '../store/memory/fixes.ts';
 import { listPurgedStrings } from '../store/privacy/purges.ts';
-import { listMarkers, withheldTurn } from '../store/privacy/withheld.ts';
 import { copyProjectToGrove, routeSession } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
 import { attachmentsOfBatch } from '../store/sync/export-rows.ts';
@@ -49,7 +48,7 @@ function cleanInput(json: string | null): string | null {
 
 /** Stores the session if it is new. One that is known stays in the project that it is in. */
 export function openSession(merging: Merging, given: Exported<'session'>): SessionMerge {
-  const { store, registry, withholding } = merging;
+  const { store, registry, gate } = merging;
   const { session: sessionId, title, summary, notice, branch, cwd, worktree } = given;
   const session = {
     ...given,
@@ -72,8 +71,8 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     return undefined;
   });
   // A pause on this machine says nothing about work that was done on another.
-  const ranHere = stored?.captured === 1 || listMarkers(store.state, sessionId).length > 0;
-  const allows = (fact: CleanFact): boolean => !ranHere || withholding.allowsFromTranscript(sessionId, fact);
+  const ranHere = stored?.captured === 1 || gate.hasTurnedAway(sessionId);
+  const allows = (fact: CleanFact): boolean => !ranHere || !gate.whyNotIn({ sessionId, fact, asked: true });
 
   /** The batch here for each turn number in the file. Null for a turn that is kept out. */
   const batchIds = new Map<number, number | null>();
@@ -88,8 +87,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
   }
 
   function allowsPrompt({ started_at: at, turn_id, transcript_key, ...turn }: Exported<'turn'>): boolean {
-    const markers = [transcript_key, turn_id].map((key) => (key ? withheldTurn(store.state, key) : undefined));
-    if (markers.some((marker) => marker && at >= marker.at)) return false;
+    if ([transcript_key, turn_id].some((key) => key && gate.isTurnWithheld(key, at))) return false;
     const { origin, mid_turn: midTurn } = turn;
     const fingerprint = turn.fingerprint ?? '';
     return allows({ kind: 'prompt', text: '', at, origin, midTurn, fingerprint, turnId: turn_id ?? undefined });

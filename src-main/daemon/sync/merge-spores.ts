@@ -24,7 +24,7 @@ export interface SporeMerge {
 }
 
 export function createSporeMerge(merging: Merging): SporeMerge {
-  const { store, withholding, tombstones } = merging;
+  const { store, tombstones, gate } = merging;
   const ids = new Map<string, number | null>();
   const taken = new Set<number>();
   /** Superseded spores that were read before their successor, by the successor's uid. */
@@ -36,7 +36,7 @@ export function createSporeMerge(merging: Merging): SporeMerge {
 
   /** Undefined for a session that is not here. */
   function sourceHere(grove: Grove, { session, turn }: ExportedSource): spores.SporeSource | 'withheld' | undefined {
-    if (!sessionRow(grove, session)) return withholding.isSessionWithheld(session) ? 'withheld' : undefined;
+    if (!sessionRow(grove, session)) return gate.whyNotIn({ sessionId: session }) ? 'withheld' : undefined;
     const batch = turn && matchTurn(grove, session, turn);
     return batch === undefined ? 'withheld' : { session_id: session, prompt_batch_id: batch?.id ?? null };
   }

@@ -61,7 +61,7 @@ function sourceOfFile({ grove, tree, source }: Index, path: string): Index['sour
 }
 
 export function canopyHandlers(services: Services): Handlers<keyof typeof canopyOperations> {
-  const { store, clock, projects } = services;
+  const { store, clock, projects, gate } = services;
   const workspaceOf = (project: ProjectRow): Workspace => openWorkspace(services, project);
 
   /** A full path says by itself which worktree is meant. */
@@ -85,7 +85,7 @@ export function canopyHandlers(services: Services): Handlers<keyof typeof canopy
     if (caller.role === 'harness' && worktree !== project.root) {
       throw new HyphaError('forbidden', "A task reads only the project's main worktree.");
     }
-    if (caller.role !== 'admin' && projects.isExcluded(worktree)) {
+    if (caller.role !== 'admin' && gate.whyNotOut({ folder: worktree })) {
       throw new HyphaError('forbidden', `The user has excluded ${worktree} from Hypha.`);
     }
     return store.withGrove<Result>(project.grove, (grove) => {
@@ -162,7 +162,7 @@ export function canopyHandlers(services: Services): Handlers<keyof typeof canopy
 const MOST_TESTS = 50;
 
 export function insightHandlers(services: Services): Pick<Handlers, 'file_risks' | 'hot_spots'> {
-  const { store, projects } = services;
+  const { store, gate } = services;
 
   /** `work` gets no view of a worktree that is excluded or not indexed. */
   function withInsights<Result>(
@@ -172,7 +172,7 @@ export function insightHandlers(services: Services): Pick<Handlers, 'file_risks'
   ): Result {
     const project = oneProject(services, input.project, caller);
     const tree = callerTree(services, caller, project, input.worktree ?? input.project);
-    if (projects.isExcluded(tree.worktree)) return work(project);
+    if (gate.whyNotOut({ folder: tree.worktree })) return work(project);
     return store.withGrove<Result>(project.grove, (grove) => work(project, viewOf(services, grove, tree)));
   }
 

@@ -21,7 +21,7 @@ const ROOM_FOR_PINS = 20_000;
 export function injectionHandlers(
   services: Services,
 ): Pick<Handlers, 'briefing' | 'recall' | 'read_pins' | 'injection_set' | 'injections'> {
-  const { clock, config, memory, store, projects, registry, withholding } = services;
+  const { clock, config, memory, store, projects, registry, withholding, gate } = services;
 
   /** The folder matters too: each worktree has its own briefing. */
   function locate(given: string | undefined, caller: Caller): { project: ProjectRow; folder: string } {
@@ -35,7 +35,7 @@ export function injectionHandlers(
   /** Why agents in this folder are told nothing at all, if that is so. */
   function reasonForSilence(folder: string): string | null {
     if (!folder) return 'Sessions that belong to no project are told nothing.';
-    if (projects.isExcluded(folder)) return 'This folder is excluded, so its sessions are told nothing.';
+    if (gate.whyNotOut({ folder })) return 'This folder is excluded, so its sessions are told nothing.';
     return withholding.pausedSince() ? 'Capture is paused, and sessions are told nothing meanwhile.' : null;
   }
 

@@ -20,7 +20,7 @@ import { callerPath, namedProject } from './scope.ts';
 
 export function projectHandlers(services: Services): Handlers<keyof typeof projectOperations> {
   const { store, code } = services;
-  const { projects } = services;
+  const { projects, gate } = services;
   const { changes } = services.upkeep;
 
   function describe(rows: ProjectRow[]): Project[] {
@@ -37,7 +37,7 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
       return {
         ...project,
         exists: existsSync(project.root),
-        excluded: projects.isExcluded(project.root),
+        excluded: gate.whyNotOut({ folder: project.root }) !== null,
         power_state: powerStates.get(project.id) ?? 'deep_sleep',
         session_count: parts.reduce((sum, part) => sum + part.session_count, 0),
         last_event_at,
@@ -57,7 +57,10 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
     if (excluded && !isForeign(path) && !existsSync(path) && !projects.find(path)) {
       throw new HyphaError('not_found', `There is no folder or project at ${path}.`);
     }
-    return { path: await setExcluded(services, projects, path, excluded), excluded: projects.isExcluded(path) };
+    return {
+      path: await setExcluded(services, projects, path, excluded),
+      excluded: gate.whyNotOut({ folder: path }) !== null,
+    };
   }
 
   return {
@@ -74,7 +77,7 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
       if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
         throw new HyphaError('not_found', `There is no folder at ${folder}.`);
       }
-      if (projects.isExcluded(folder)) {
+      if (gate.whyNotOut({ folder })) {
         throw new HyphaError('conflict', `${folder} is excluded. \`hypha projects include\` lets it in.`);
       }
       if (grove) changes.requireGrove(grove);

@@ -40,8 +40,8 @@ function findProject(services: Services, idOrPath: string, caller: Caller): Proj
   throw new HyphaError('not_found', `Hypha knows no project at "${idOrPath}". \`hypha projects\` lists those it has.`);
 }
 
-function refuseExcluded({ projects }: Services, folder: string): void {
-  if (!projects.isExcluded(folder)) return;
+function refuseExcluded({ gate }: Services, folder: string): void {
+  if (!gate.whyNotOut({ folder })) return;
   throw new HyphaError('forbidden', `The user has excluded ${folder} from Hypha, so it has no memory there.`);
 }
 
@@ -74,7 +74,7 @@ const isOpen = ({ config }: Services, grove: string): boolean => config.current(
 
 function reaches(services: Services, own: ProjectRow, other: ProjectRow | undefined): boolean {
   if (other?.id === own.id) return true;
-  return other?.grove === own.grove && isOpen(services, own.grove) && !services.projects.isExcluded(other.root);
+  return other?.grove === own.grove && isOpen(services, own.grove) && !services.gate.whyNotOut({ folder: other.root });
 }
 
 function outOfReach(own: ProjectRow): HyphaError {

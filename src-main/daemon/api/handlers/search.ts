@@ -93,7 +93,7 @@ export function fileHistoryHandlers(services: Services): Handlers<'file_history'
       const tree = callerTree(services, caller, project, named);
       const end = offset + limit;
       const isClosed = (sessionId: string): boolean =>
-        caller.role !== 'admin' && services.projects.isSessionExcluded(sessionId);
+        caller.role !== 'admin' && services.gate.whyNotOut({ sessionId }) === 'excluded';
       const targets = targetsOf(file, project, tree, caller);
       for (const target of targets) {
         const turns = readGroves(services, project, (grove) =>

@@ -151,7 +151,7 @@ export function readingHandlers(services: Services): Handlers<'session_digest' |
       const id = session_id ?? latestOther(oneProject(services, project, caller), caller);
       const { session } = findSession(id, caller);
       const cwd = localFolder(projects, session);
-      const uncommitted = await uncommittedIn({ env, projects }, cwd, session.branch);
+      const uncommitted = await uncommittedIn({ env, gate }, cwd, session.branch);
       // The session may have been moved or deleted while git ran.
       const { groveName } = findSession(session.id, caller);
       const text = store.withGrove(groveName, (grove) =>

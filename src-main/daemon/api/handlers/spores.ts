@@ -33,11 +33,11 @@ function inListOrder(a: StoredSpore, b: StoredSpore): number {
 
 /** A first memory may come before a folder's first session. An agent can register only the folder that it is in. */
 function projectToRemember(services: Services, caller: Caller, named: string | undefined): ProjectRow {
-  const { projects, registry } = services;
+  const { projects, registry, gate } = services;
   const byId = named === undefined ? undefined : projectById(services.store.state, named);
   const namedFolder = byId?.root ?? (named && callerPath(services, caller, named));
   const folder = caller.role === 'admin' ? (namedFolder ?? caller.cwd) : (caller.cwd ?? namedFolder);
-  if (folder && projects.isExcluded(folder)) {
+  if (folder && gate.whyNotOut({ folder })) {
     throw new HyphaError('forbidden', `${folder} is excluded from Hypha, so nothing is remembered there.`);
   }
   const placed = caller.sessionId !== undefined && registry.projectOf(caller.sessionId)?.root;

@@ -57,7 +57,7 @@ export function createIntake(
   onHook: HookListener,
   observer: CaptureObserver,
 ): Intake {
-  const { paths, clock, log, jobs } = context;
+  const { paths, clock, log, jobs, gate } = context;
   const buffered = new RecentMap<string, true>(REMEMBERED_DELIVERIES);
   const lastSeenBody = new RecentMap<string, Kept>(REMEMBERED_DELIVERIES);
 
@@ -69,12 +69,8 @@ export function createIntake(
       return true;
     }
     const origin = event ?? { ...guessOrigin(decodeText(body)), facts: [] };
-    if (withholding.turnsAway(origin, toIso(at))) return true;
     const justNow = via === 'http' && clock.now() - at < SECOND;
-    const paused = justNow ? withholding.pausedSince() !== null : withholding.wasPaused(toIso(at + FILE_TIME_LAG_MS));
-    if (paused && event) withholding.withholdEvent(event);
-    // A disconnected agent's event leaves no marker, because the user may yet import it.
-    return paused || context.gate.whyNotIn({ agent: event?.agent, at: toIso(at) }) !== null;
+    return gate.admitEvent(origin, toIso(at), justNow ? undefined : toIso(at + FILE_TIME_LAG_MS)) !== null;
   }
 
   /** The one place where events are told apart by their content: when nothing else identifies them. */
@@ -112,7 +108,7 @@ export function createIntake(
       await committer.commit(sessionId);
       return event;
     }
-    const line = { id, at: toIso(delivery.at), ...event, facts: withholding.admitFromHook(event) };
+    const line = { id, at: toIso(delivery.at), ...event, facts: gate.admitFacts(event) };
     const span = buffer(line);
     if (delivery.id) buffered.set(`${sessionId}/${id}`, true);
     log.info('capture.buffered', { session_id: sessionId, id });

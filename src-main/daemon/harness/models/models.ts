@@ -103,7 +103,7 @@ const TEST_REQUEST: Omit<Request, 'signal'> = {
 };
 
 export function createModels(context: HarnessContext): Models {
-  const { config, store, clock, env, log, projects } = context;
+  const { config, store, clock, env, log, gate } = context;
   const providers = createProviders(context);
   const budget = createBudget(context);
   const closing = new AbortController();
@@ -132,7 +132,7 @@ export function createModels(context: HarnessContext): Models {
     if (!project) return refusal('The project has been merged or deleted.');
     const held = context.hold.reason();
     if (held) return refusal(held);
-    if (projects.isExcluded(project.root)) return refusal(`${project.name} is excluded from Hypha.`);
+    if (gate.whyNotOut({ folder: project.root })) return refusal(`${project.name} is excluded from Hypha.`);
     if (groveAllows(store.state, project.grove, provider)) return null;
     return refusal(`The "${project.grove}" grove may not use ${provider}. \`hypha groves limit\` changes that.`);
   }

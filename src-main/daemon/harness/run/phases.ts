@@ -115,7 +115,7 @@ function closedGate(run: Run): Stop | undefined {
   const { projectId, settledBefore, definition, context } = run;
   if (settledBefore === null) return undefined;
   const settled = run.withGrove((grove) => sessionsPassing(grove, { projectId, settledBefore }));
-  if (settled.some((id) => !context.withholding.isSessionWithheld(id))) return undefined;
+  if (settled.some((id) => !context.gate.whyNotOut({ sessionId: id }))) return undefined;
   const message =
     `No session has been quiet for ${definition.triggers.settledSessionIdleMinutes} min. ` +
     'Imported and old ones count only after `hypha distil-history`.';

@@ -38,7 +38,7 @@ function groveOfRun(store: Store, runId: number, lastSeenIn: string): string | u
 }
 
 export function createRun(context: HarnessContext, { groveName, ...setup }: RunSetup): Run {
-  const { store, clock, config, events, projects } = context;
+  const { store, clock, config, events, gate } = context;
   const { requireSettledSessions, settledSessionIdleMinutes } = setup.definition.triggers;
   const controller = new AbortController();
   const { signal } = controller;
@@ -62,7 +62,7 @@ export function createRun(context: HarnessContext, { groveName, ...setup }: RunS
     check() {
       const project = projectById(store.state, setup.projectId);
       if (!project) controller.abort(cancelled('Its project has been deleted or merged.'));
-      else if (projects.isExcluded(project.root)) controller.abort(cancelled('Its project has been excluded.'));
+      else if (gate.whyNotOut({ folder: project.root })) controller.abort(cancelled('Its project has been excluded.'));
       else if (!config.current().harness.enabled) {
         controller.abort(new Stop('paused', 'interrupted', 'Tasks were turned off (harness.enabled).'));
       }

@@ -49,7 +49,7 @@ export interface Runner {
 }
 
 export function createRunner(context: HarnessContext, registry: TaskRegistry, models: Models): Runner {
-  const { store, clock, log, events, power, projects } = context;
+  const { store, clock, log, events, power, gate } = context;
   const live = new Map<number, { run: Run; ended: Promise<RunOutcome> }>();
   let callTool: CallTool | undefined;
   let closed = false;
@@ -68,7 +68,8 @@ export function createRunner(context: HarnessContext, registry: TaskRegistry, mo
   function projectToRunIn(projectId: string): ProjectRow {
     const project = projectById(store.state, projectId);
     if (!project) throw new HyphaError('not_found', 'That project has been deleted or merged.');
-    if (projects.isExcluded(project.root)) throw new HyphaError('forbidden', `${project.root} is excluded from Hypha.`);
+    if (gate.whyNotOut({ folder: project.root }))
+      throw new HyphaError('forbidden', `${project.root} is excluded from Hypha.`);
     return project;
   }
 

@@ -24,13 +24,15 @@ const ALERTS = ['skill_drafted', 'skill_outdated'] as const;
 const SHARED_FOLDERS = 'Agents read their skills folders in every project, and a skill must stay in its grove.';
 
 export function createSkills(context: HarnessContext): Skills {
-  const { store, paths, projects, alerts, events } = context;
+  const { store, paths, alerts, events, gate } = context;
   let failures = new Map<string, string>();
   let isClosed = false;
 
   function whyServedOnly({ project_id }: SkillRow): string | null {
     if (listProjects(store.state).some(({ grove }) => grove !== DEFAULT_GROVE)) return SHARED_FOLDERS;
-    return projects.isExcluded(projectById(store.state, project_id)?.root) ? 'Its project is excluded.' : null;
+    return gate.whyNotOut({ folder: projectById(store.state, project_id)?.root ?? '' })
+      ? 'Its project is excluded.'
+      : null;
   }
 
   function copiesOf(skill: SkillRow): WantedCopy[] {

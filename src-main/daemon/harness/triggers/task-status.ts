@@ -45,8 +45,8 @@ const REMEMBERED_COUNTS = 5000;
 const keepsWatermark = ({ phases }: TaskDefinition): boolean =>
   phases.flatMap(toolsOf).some(({ name }) => name === 'vault_unprocessed');
 
-function createWaitingCounter({ store, clock, withholding }: HarnessContext): CountWaiting {
-  const { isSessionWithheld } = withholding;
+function createWaitingCounter({ store, clock, gate }: HarnessContext): CountWaiting {
+  const isSessionWithheld = (sessionId: string): boolean => gate.whyNotOut({ sessionId }) !== null;
   const counts = new RecentMap<string, { stamp: string; waiting: Waiting }>(REMEMBERED_COUNTS);
 
   return ({ id: projectId, grove: groveName }, task, { sessionsFrom, lastRun, awake }) =>

@@ -84,7 +84,7 @@ export function offReason({ enabled, model }: Settings['harness']): string | nul
 
 /** Keeps no timer and no queue: each review works out afresh what is due, from what is stored. */
 export function createTriggers(context: HarnessContext, parts: TriggerParts): Triggers {
-  const { store, clock, config, alerts, events, power, projects } = context;
+  const { store, clock, config, alerts, events, power, gate } = context;
   const { registry, runner } = parts;
   const readStatuses = createStatusReader(context, parts);
   const running = new Map<string, { task: string; since: number }>();
@@ -106,7 +106,7 @@ export function createTriggers(context: HarnessContext, parts: TriggerParts): Tr
   function statuses(tasks: TaskDefinition[], only?: ProjectRow): TaskStatus[] {
     const statusOf = readStatuses();
     return (only ? [only] : listProjects(store.state)).flatMap((project) => {
-      if (projects.isExcluded(project.root || undefined)) return [];
+      if (gate.whyNotOut({ folder: project.root })) return [];
       const key = `tasks:${project.id}`;
       try {
         const found = tasks.map((task) => statusOf(project, task));

@@ -52,14 +52,14 @@ export function distilHistory(
   onlyProject: string | undefined,
   dry_run: boolean,
 ): Output<'distil_history'> {
-  const { store, clock, config, projects, withholding } = context;
+  const { store, clock, config, gate } = context;
   const settledBefore = toIso(clock.now());
   const backlog = listProjects(store.state)
-    .filter(({ id, root }) => (!onlyProject || id === onlyProject) && !projects.isExcluded(root))
+    .filter(({ id, root }) => (!onlyProject || id === onlyProject) && !gate.whyNotOut({ folder: root }))
     .flatMap(({ id: projectId, grove: name }) =>
       store.withGrove(name, (grove) => {
         const waiting = sessionsAwaitingConsent(grove, { projectId, settledBefore }, LONGEST_TEXT);
-        const sessions = waiting.filter(({ id }) => !withholding.isSessionWithheld(id));
+        const sessions = waiting.filter(({ id }) => !gate.whyNotOut({ sessionId: id }));
         const ids = sessions.map(({ id }) => id);
         if (!dry_run) openToTasks(grove, ids);
         return sessions;

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { SECOND } from '../../../base/clock.ts';
 import type { Environment } from '../../../base/paths.ts';
+import type { Gate } from '../../privacy/gate.ts';
 import { findCheckout } from '../../projects/checkout.ts';
-import type { Projects } from '../../projects/directory.ts';
 import { GitError, runStatus } from '../../watcher/git.ts';
 
 /** Each change is a path behind git's own status letters. */
@@ -14,7 +14,7 @@ const TIMEOUT_MS = 5 * SECOND;
 
 /** What is uncommitted now in a session's folder. Null for a folder without git. */
 export async function uncommittedIn(
-  { env, projects }: { env: Environment; projects: Projects },
+  { env, gate }: { env: Environment; gate: Gate },
   folder: string | null,
   branch: string | null,
 ): Promise<Uncommitted | null> {
@@ -31,7 +31,9 @@ export async function uncommittedIn(
       env,
       timeoutMs: TIMEOUT_MS,
     });
-    const changes = status.split('\0').filter((entry) => entry && !projects.isExcluded(join(worktree, entry.slice(3))));
+    const changes = status
+      .split('\0')
+      .filter((entry) => entry && !gate.whyNotOut({ folder: join(worktree, entry.slice(3)) }));
     return { worktree, changes: changes.map((entry) => `${entry.slice(0, 2).trim()} ${entry.slice(3)}`) };
   } catch (error) {
     if (!(error instanceof GitError)) throw error;

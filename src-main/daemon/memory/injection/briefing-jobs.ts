@@ -32,10 +32,10 @@ export function reportPins({ store, config, alerts }: MemoryContext, projectId: 
 }
 
 /** Counts the pins that the next briefing in the project's main folder would tell, cut and leave out. */
-function tallyPins({ store, config, projects, clock }: MemoryContext, projectId: string): PinTally {
+function tallyPins({ store, config, clock, gate }: MemoryContext, projectId: string): PinTally {
   const project = projectById(store.state, projectId);
   const settings = injectionSettings(config.current(), projectId);
-  if (!project || !settings.briefing.enabled || projects.isExcluded(project.root)) return NO_PINS;
+  if (!project || !settings.briefing.enabled || gate.whyNotOut({ folder: project.root })) return NO_PINS;
   const options = { limit: briefingLimit(settings), now: clock.now() };
   return store.withGrove(
     project.grove,

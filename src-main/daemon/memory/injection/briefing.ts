@@ -66,7 +66,7 @@ function skills(grove: Grove, projectId: string): Note[] {
   return [{ ...NO_SOURCE, text: named.join(' | '), reason: 'Approved skills', at: first.created_at, label }];
 }
 
-export function createBriefer({ projects, clock }: MemoryContext, commandBook: CommandBook): Briefer {
+export function createBriefer({ clock, gate }: MemoryContext, commandBook: CommandBook): Briefer {
   function howToWork(grove: Grove, projectId: string): Note[] {
     const text = commandBook.describe(grove, projectId);
     const reason = 'The latest sessions ran these without an error';
@@ -96,7 +96,7 @@ export function createBriefer({ projects, clock }: MemoryContext, commandBook: C
       const tree = treeAt(grove, place);
       const reason = `One of the last finished sessions ${place.branch ? `on ${place.branch}` : 'in this folder'}`;
       const sessions = finishedThreads(grove, place, SESSIONS_CONSIDERED)
-        .filter(({ id }) => !projects.isSessionExcluded(id))
+        .filter(({ id }) => gate.whyNotOut({ sessionId: id }) !== 'excluded')
         .slice(0, MOST_SESSIONS)
         .flatMap((thread, index) => leftOff(grove, thread, reason, index === 0));
       const essentials = [...sessions.slice(0, 1), ...howToWork(grove, tree.projectId)];

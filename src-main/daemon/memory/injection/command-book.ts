@@ -1,6 +1,6 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { RecentMap } from '../../../base/recent-map.ts';
-import type { Projects } from '../../projects/directory.ts';
+import type { Gate } from '../../privacy/gate.ts';
 import type { Db } from '../../store/db/database.ts';
 import { type SessionFolders, sessionHead } from '../../store/memory/digests.ts';
 import { type BusySession, busySessions, callSummary, shellCalls } from '../../store/memory/threads.ts';
@@ -75,7 +75,7 @@ function lineOf(kinds: Run[][]): string {
   return kinds.map((runs) => `${runs[0]?.kind}: ${runs.map(({ line }) => `\`${line}\``).join(', ')}`).join(' | ');
 }
 
-export function createCommandBook(projects: Projects): CommandBook {
+export function createCommandBook(gate: Gate): CommandBook {
   const known = new RecentMap<string, { revision: string; runs: Run[] }>(SESSIONS_KEPT);
 
   function runsOf(grove: Db, { id, revision }: BusySession): Run[] {
@@ -87,7 +87,9 @@ export function createCommandBook(projects: Projects): CommandBook {
   }
 
   function sessionsToRead(grove: Db, projectId: string): BusySession[] {
-    return busySessions(grove, projectId, SESSIONS_READ).filter(({ id }) => !projects.isSessionExcluded(id));
+    return busySessions(grove, projectId, SESSIONS_READ).filter(
+      ({ id }) => gate.whyNotOut({ sessionId: id }) !== 'excluded',
+    );
   }
 
   function describe(grove: Db, projectId: string): string | null {

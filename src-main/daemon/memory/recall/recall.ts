@@ -108,7 +108,7 @@ function sporeNotes({ grove, tree }: RecallRequest, match: Match<number>, cues: 
   );
 }
 
-export function createRecall({ store, projects }: MemoryContext, index: WordIndex, corpora: Corpora): Recall {
+export function createRecall({ store, gate }: MemoryContext, index: WordIndex, corpora: Corpora): Recall {
   function notesFor(request: RecallRequest): Note[] {
     const { grove, tree, prompt, asker } = request;
     index.refresh(grove.name);
@@ -138,7 +138,7 @@ export function createRecall({ store, projects }: MemoryContext, index: WordInde
     const isOfBranch = (id: string): boolean => branch.weight >= TELLING_BRANCH && branch.sessionIds.has(id);
     const earlier = rankSessions(sessions, ask, circumstances)
       .values()
-      .filter(({ owner }) => !projects.isSessionExcluded(owner))
+      .filter(({ owner }) => gate.whyNotOut({ sessionId: owner }) !== 'excluded')
       .take(BEST_SESSIONS)
       .filter(({ owner }) => !toldSessions.has(owner))
       .flatMap((match) => sessionNote(request, match.owner, cuesOf(match), toldSpores, isOfBranch(match.owner)))

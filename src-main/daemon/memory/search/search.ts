@@ -117,12 +117,12 @@ async function rankByWords(request: SearchRequest, query: Query, eachGrove: Each
 }
 
 export function createSearch(context: MemoryContext, index: WordIndex, rankByMeaning: RankByMeaning): Search {
-  const { store, clock, projects } = context;
+  const { store, clock, gate } = context;
 
   /** A project that is moving is in two groves. */
   function reachOf(request: SearchRequest): Reach {
     const reach: Reach = new Map();
-    for (const { id, grove } of request.projects.filter(({ root }) => !projects.isExcluded(root))) {
+    for (const { id, grove } of request.projects.filter(({ root }) => !gate.whyNotOut({ folder: root }))) {
       for (const name of new Set([grove, ...grovesBeingLeft(store.state, id)]))
         reach.set(name, [...(reach.get(name) ?? []), id]);
     }
@@ -154,7 +154,9 @@ export function createSearch(context: MemoryContext, index: WordIndex, rankByMea
   /** A rule may exclude just the folder in which a session began. */
   function withoutExcluded(candidates: Candidate[]): Candidate[] {
     const sessionIds = new Set(candidates.flatMap(({ session_id }) => session_id ?? []));
-    const excluded = new Set<string | null>([...sessionIds].filter((id) => projects.isSessionExcluded(id)));
+    const excluded = new Set<string | null>(
+      [...sessionIds].filter((id) => gate.whyNotOut({ sessionId: id }) === 'excluded'),
+    );
     return candidates.filter(({ session_id }) => !excluded.has(session_id));
   }
 

@@ -28,7 +28,7 @@ const TEXTS_IN_REQUEST = 32;
 // A local server may have to load its model first.
 const REQUEST_DEADLINE_MS = 2 * MINUTE;
 
-export function createFiller({ store, config, env, clock, log, alerts, projects, hold }: MemoryContext): Filler {
+export function createFiller({ store, config, env, clock, log, alerts, hold, gate }: MemoryContext): Filler {
   const closing = new AbortController();
   let pass: Promise<void> | null = null;
   let behind = false;
@@ -37,7 +37,7 @@ export function createFiller({ store, config, env, clock, log, alerts, projects,
   function projectIdsIn(grove: string, { provider }: Embedder): string[] {
     if (hold.reason() || !groveAllows(store.state, grove, provider)) return [];
     return listProjects(store.state)
-      .filter((project) => project.grove === grove && !projects.isExcluded(project.root))
+      .filter((project) => project.grove === grove && !gate.whyNotOut({ folder: project.root }))
       .map((project) => project.id);
   }
 
@@ -92,7 +92,9 @@ export function createFiller({ store, config, env, clock, log, alerts, projects,
       if (waiting.length === 0) return;
       beforeId = Math.min(...waiting.map((passage) => passage.id));
       // A rule may exclude just the folder in which a session began.
-      const passages = waiting.filter(({ session_id }) => !session_id || !projects.isSessionExcluded(session_id));
+      const passages = waiting.filter(
+        ({ session_id }) => !session_id || gate.whyNotOut({ sessionId: session_id }) !== 'excluded',
+      );
       if (passages.length === 0) {
         await yieldToEvents();
         if (closing.signal.aborted) return;

@@ -138,8 +138,8 @@ export function* eraseSteps(context: UpkeepContext, entry: Entry & { kind: 'eras
  * its route does not say, which the same move mends.
  */
 export function moveSession(context: UpkeepContext, sessionId: string, folder: string): void {
-  const { store, log, events, projects, registry, withholding } = context;
-  const excluded = withholding.isSessionWithheld(sessionId) || projects.isExcluded(folder);
+  const { store, log, events, projects, registry, gate } = context;
+  const excluded = gate.whyNotIn({ sessionId }) !== null || gate.whyNotIn({ folder }) !== null;
   if (excluded || listEntries(store.state).length > 0) return;
   const { project, worktree, branch } = projects.place(folder);
   routeSession(store.state, sessionId, { project_id: project.id, folder });

@@ -23,7 +23,7 @@ const BUSY_WAIT_MS = 3 * SECOND;
 const isConflict = (error: unknown): boolean => error instanceof HyphaError && error.code === 'conflict';
 
 export function createAutoReconciler(
-  { store, clock, power, events, alerts, projects, log }: WatcherContext,
+  { store, clock, power, events, alerts, log, gate }: WatcherContext,
   writer: MapWriter,
   isBusy: (projectId: string) => boolean,
 ): AutoReconciler {
@@ -55,7 +55,7 @@ export function createAutoReconciler(
   function ratifiedMap(projectId: string): MapHead | undefined {
     const project = projectById(store.state, projectId);
     const map = project && store.withGrove(project.grove, (grove) => mapHead(grove, projectId));
-    return project && map?.state === 'ratified' && !projects.isExcluded(project.root) ? map : undefined;
+    return project && map?.state === 'ratified' && !gate.whyNotOut({ folder: project.root }) ? map : undefined;
   }
 
   const isMoving = (projectId: string): boolean => grovesBeingLeft(store.state, projectId).length > 0;

@@ -19,14 +19,14 @@ interface Coverage {
   admits(path: string): boolean;
 }
 
-export function coverageOf({ config, paths, projects }: WatcherContext, request: TickRequest): Coverage {
+export function coverageOf({ config, paths, gate }: WatcherContext, request: TickRequest): Coverage {
   const only = request.only.length > 0 ? toScopes(request.only) : EVERYTHING;
   const home = realPath(paths.home) + sep;
   const verdicts = new Map<string, boolean>();
 
   function admitsFolder(folder: string): boolean {
     const absolute = join(request.tree.worktree, folder);
-    const verdict = verdicts.get(folder) ?? !((absolute + sep).startsWith(home) || projects.isExcluded(absolute));
+    const verdict = verdicts.get(folder) ?? !((absolute + sep).startsWith(home) || gate.whyNotIn({ folder: absolute }));
     verdicts.set(folder, verdict);
     return verdict;
   }
@@ -80,7 +80,7 @@ export function withTreeGrove<Result>(
   const project = projectById(store.state, tree.projectId);
   if (!project) throw new Deferral('the project has been merged or deleted');
   if (grovesBeingLeft(store.state, project.id).length > 0) throw new Deferral('the project is moving to another grove');
-  if (context.projects.isExcluded(tree.worktree)) throw new Deferral('the project is excluded');
+  if (context.gate.whyNotIn({ folder: tree.worktree })) throw new Deferral('the project is excluded');
   if (!existsSync(tree.worktree)) throw new Deferral('the folder is missing');
   return store.withGrove<Result>(project.grove, (grove) => work(grove, project));
 }

@@ -109,13 +109,13 @@ function leftWithoutVanishing(tree: Tree, changed: FileChange[]): string[] {
 }
 
 export function createInsights(context: WatcherContext): Insights {
-  const { store, projects, alerts, clock, events, env } = context;
+  const { store, alerts, clock, events, env, gate } = context;
 
   function inGrove<Result>(
     { projectId, worktree }: Tree,
     work: (grove: Grove) => Synchronous<Result>,
   ): Result | undefined {
-    return projects.isExcluded(worktree) ? undefined : withProjectIfAny<Result>(store, projectId, work);
+    return gate.whyNotOut({ folder: worktree }) ? undefined : withProjectIfAny<Result>(store, projectId, work);
   }
 
   function scopeOf(tree: Tree): WithView {
@@ -184,7 +184,7 @@ export function createInsights(context: WatcherContext): Insights {
   function livingTrees(grove: Grove): rows.TreeRow[] {
     const trees = Map.groupBy(rows.listTrees(grove), ({ worktree }) => existsSync(worktree));
     for (const { id } of trees.get(false) ?? []) rows.deleteTree(grove, id);
-    return (trees.get(true) ?? []).filter(({ worktree }) => !projects.isExcluded(worktree));
+    return (trees.get(true) ?? []).filter(({ worktree }) => !gate.whyNotOut({ folder: worktree }));
   }
 
   async function review(): Promise<void> {

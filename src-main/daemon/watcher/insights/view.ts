@@ -1,5 +1,5 @@
 import type { Clock } from '../../../base/clock.ts';
-import type { Projects } from '../../projects/directory.ts';
+import type { Gate } from '../../privacy/gate.ts';
 import type { Db } from '../../store/db/database.ts';
 import { findTree, type TreeRow } from '../../store/watcher/insights.ts';
 import type { Tree } from '../tick.ts';
@@ -13,7 +13,14 @@ export interface View {
 }
 
 /** Undefined for a tree that has not been watched. */
-export function viewOf({ clock, projects }: { clock: Clock; projects: Projects }, db: Db, of: Tree): View | undefined {
+export function viewOf({ clock, gate }: { clock: Clock; gate: Gate }, db: Db, of: Tree): View | undefined {
   const tree = findTree(db, of.projectId, of.worktree);
-  return tree && { db, tree, now: clock.now(), isSessionExcluded: projects.isSessionExcluded };
+  return (
+    tree && {
+      db,
+      tree,
+      now: clock.now(),
+      isSessionExcluded: (sessionId) => gate.whyNotOut({ sessionId }) === 'excluded',
+    }
+  );
 }

@@ -40,13 +40,13 @@ export function isRemoved(worktree: string): boolean {
 }
 
 /** Why the tree cannot be watched now, even if it is armed. */
-export function obstacleTo({ store, projects }: WatcherContext, { projectId, worktree }: Tree): string | null {
+export function obstacleTo({ store, projects, gate }: WatcherContext, { projectId, worktree }: Tree): string | null {
   const project = projectById(store.state, projectId);
   if (!project) return 'Its project has been merged or deleted.';
   if (worktree === project.root ? !existsSync(worktree) : isRemoved(worktree)) return 'Its folder is not there.';
   if (worktree === project.root && projects.find(worktree)?.id !== projectId)
     return 'Another project is in its folder.';
-  if (projects.isExcluded(worktree)) return 'It is excluded. `hypha projects include` lets it in.';
+  if (gate.whyNotIn({ folder: worktree })) return 'It is excluded. `hypha projects include` lets it in.';
   return isBare(worktree) ? 'It is a bare repository, which has no files.' : null;
 }
 

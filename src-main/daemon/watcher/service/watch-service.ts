@@ -23,12 +23,12 @@ import { armCaptured, armUnlessChosen, isRemoved, obstacleTo, treesOf } from './
  * folder of one that has been asleep was most likely deleted on purpose.
  */
 function createMissingFolderCheck(context: WatcherContext): () => void {
-  const { store, projects, alerts, clock } = context;
+  const { store, alerts, clock, gate } = context;
   const missingSince = new Map<string, number>();
 
   function missingProject(id: string): ProjectRow | undefined {
     const project = projectById(store.state, id);
-    if (!project || existsSync(project.root) || projects.isExcluded(project.root)) return undefined;
+    if (!project || existsSync(project.root) || gate.whyNotIn({ folder: project.root })) return undefined;
     return optionsOf(store.state, id)?.armed ? project : undefined;
   }
 
