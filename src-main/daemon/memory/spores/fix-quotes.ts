@@ -11,6 +11,8 @@ const CURE = /^It passed (?:after|as) /;
 const EDITED = /(?<=edits to )[^`]+(?=[:.]$)/;
 const COMMAND = /`.+?`(?=, then `| and edits to |$)/g;
 const WORD = /[^\s'"`<>|;&()=]+/g;
+/** With `projects.opt_in` these are excluded too, but they are nobody's project. */
+const SYSTEM_PATH = /^\/(?:dev|usr|bin)\//;
 /** A command that only names a secret file, as `cp .env.example .env` does, holds none of its lines. */
 const WRITES_TEXT = /(?<![\d&])>|<<|\b(?:sed|perl|awk|tee|echo|printf)\b/;
 
@@ -26,7 +28,7 @@ export function withoutHiddenQuotes(gate: Verdicts, root: string, { content, fil
     gate.whyNotOut({ file: isRootOpen ? resolve(root, file) : basename(file) });
 
   function shownCommand(command: string): string {
-    const paths = command.match(WORD)?.filter((word) => /[./]/.test(word)) ?? [];
+    const paths = command.match(WORD)?.filter((word) => /[./]/.test(word) && !SYSTEM_PATH.test(word)) ?? [];
     if (paths.some((path) => whyHidden(path) === 'excluded')) return 'a command on an excluded folder';
     const secret = WRITES_TEXT.test(command) && paths.find(whyHidden);
     return secret ? `a command that changed ${secret}` : command;
