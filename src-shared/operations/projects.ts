@@ -14,6 +14,8 @@ const project = z.object({
   excluded: z.boolean(),
   power_state: z.enum(POWER_STATES),
   session_count: z.int(),
+  /** The spores that the user wrote, which no transcript could give again. */
+  user_spore_count: z.int(),
   last_event_at: timestamp.nullable(),
 });
 export type Project = z.output<typeof project>;
@@ -37,7 +39,7 @@ export const projectOperations = {
     callers: ['admin'],
     input: noInput,
     output: z.object({ projects: z.array(project) }),
-    topics: ['projects', 'sessions'],
+    topics: ['projects', 'sessions', 'memory'],
     cli: { command: ['projects'] },
   }),
   projects_add: defineOperation({
@@ -86,8 +88,11 @@ export const projectOperations = {
   projects_delete: defineOperation({
     ...projectChange,
     summary: 'Delete all that is stored for a project. No import brings it back; the folder is not touched',
-    input: z.strictObject({ project: idOrPath }),
-    output: z.object({ deleted_sessions: z.int() }),
+    input: z.strictObject({
+      project: idOrPath,
+      dry_run: z.boolean().default(false).describe('Only say what would be deleted'),
+    }),
+    output: z.object({ dry_run: z.boolean(), deleted_sessions: z.int(), deleted_user_spores: z.int() }),
     topics: ['projects', 'sessions', 'deletions'],
     cli: { command: ['projects', 'delete'], positional: ['project'] },
   }),

@@ -85,6 +85,8 @@ export type Remark = z.output<typeof remark>;
 
 const batch = z.object({
   id: z.int(),
+  /** The same on every machine, once the turn has been read from its transcript. */
+  uid: z.string(),
   prompt_number: z.int(),
   origin,
   status: sessionStatus,

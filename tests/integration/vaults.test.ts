@@ -164,7 +164,11 @@ describe('deleting', () => {
   test("a deleted project's folder is captured again in new sessions only", async () => {
     seed(20).close();
     const daemon = await startTestDaemon();
-    expect(await daemon.call('projects_delete', { project: '/w/shop' })).toEqual({ deleted_sessions: 20 });
+    expect(await daemon.call('projects_delete', { project: '/w/shop' })).toEqual({
+      dry_run: false,
+      deleted_sessions: 20,
+      deleted_user_spores: 0,
+    });
     await daemon.send(claudeSession('s1').prompt('zebra'), claudeSession('new').prompt('fresh'));
     expect(storedPrompts()).toEqual(['fresh']);
     expect(filesHolding('zebra')).toEqual([]);

@@ -8,7 +8,7 @@ import { count } from '../format/layout.ts';
 import { printAside } from '../terminal.ts';
 import type { SpecialCommand, SpecialCommands } from './special-command.ts';
 
-function asking<Name extends 'projects_delete' | 'projects_merge' | 'sessions_delete'>(
+function asking<Name extends 'projects_merge' | 'sessions_delete'>(
   name: Name,
   question: (input: Input<Name>) => string,
 ): SpecialCommand<Name> {
@@ -29,10 +29,18 @@ async function readString(): Promise<string> {
 }
 
 export const deletionCommands: SpecialCommands = {
-  projects_delete: asking(
-    'projects_delete',
-    ({ project }) => `Delete all that is stored for the project of "${project}"?`,
-  ),
+  projects_delete: {
+    asks: true,
+    async run({ input, yes, ...context }) {
+      if (!yes && !input.dry_run) {
+        const preview = await callDaemon(context, 'projects_delete', { ...input, dry_run: true });
+        printAside(formatResult('projects_delete', preview, context.clock.now()));
+        await confirm(`Delete all that is stored for the project of "${input.project}"? This cannot be undone.`);
+      }
+      const result = await callDaemon(context, 'projects_delete', input);
+      return { result, text: formatResult('projects_delete', result, context.clock.now()) };
+    },
+  },
   projects_merge: asking(
     'projects_merge',
     ({ projects, into }) => `Merge ${count(projects.length, 'project')} into "${into}"?`,

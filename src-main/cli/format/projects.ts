@@ -25,7 +25,10 @@ export const projectFormatters: Formatters = {
   projects_merge: describeProject,
   projects_exclude: describeRule,
   projects_include: describeRule,
-  projects_delete: ({ deleted_sessions }) => `Deleted the project and its ${count(deleted_sessions, 'session')}.`,
+  projects_delete({ dry_run, deleted_sessions, deleted_user_spores }) {
+    const spores = deleted_user_spores > 0 ? `, with ${count(deleted_user_spores, 'spore')} that you wrote` : '';
+    return `${dry_run ? 'This would delete' : 'Deleted'} the project and its ${count(deleted_sessions, 'session')}${spores}.`;
+  },
   sessions_delete: ({ deleted_sessions }) => `Deleted ${count(deleted_sessions, 'session')}.`,
   groves: describeGroves,
   groves_create: describeGroves,

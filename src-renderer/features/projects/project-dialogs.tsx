@@ -144,6 +144,7 @@ function DeleteDialog(props: Props): ReactNode {
   const [deletion, purge] = [useAction('projects_delete'), useAction('purge')];
   const [purging, setPurging] = useState(false);
   const action = purging ? purge : deletion;
+  const userSpores = projects.reduce((sum, { user_spore_count }) => sum + user_spore_count, 0);
   return (
     <FormDialog
       danger
@@ -157,6 +158,11 @@ function DeleteDialog(props: Props): ReactNode {
         Hypha deletes <strong>{sessionsOf(projects)}</strong>, with every prompt, answer and attachment. This cannot be
         undone, and no import brings them back.
       </p>
+      {userSpores > 0 && (
+        <p>
+          It also deletes <strong>{count(userSpores, 'spore')} that you wrote</strong>.
+        </p>
+      )}
       <p className="muted">
         Your files are not touched. New sessions are still captured unless you exclude the folder.
       </p>

@@ -11,6 +11,7 @@ import { setExcluded } from '../../projects/exclusion.ts';
 import { isForeign } from '../../projects/foreign-paths.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import { projectTotals } from '../../store/capture/timeline.ts';
+import { userSporeTotals } from '../../store/memory/spores.ts';
 import { limitGrove, providersOfGrove } from '../../store/projects/grove-limits.ts';
 import { listProjects, type ProjectRow, projectByAnyId } from '../../store/projects/projects.ts';
 import { projectPowerStates } from '../../watcher/awake-projects.ts';
@@ -26,6 +27,7 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
   function describe(rows: ProjectRow[]): Project[] {
     // A project that is moving has totals in two groves.
     const totals = Map.groupBy(eachGrove(services, projectTotals).flat(), (total) => total.project_id);
+    const userSpores = Map.groupBy(eachGrove(services, userSporeTotals).flat(), (each) => each.project_id);
     const powerStates = projectPowerStates(services);
     return rows.map(({ identity: _identity, first_commit: _first, last_commit: _last, ...project }) => {
       const parts = totals.get(project.id) ?? [];
@@ -40,6 +42,7 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
         excluded: gate.whyNotOut({ folder: project.root }) !== null,
         power_state: powerStates.get(project.id) ?? 'deep_sleep',
         session_count: parts.reduce((sum, part) => sum + part.session_count, 0),
+        user_spore_count: (userSpores.get(project.id) ?? []).reduce((sum, { total }) => sum + total, 0),
         last_event_at,
       };
     });
@@ -102,9 +105,11 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
     projects_exclude: ({ project }, caller) => exclude(project, caller, true),
     projects_include: ({ project }, caller) => exclude(project, caller, false),
     projects_confirm: () => ({ lifted: projects.confirmRemovals() }),
-    projects_delete: async ({ project }, caller) => ({
-      deleted_sessions: await changes.deleteProject(namedProject(services, project, caller).id),
-    }),
+    async projects_delete({ project, dry_run }, caller) {
+      const { id, session_count, user_spore_count } = described(namedProject(services, project, caller).id);
+      const deleted_sessions = dry_run ? session_count : await changes.deleteProject(id);
+      return { dry_run, deleted_sessions, deleted_user_spores: user_spore_count };
+    },
     async sessions_delete({ ids }) {
       const unique = [...new Set(ids)];
       await changes.deleteSessions(unique);

@@ -68,7 +68,7 @@ export function sessionBatches(db: Db, sessionId: string): Batch[] {
     .all<
       Omit<Batch, 'mid_turn' | 'rewound' | 'attachments'> & { mid_turn: 0 | 1; rewound: 0 | 1; attachments: string }
     >(
-      `SELECT id, prompt_number, origin, status, user_prompt, response, mid_turn, rewound, started_at,
+      `SELECT id, uid, prompt_number, origin, status, user_prompt, response, mid_turn, rewound, started_at,
          (SELECT json_group_array(json_object('id', id, 'media_type', media_type, 'bytes', bytes) ORDER BY id)
           FROM attachments WHERE prompt_batch_id = prompt_batches.id) AS attachments
        FROM prompt_batches WHERE session_id = ? ORDER BY prompt_number`,

@@ -72,6 +72,10 @@ export function countSpores(db: Db, filter: SporeFilter): number {
   return db.get<{ total: number }>(sql, valuesOf(filter))?.total ?? 0;
 }
 
+export function userSporeTotals(db: Db): { project_id: string; total: number }[] {
+  return db.all("SELECT project_id, count(*) AS total FROM spores WHERE author = 'user' GROUP BY project_id");
+}
+
 /** An active one, if there is one. */
 export function sporeWithText(db: Db, projectId: string, content: string): StoredSpore | undefined {
   const sql = `${SELECT} WHERE project_id = ? AND content = ? ORDER BY status != 'active' LIMIT 1`;

@@ -12,10 +12,13 @@ CREATE TABLE tombstones (
   PRIMARY KEY (kind, id)
 ) STRICT, WITHOUT ROWID;`;
 
-/** The tombstones of a grove from before this migration, which kept spores' uids among the longer hashes of texts. */
+/**
+ * The tombstones of a grove from before this migration, which kept spores' uids among the longer hashes of texts.
+ * An import could leave the uid of a spore that is still here, and was forgotten only on another machine.
+ */
 export const EARLIER_GROVE_TOMBSTONES = `
 SELECT 'spore' AS kind, hash AS id, project_id, '' AS deleted_at, 0 AS purged
-FROM forgotten_texts WHERE length(hash) = 32`;
+FROM forgotten_texts WHERE length(hash) = 32 AND hash NOT IN (SELECT uid FROM spores)`;
 
 export const GROVE_TOMBSTONES = `
 ${TOMBSTONES_TABLE}
