@@ -17,9 +17,9 @@ type Daemon = Awaited<ReturnType<typeof startTestDaemon>>;
 const SPORES = 'SELECT content FROM spores ORDER BY content';
 const FORGOTTEN = 'The zeppelin queue drops every retry';
 
-async function restored(daemon: Daemon, backup: { path: string }): Promise<Daemon> {
+async function restored(daemon: Daemon, backup: { path: string }, wholly = true): Promise<Daemon> {
   await daemon.close();
-  await restoreStopped(backup.path);
+  await restoreStopped(backup.path, { wholly });
   return startTestDaemon();
 }
 
@@ -54,7 +54,7 @@ test.each(['edit', 'merge', 'move'])(
       await daemon.call('projects_move', { project: shop, grove: 'work' });
     }
     await daemon.call('forget', { id });
-    await expectForgotten(await restored(daemon, backup), shop);
+    await expectForgotten(await restored(await restored(daemon, backup, false), backup), shop);
   },
 );
 
@@ -90,6 +90,31 @@ test('a forgotten text keeps out its own respellings, and no text with other sig
   await b.call('forget', { id });
   await b.import(await a.export());
   expect(b.column(SPORES)).toEqual(others);
+});
+
+test("a forgotten spore's earlier texts leave the home, and are kept out too", async () => {
+  const [a, b, project] = [await machine('a'), await startTestDaemon(), clone('shop')];
+  for (const each of [a, b]) await each.call('projects_add', { path: project });
+  await a.call('remember', { project, text: FORGOTTEN });
+  const { id } = await b.call('remember', { project, text: FORGOTTEN });
+  await b.call('spore_edit', { id, text: 'Quite other words' });
+  await b.call('forget', { id });
+  await b.call('import_export', { base64: Buffer.from(await a.export()).toString('base64') });
+  expect(column(SPORES)).toEqual([]);
+  expect(filesHolding(FORGOTTEN)).toEqual([]);
+});
+
+test('a skill that was removed stays so through a restore', async () => {
+  const { daemon } = await twoProjects();
+  withDatabase(join(daemon.paths.groves, 'default/hypha.db'), (db) =>
+    db.exec(`INSERT INTO skills (id, project_id, name, status, description, body, spore_ids, verified_at, created_at)
+      SELECT value, project_id, 'skill-' || value, 'draft', 'How', 'Thus', '[]', created_at, created_at
+      FROM spores, json_each('[1, 2]')`),
+  );
+  const backup = await daemon.call('backup', {});
+  await daemon.call('skill_remove', { id: 1 });
+  await restored(daemon, backup);
+  expect(column('SELECT name FROM skills')).toEqual(['skill-2']);
 });
 
 test('tombstones follow a move and a merge, and outlive their project, their grove and state.db', async () => {
@@ -178,10 +203,31 @@ test('what 0.1.0 forgot stays out of its export, by uid and by words', async () 
 test('what 0.1.0 forgot or deleted stays so when its backup is restored before any upgrade', async () => {
   const { manifest, paths, clock, spore } = await forgottenUnderFirstRelease();
   const backup = join(paths.backups, readdirSync(paths.backups).sort().at(-1) as string);
-  await restoreStopped(backup);
+  await restoreStopped(backup, { wholly: true });
   const daemon = await startTestDaemon({ clock });
   expect(column(SPORES)).not.toContain(spore.content);
   expect(column(SPORES)).not.toEqual([]);
   await daemon.send(claudeSession(manifest.withheld.session).prompt('Deleted for good'));
   expect(storedPrompts()).not.toContain('Deleted for good');
+});
+
+test('a project that 0.1.0 deleted stays out of its export', async () => {
+  const file = readRelease('0.1.0', 'export.jsonl');
+  const { root, remote } = file
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line))
+    .find(({ type }) => type === 'project');
+  const { paths, clock } = await unpackHome('0.1.0');
+  rmSync(paths.groves, { recursive: true });
+  for (const folder of [paths.buffers, paths.spool]) rmSync(folder, { recursive: true });
+  withDatabase(paths.stateDb, (db) => {
+    db.exec('INSERT INTO deleted_projects SELECT id, NULL FROM projects; DELETE FROM projects');
+    const origin = hash('sha256', `${root}\n${remote}`);
+    db.prepare('INSERT INTO deleted_origins VALUES (?, ?)').run(origin, new Date(clock.now()).toISOString());
+  });
+  const daemon = await startTestDaemon({ clock });
+  const report = await daemon.call('import_export', { base64: Buffer.from(file).toString('base64') });
+  expect(report.kept_out.sessions).toBeGreaterThan(0);
+  expect((await daemon.call('projects', {})).projects.map((project) => project.root)).not.toContain(root);
 });

@@ -34,13 +34,12 @@ export function addForgottenHash(db: Db, projectId: string, hash: string): void 
   db.run('INSERT OR IGNORE INTO forgotten_texts VALUES (?, ?)', projectId, hash);
 }
 
-/** Call this before the spore is deleted. */
-export function markForgotten(db: Db, spore: StoredSpore): void {
-  markTextForgotten(db, spore);
+/** No task distils the spore's turns again. Call this before the spore is deleted. */
+export function closeSourceTurns(db: Db, sporeId: number): void {
   db.run(
     `INSERT OR IGNORE INTO forgotten_turns
      SELECT prompt_batch_id FROM spore_sources WHERE spore_id = ? AND prompt_batch_id IS NOT NULL`,
-    spore.id,
+    sporeId,
   );
 }
 

@@ -1,16 +1,19 @@
 import type { Db } from '../db/database.ts';
-import { markForgotten } from '../memory/forgotten.ts';
+import { closeSourceTurns, markTextForgotten } from '../memory/forgotten.ts';
 import { revisionsOf } from '../memory/revisions.ts';
 import { deleteSkill, listSkills, skillUid } from '../memory/skills.ts';
 import { deleteSpore, type StoredSpore, sporeById } from '../memory/spores.ts';
 import { findTombstone, tombstonesOfKind } from '../privacy/tombstones.ts';
 import { forgetRunsQuoting } from './run-retention.ts';
 
-/** Deletes a spore and the runs that quote it, and leaves hashes so that it is not learned again. */
+/** Deletes a spore, its earlier texts and the runs that quote any, and leaves hashes so that none is learned again. */
 export function eraseSpore(grove: Db, spore: StoredSpore): void {
   grove.transaction(() => {
-    markForgotten(grove, spore);
-    for (const { content } of [spore, ...revisionsOf(grove, spore.id)]) forgetRunsQuoting(grove, { ...spore, content });
+    closeSourceTurns(grove, spore.id);
+    for (const { content } of [spore, ...revisionsOf(grove, spore.id)]) {
+      markTextForgotten(grove, { ...spore, content });
+      forgetRunsQuoting(grove, { ...spore, content });
+    }
     deleteSpore(grove, spore.id);
   });
 }
