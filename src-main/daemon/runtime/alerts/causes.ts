@@ -46,6 +46,10 @@ function describeTrouble(paths: Paths, trouble: Trouble): Cause {
   const isState = file === paths.stateDb;
   const subject = isState ? 'state.db' : `the database of the "${basename(dirname(file))}" grove`;
   const about = { key: file, filePath: file };
+  if (trouble.kind === 'locked' && trouble.byUs) {
+    const message = `A purge is rewriting ${subject}, so new events wait on disk.`;
+    return { ...about, kind: 'database_locked', message, suggestedAction: 'They are stored when it is done.' };
+  }
   if (trouble.kind === 'locked') {
     return {
       ...about,

@@ -6,7 +6,7 @@ import { ReplacedError, trackOpenFile } from './replacement.ts';
 
 export type Trouble = { file: string } & (
   | { kind: 'damaged'; finding: string }
-  | { kind: 'locked' }
+  | { kind: 'locked'; byUs: boolean }
   | { kind: 'replaced' }
 );
 
@@ -28,6 +28,8 @@ export interface Health {
   refuseIfDamaged(file: string): void;
   /** The databases that are damaged or replaced, or still locked when tried again. */
   troubles(): Trouble[];
+  /** For work in which another of our threads holds write locks, so that no other program is blamed for them. */
+  whileRewriting<Result>(work: () => Promise<Result>): Promise<Result>;
   /** Called a moment after damage is found, outside any transaction. */
   onDamage(listener: () => void): void;
   forget(file: string): void;
@@ -40,6 +42,7 @@ export function createHealth(): Health {
   const replacementChecks = new Set<() => void>();
   const listeners: (() => void)[] = [];
   let standingIn: string | null = null;
+  let rewrites = 0;
 
   function announce(): void {
     queueMicrotask(() => {
@@ -149,8 +152,12 @@ export function createHealth(): Health {
       return [
         ...[...damaged].map(([file, finding]) => ({ kind: 'damaged' as const, file, finding })),
         ...[...replaced].map((file) => ({ kind: 'replaced' as const, file })),
-        ...[...locked].map((file) => ({ kind: 'locked' as const, file })),
+        ...[...locked].map((file) => ({ kind: 'locked' as const, file, byUs: rewrites > 0 })),
       ];
+    },
+    whileRewriting(work) {
+      rewrites++;
+      return work().finally(() => rewrites--);
     },
     onDamage: (listener) => void listeners.push(listener),
     forget(file) {

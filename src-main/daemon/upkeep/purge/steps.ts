@@ -47,13 +47,15 @@ export async function sweepBackups(
 }
 
 async function sweepLive(
-  { paths, log, jobs }: UpkeepContext,
+  { paths, log, jobs, store }: UpkeepContext,
   target: PurgeTarget,
   grove: string,
 ): Promise<PurgeOutcome> {
   const places = grove ? [join(paths.groves, grove)] : dataPlaces(paths).filter((place) => place !== paths.groves);
   log.flush();
-  const { unreached, failed } = await jobs.run('sweep', { ...target, places, live: true, dryRun: false });
+  const { unreached, failed } = await store.health.whileRewriting(() =>
+    jobs.run('sweep', { ...target, places, live: true, dryRun: false }),
+  );
   const causes = failed.map(({ path, reason }) => `${path}: ${reason}`).join('; ');
   if (causes) throw new HyphaError('unavailable', causes);
   return { backups: [], unreached };
