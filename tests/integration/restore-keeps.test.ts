@@ -55,7 +55,7 @@ test('every row that was added or edited since stays as it is, even with no buff
   });
 });
 
-test('what only the backup holds comes back once, under its id, also when the merge is cut short', async () => {
+test('what only the backup holds comes back once, under its id, also when the merge is cut short @slow', async () => {
   const { daemon, paths, project, work, backUp } = await startHome();
   const older = await backUp();
   for (let turn = 0; turn < 60; turn++) await work('a', `Turn ${turn}`);
@@ -171,4 +171,23 @@ test('one damaged grove does not cost what was added to another', async () => {
 
   expect(await restore(path)).toMatchObject({ status: 'restored', replaces_data: true, came_back: { sessions: 1 } });
   expect(spores()).toEqual(saved);
+});
+
+test("what another home's backup had deleted or purged stays out of a home that it is merged into", async () => {
+  const there = await startHome();
+  await there.work('gone', 'Regretted');
+  await there.daemon.call('sessions_delete', { ids: ['gone'] });
+  await there.daemon.call('purge', { string: 'swordfish-4711-x' });
+  cpSync(await there.backUp(), inHome('usb'), { recursive: true });
+  await there.daemon.close();
+  rmSync(there.paths.home, { recursive: true });
+  const here = await startTestDaemon();
+  await here.send(claudeSession('mine').prompt('Mine'));
+  await here.close();
+
+  expect(await restore(inHome('usb'))).toMatchObject({ replaces_data: false, came_back: { sessions: 1, spores: 1 } });
+  const after = await startTestDaemon();
+  await after.send(claudeSession('gone').prompt('Regretted'), claudeSession('mine').prompt('Say swordfish-4711-x'));
+  expect(column('SELECT id FROM sessions ORDER BY id')).toEqual(['a', 'mine']);
+  expect(storedPrompts().join()).not.toContain('swordfish');
 });

@@ -20,7 +20,7 @@ test('a backup from before a buffer was pruned gets all that came after, and say
   expect(await hyphaJson(['prune'])).toMatchObject({ buffers: 1 });
   await say('three', 'four', 'five');
 
-  const report = await hyphaJson(['restore', older.path, '--yes']);
+  const report = await hyphaJson(['restore', older.path, '--wholly', '--yes']);
   expect(storedPrompts()).toEqual(['one', 'three', 'four', 'five']);
   expect(report).toMatchObject({ status: 'restored', not_restored: { prompts: 1 } });
 }, 120_000);

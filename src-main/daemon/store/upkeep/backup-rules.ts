@@ -1,5 +1,5 @@
 import type { Db } from '../db/database.ts';
-import { listTombstones } from '../privacy/tombstones.ts';
+import { addTombstones, listTombstones } from '../privacy/tombstones.ts';
 import { hasTable } from './backup-check.ts';
 
 // What a state.db says about what is captured and where it may be sent. A backup's may be of any format.
@@ -67,4 +67,30 @@ export function carryFollowedAgents(live: Db, restored: Db): void {
       row,
     );
   }
+}
+
+/**
+ * Gives a home that stays in place the markers that only the backup has, as after its state.db was lost.
+ * It deletes nothing: for a session that the home has, the home has the last word.
+ */
+export function adoptMarkers(backup: Db, home: Db): void {
+  const isUnknown = (sessionId: unknown): boolean =>
+    !home.get('SELECT 1 FROM session_routes WHERE session_id = ?', sessionId);
+  function adopt(table: string, isWanted: (row: Record<string, unknown>) => boolean): void {
+    for (const row of rowsOf<Record<string, unknown>>(backup, table).filter(isWanted)) {
+      const columns = Object.keys(row);
+      home.run(`INSERT OR IGNORE INTO ${table} (${columns}) VALUES (${columns.map((name) => `@${name}`)})`, row);
+    }
+  }
+  adopt('withheld', (row) => isUnknown(row.session_id));
+  adopt('withheld_turns', (row) => isUnknown(row.session_id));
+  adopt('purged_strings', () => true);
+  adopt(
+    'pauses',
+    (row) => row.ended_at !== null && !home.get('SELECT 1 FROM pauses WHERE started_at = ?', row.started_at),
+  );
+  addTombstones(
+    home,
+    listTombstones(backup).filter(({ kind, id }) => kind === 'session' && isUnknown(id)),
+  );
 }

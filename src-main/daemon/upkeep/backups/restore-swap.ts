@@ -7,6 +7,8 @@ import type { Paths } from '../../../base/paths.ts';
 import { freePath } from '../../store/upkeep/backup.ts';
 import { copyDurably } from '../../store/upkeep/backup-files.ts';
 import { entryName, grovesIn, SETTINGS_FILES, writeManifest } from '../../store/upkeep/backup-layout.ts';
+import { adoptMarkers } from '../../store/upkeep/backup-rules.ts';
+import { withState } from '../../store/upkeep/backup-staging.ts';
 import { discardRestore, incomingFolder, outgoingFolder, type Plan, readPlan, savePlan } from './restore-plan.ts';
 import { prepareIncoming } from './restore-prepare.ts';
 import type { BackupBasics } from './thread.ts';
@@ -61,6 +63,10 @@ export async function takeStep({ paths, clock, install }: BackupBasics, plan: Pl
   }
   if (plan.step === 'place') {
     if (plan.report.replaces_data) moveData(incoming, paths.home);
+    else
+      withState(incoming, (backup) =>
+        withState(paths.home, (home) => home.transaction(() => adoptMarkers(backup, home))),
+      );
     placeSettings(paths);
     return { ...plan, step: 'keep' };
   }
