@@ -31,12 +31,12 @@ function listed(label: string, counts: RestoreReport['not_restored']): string | 
 
 /** How a restore ended, in the sentences that both the CLI and the window show. */
 export function summariseRestore(report: RestoreReport): string[] {
-  const { status, path, kept, sessions, not_restored, replaces_data, wholly } = report;
+  const { status, path, kept, sessions, sessions_replayed, not_restored, replaces_data, wholly } = report;
   if (status === 'pending') return [`${path} is being restored.`];
   if (status === 'failed') return [`Nothing was changed: ${path} could not be restored. ${report.error}`];
   return [
     status === 'restored'
-      ? `Restored ${path}. Hypha now holds ${count(sessions, 'session')}.`
+      ? `Restored ${path}. Hypha now holds ${count(sessions, 'session')}, with ${sessions_replayed} captured since the backup.`
       : `${path} is ${replaces_data ? 'in place' : 'partly restored'}, but not everything could be stored: ${report.error}`,
     status === 'incomplete' &&
       'Events wait on disk, and Hypha stores them as soon as the cause is gone. For the rest, restore again.',
