@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src-main/base/clock.ts';
-import { groveFile } from '../../src-main/daemon/store/upkeep/backup-layout.ts';
+import { groveFile } from '../../src-main/daemon/store/db/home-layout.ts';
 import { damageTable, restoreStopped } from '../support/backups.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import { column, inHome, makeRepository, storedPrompts, writeFile } from '../support/home.ts';

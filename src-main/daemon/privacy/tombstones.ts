@@ -2,9 +2,9 @@ import { errorMessage } from '../../../src-shared/errors.ts';
 import { DEFAULT_GROVE } from '../../../src-shared/operations/groves.ts';
 import { toIso } from '../../base/clock.ts';
 import type { Runtime } from '../runtime/context.ts';
-import * as rows from '../store/privacy/tombstones.ts';
+import { grovesIn } from '../store/db/home-layout.ts';
+import * as rows from '../store/db/tombstones.ts';
 import { projectById } from '../store/projects/projects.ts';
-import { grovesIn } from '../store/upkeep/backup-layout.ts';
 
 export type Deletion = Pick<rows.Tombstone, 'kind' | 'id' | 'project_id'> & { purged?: boolean };
 

@@ -1,5 +1,5 @@
 import type { Db } from '../db/database.ts';
-import { tombstonesOfKind } from './tombstones.ts';
+import { tombstonesOfKind } from '../db/tombstones.ts';
 
 /** What is kept of one spelling of a purged string. */
 export interface PurgedString {

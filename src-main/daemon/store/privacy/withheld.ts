@@ -1,5 +1,5 @@
 import type { Db } from '../db/database.ts';
-import { findTombstone } from './tombstones.ts';
+import { findTombstone } from '../db/tombstones.ts';
 
 export interface Pause {
   started_at: string;

@@ -1,5 +1,5 @@
 import type { Db } from '../db/database.ts';
-import { findTombstone } from '../privacy/tombstones.ts';
+import { findTombstone } from '../db/tombstones.ts';
 
 export interface ProjectRow {
   id: string;

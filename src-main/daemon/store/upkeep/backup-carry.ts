@@ -1,7 +1,7 @@
 import type { Db } from '../db/database.ts';
+import { addTombstones, listTombstones } from '../db/tombstones.ts';
 import { isTextForgotten } from '../memory/forgotten.ts';
 import { type StoredSpore, sporeById } from '../memory/spores.ts';
-import { addTombstones, listTombstones } from '../privacy/tombstones.ts';
 import { hasTable } from './backup-check.ts';
 import { eraseSpore } from './forgetting.ts';
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { RestoreReport } from '../../../../src-shared/operations/backups.ts';
+import { groveFile, grovesIn } from '../db/home-layout.ts';
 import { hasTable, withReadOnly } from './backup-check.ts';
-import { groveFile, grovesIn } from './backup-layout.ts';
 
 /** Enough of a home's contents to tell what another one lacks. */
 export interface Inventory {

@@ -1,5 +1,5 @@
 import type { Db } from '../db/database.ts';
-import { addTombstones, listTombstones } from '../privacy/tombstones.ts';
+import { addTombstones, listTombstones } from '../db/tombstones.ts';
 import { hasTable } from './backup-check.ts';
 
 // What a state.db says about what is captured and where it may be sent. A backup's may be of any format.

@@ -4,11 +4,11 @@ import Sqlite from 'better-sqlite3';
 import { isSafeName } from '../../../base/paths.ts';
 import { isDamage, isEmptied, isMarkedDamaged } from '../db/damage.ts';
 import { type Db, openDatabase, wrap } from '../db/database.ts';
+import * as layout from '../db/home-layout.ts';
 import { GROVE_MIGRATIONS, STATE_MIGRATIONS } from '../migrations/index.ts';
 import type { Store } from '../store.ts';
 import { checkCopy } from './backup-check.ts';
 import { copyDurably } from './backup-files.ts';
-import * as layout from './backup-layout.ts';
 import { attachmentNames } from './relocation.ts';
 
 interface StagingRequest {

@@ -7,14 +7,14 @@ import { ensureFolder, listFolder, PRIVATE_FILE } from '../../../base/files.ts';
 import type { Paths } from '../../../base/paths.ts';
 import { checkIntegrity, isMarkedDamaged, markDamaged } from '../db/damage.ts';
 import type { Db } from '../db/database.ts';
+import * as layout from '../db/home-layout.ts';
+import { groveFile, readManifest, stateFile } from '../db/home-layout.ts';
 import { listEntries } from '../db/journal.ts';
 import { GROVE_MIGRATIONS, STATE_MIGRATIONS } from '../migrations/index.ts';
 import { allDoomed } from '../privacy/purges.ts';
 import { isProjectDeleted, listProjects, projectById } from '../projects/projects.ts';
 import { checkCopy, hasTable, withReadOnly } from './backup-check.ts';
 import { copyDurably } from './backup-files.ts';
-import * as layout from './backup-layout.ts';
-import { groveFile, readManifest, stateFile } from './backup-layout.ts';
 import { requireGroves } from './backup-staging.ts';
 
 export interface BackupRequest extends Pick<layout.Manifest, 'created_at' | 'version'> {

@@ -1,9 +1,9 @@
 import type { Db } from '../db/database.ts';
+import { findTombstone, tombstonesOfKind } from '../db/tombstones.ts';
 import { closeSourceTurns, markTextForgotten } from '../memory/forgotten.ts';
 import { revisionsOf } from '../memory/revisions.ts';
 import { deleteSkill, listSkills, skillUid } from '../memory/skills.ts';
 import { deleteSpore, type StoredSpore, sporeById } from '../memory/spores.ts';
-import { findTombstone, tombstonesOfKind } from '../privacy/tombstones.ts';
 import { forgetRunsQuoting } from './run-retention.ts';
 
 /** Deletes a spore, its earlier texts and the runs that quote any, and leaves hashes so that none is learned again. */

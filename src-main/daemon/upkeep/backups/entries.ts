@@ -5,7 +5,7 @@ import { toIso } from '../../../base/clock.ts';
 import { folderBytes } from '../../../base/disk-usage.ts';
 import { listFolder } from '../../../base/files.ts';
 import type { Paths } from '../../../base/paths.ts';
-import { groveFile, grovesIn, readManifest, stateFile } from '../../store/upkeep/backup-layout.ts';
+import { groveFile, grovesIn, readManifest, stateFile } from '../../store/db/home-layout.ts';
 
 export type BackupEntry = Omit<Backup, 'bytes'>;
 

@@ -3,9 +3,9 @@ import { errorMessage } from '../../../../src-shared/errors.ts';
 import type { RestoreReport } from '../../../../src-shared/operations/backups.ts';
 import { summariseRestore } from '../../../../src-shared/restore-summary.ts';
 import { isDamage } from '../../store/db/damage.ts';
+import { groveFile, grovesIn } from '../../store/db/home-layout.ts';
 import { isDeleted } from '../../store/projects/projects.ts';
 import { missingFrom, takeInventory } from '../../store/upkeep/backup-inventory.ts';
-import { groveFile, grovesIn } from '../../store/upkeep/backup-layout.ts';
 import type { UpkeepContext } from '../context.ts';
 import { concludeRestore, incomingFolder, type Plan, readPlan } from './restore-plan.ts';
 

@@ -7,8 +7,8 @@ import { parseSettings } from '../../../base/config/parse.ts';
 import { unlessMissing } from '../../../base/files.ts';
 import type { Paths } from '../../../base/paths.ts';
 import { checkIntegrity, isDamage, isEmptied, isMarkedDamaged } from '../../store/db/damage.ts';
+import { groveFile, grovesIn, stateFile } from '../../store/db/home-layout.ts';
 import { hasTable, withReadOnly } from '../../store/upkeep/backup-check.ts';
-import { groveFile, grovesIn, stateFile } from '../../store/upkeep/backup-layout.ts';
 import { type CaptureRules, readCaptureRules } from '../../store/upkeep/backup-rules.ts';
 import { isGood, listEntries } from './entries.ts';
 

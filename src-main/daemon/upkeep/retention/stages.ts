@@ -10,7 +10,7 @@ import { bufferedSessions, bufferFile, holdsWholeBuffer } from '../../capture/ho
 import { inspectIfSound } from '../../store/capture/inspect.ts';
 import { type BufferMark, bufferMarks, sessionRow } from '../../store/capture/sessions.ts';
 import type { Db } from '../../store/db/database.ts';
-import { groveFile, grovesIn } from '../../store/upkeep/backup-layout.ts';
+import { groveFile, grovesIn } from '../../store/db/home-layout.ts';
 import * as rows from '../../store/upkeep/retention.ts';
 import type { BackupEntry } from '../backups/entries.ts';
 import type { UpkeepContext } from '../context.ts';

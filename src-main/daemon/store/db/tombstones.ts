@@ -1,6 +1,6 @@
-import type { Db } from '../db/database.ts';
 import { EARLIER_GROVE_TOMBSTONES } from '../migrations/grove-021-tombstones.ts';
 import { EARLIER_STATE_TOMBSTONES } from '../migrations/state-010-tombstones.ts';
+import type { Db } from './database.ts';
 
 /**
  * A turn is named by the agent's id for it, which a fork repeats in another session. An origin is a hash of a deleted
