@@ -205,17 +205,32 @@ describe('a turn in an excluded folder', () => {
     expect(filesHolding('Globex')).toEqual([]);
   });
 
-  test('that an older release stored goes when its transcript is read again', async () => {
+  /** A home in which an older release has stored all three turns, and /w/other is excluded from `since` on. */
+  async function upgraded(since: string) {
     writers['claude-code']();
     const first = await startTestDaemon();
     await first.call('import', {});
+    await first.call('settings_set', { key: 'projects.rules', value: [{ path: '/w/other', exclude: true }] });
     await first.close();
-    excludeOther();
+    new Sqlite(inHome('.hypha', 'state.db')).exec(`UPDATE rule_history SET since = '${since}'`).close();
     const grove = new Sqlite(inHome('.hypha', 'groves', 'default', 'hypha.db'));
     grove.exec('UPDATE transcripts SET version = 1').close();
 
     const daemon = await startTestDaemon();
-    await daemon.eventually(() => promptsOf(daemon, 'one')).toEqual(['Footer', 'Header']);
+    await daemon.eventually(() => column('SELECT version > 1 FROM transcripts')).toEqual([1]);
+    return daemon;
+  }
+
+  test('that an older release stored against the rule goes when its transcript is read again', async () => {
+    const daemon = await upgraded('2025-02-01T00:00:00.000Z');
+    expect(await promptsOf(daemon, 'one')).toEqual(['Footer', 'Header']);
     expect((await daemon.call('search', { query: 'Globex', all: true })).hits).toEqual([]);
+  });
+
+  test('that came before the rule is kept when its transcript is read again', async () => {
+    const daemon = await upgraded('2025-04-01T00:00:00.000Z');
+    expect(await promptsOf(daemon, 'one')).toEqual(['Footer', 'Globex', 'Header']);
+    expect(answers()).toEqual(['Read: Footer', 'Read: Globex', 'Read: Header']);
+    expect(column('SELECT summary FROM activities')).toContain('cat Globex');
   });
 });
