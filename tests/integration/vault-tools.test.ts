@@ -81,6 +81,38 @@ describe('what a run may read', () => {
     expect(JSON.stringify(given)).not.toContain('walrus');
   });
 
+  test('nothing of a call on a secret or excluded file', async () => {
+    const shop = await setUp();
+    const { prompt, hook, tool, stop, end } = claudeSession('s1', { cwd: shop.cwd });
+    const edit = (file_path: string, new_string: string) =>
+      hook('PostToolUse', {
+        prompt_id: 't1',
+        tool_use_id: new_string,
+        tool_name: 'Edit',
+        tool_input: { file_path, old_string: 'a', new_string },
+      });
+    await shop.exclude(inHome('bank'));
+    await shop.send(
+      prompt('Configure it', 't1'),
+      edit(join(shop.cwd, '.env'), 'HOST=walrus'),
+      edit(inHome('bank', 'rates.ts'), 'walrus = 2'),
+      tool('c1', { turn: 't1', command: 'cat .env', stdout: 'HOST=walrus' }),
+      edit(join(shop.cwd, 'cart.ts'), 'total = 3'),
+      stop('Configured', 't1'),
+      end(),
+    );
+    shop.settle();
+
+    await shop.run(async () => {
+      const { batches } = await shop.tool('vault_unprocessed');
+      const hidden = ['1. Edit', '2. Edit', '3. Bash'].map((call) => `${call} on a secret or excluded file`);
+      expect(batches).toMatchObject([{ agent_did: [...hidden, '4. Edited cart.ts'] }]);
+      const { agent_did } = await shop.tool('vault_read_turn', { session_id: 's1', prompt_number: 1 });
+      expect(agent_did).toEqual([...hidden, expect.stringContaining('total = 3')]);
+    });
+    expect(shop.model.requests.at(-1).raw).not.toContain('walrus');
+  });
+
   test('nothing of a session that is unsettled, elsewhere, excluded, imported or old @slow', async () => {
     const shop = await setUp();
     const [other, secret] = [makeRepository(inHome('bank')), inHome('shop', 'secret')];

@@ -37,8 +37,9 @@ export function withTaskView<Result>(
   const settledBefore = run.settledBefore ?? toIso(clock.now() - DEFAULT_IDLE_MS);
   const isWithheld = (sessionId: string): boolean => gate.whyNotOut({ sessionId }) !== null;
   const isExcluded = (file: string): boolean => gate.whyNotOut({ folder: join(root, file) }) !== null;
+  const isHidden = (file: string): boolean => gate.whyNotOut({ file }) !== null;
   return store.withGrove<Result>(name, (grove) =>
-    work({ grove, run, projectId: id, settledBefore, isWithheld, isExcluded }),
+    work({ grove, run, projectId: id, settledBefore, isWithheld, isExcluded, isHidden }),
   );
 }
 

@@ -106,7 +106,7 @@ export function vaultToolHandlers(services: Services): Handlers<keyof typeof vau
         if (!seen.mayRead(view, session_id)) throw seen.notReadable(`session "${session_id}"`);
         const id = turnIdAt(view.grove, session_id, prompt_number);
         if (!id) throw new HyphaError('not_found', `That session has no turn ${prompt_number}.`);
-        return turnInDetail(view.grove, { id, session_id }, from_call);
+        return turnInDetail(view.grove, view.isHidden, { id, session_id }, from_call);
       });
     },
     vault_spores({ type, file, limit, offset }, caller) {

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import type { Output } from '../../../../src-shared/operations/index.ts';
 import type { SessionOutline, TaskBatch } from '../../../../src-shared/operations/vault-tools.ts';
 import { type Digest, digestOf } from '../../memory/digest/digest.ts';
@@ -5,6 +6,7 @@ import { excerpt, firstOf, opening } from '../../memory/digest/excerpt.ts';
 import { pathNamer } from '../../memory/digest/path-names.ts';
 import { remarksWithin } from '../../memory/digest/turn-pages.ts';
 import { tellingLines } from '../../memory/spores/error-signature.ts';
+import { pathsInCommand } from '../../memory/spores/fix-quotes.ts';
 import { pathsOfCall } from '../../store/capture/activities.ts';
 import type { Db } from '../../store/db/database.ts';
 import { gatedSession } from '../../store/harness/session-gate.ts';
@@ -13,6 +15,14 @@ import * as digests from '../../store/memory/digests.ts';
 import { type Call, callText } from '../../store/memory/digests.ts';
 
 type Kind = 'refusal' | 'failure' | 'recovery' | 'edit' | 'command' | 'look';
+
+type IsHidden = (file: string) => boolean;
+
+/** How a session's calls are shown. */
+interface Lens {
+  pathName(path: string): string;
+  hides(call: Call): boolean;
+}
 
 interface Step {
   call: Call;
@@ -28,6 +38,22 @@ const LONGEST_OUTCOME = 200;
 const LONGEST_DETAIL = 600;
 
 const nameOf = ({ tool_name, summary }: Call): string => `${tool_name} ${summary}`;
+
+function lensOf(db: Db, sessionId: string, isHidden: IsHidden): Lens {
+  const head = digests.sessionHead(db, sessionId) as digests.SessionHead;
+  return {
+    pathName: pathNamer(head),
+    hides(call) {
+      const named = call.action === 'shell' ? pathsInCommand(call.summary) : [];
+      return [...pathsOfCall(call), ...named].some((path) => isHidden(resolve(head.cwd ?? head.root, path)));
+    },
+  };
+}
+
+function hiddenCall({ tool_name, refused, success }: Call): string {
+  const ending = refused ? ' REFUSED' : success === 0 ? ' FAILED' : '';
+  return `${opening(tool_name, LONGEST_CALL)} on a secret or excluded file${ending}`;
+}
 
 function kindOf(call: Call, failedBefore: Set<string>): Kind {
   if (call.refused) return 'refusal';
@@ -55,7 +81,8 @@ function ends(steps: Step[], most: number): Step[] {
   return steps.length > most ? [...steps.slice(0, 1), ...steps.slice(1 - most)] : steps;
 }
 
-function describe(db: Db, { call, kind }: Step, pathName: (path: string) => string): string {
+function describe(db: Db, { call, kind }: Step, { pathName, hides }: Lens): string {
+  if (hides(call)) return hiddenCall(call);
   const name = opening(nameOf(call), LONGEST_CALL);
   if (kind === 'look') return name;
   if (kind === 'refusal') return `${name} REFUSED`;
@@ -67,12 +94,12 @@ function describe(db: Db, { call, kind }: Step, pathName: (path: string) => stri
 }
 
 /** Any number of calls in at most 37 lines, in order and numbered. The last line counts what is left out. */
-function digestCalls(db: Db, calls: Call[], pathName: (path: string) => string): string[] {
+function digestCalls(db: Db, calls: Call[], lens: Lens): string[] {
   const kinds = [...Map.groupBy(stepsOf(calls), ({ kind }) => kind)];
   const shown = new Set(kinds.flatMap(([kind, steps]) => ends(steps, MOST_SHOWN[kind])));
   const lines = [...shown]
     .sort((a, b) => a.number - b.number)
-    .map((step) => `${step.number}. ${describe(db, step, pathName)}${step.times > 1 ? ` (${step.times} times)` : ''}`);
+    .map((step) => `${step.number}. ${describe(db, step, lens)}${step.times > 1 ? ` (${step.times} times)` : ''}`);
   const leftOut = kinds.flatMap(([kind, steps]) => {
     const count = steps.reduce((sum, step) => sum + (shown.has(step) ? 0 : step.times), 0);
     return count > 0 ? `${kind} ×${count}` : [];
@@ -80,7 +107,8 @@ function digestCalls(db: Db, calls: Call[], pathName: (path: string) => string):
   return leftOut.length > 0 ? [...lines, `Not shown: ${leftOut.join(', ')}`] : lines;
 }
 
-function callInDetail(db: Db, call: Call, number: number): string {
+function callInDetail(db: Db, call: Call, number: number, { hides }: Lens): string {
+  if (hides(call)) return `${number}. ${hiddenCall(call)}`;
   const { input, output } = callText(db, call.id);
   const [given, got] = [input, output].map((text) => excerpt(text ?? '', LONGEST_DETAIL));
   const ending = call.refused ? 'REFUSED' : call.success === 0 ? 'FAILED' : 'Result';
@@ -111,15 +139,21 @@ function describeTurn(db: Db, { id, session_id }: WaitingBatch, longest: number,
   };
 }
 
-export function turnInBrief(db: Db, batch: WaitingBatch): TaskBatch {
-  const pathName = pathNamer(digests.sessionHead(db, batch.session_id) as digests.SessionHead);
-  return describeTurn(db, batch, LONGEST_TEXT, digestCalls(db, digests.workOfTurn(db, batch.id), pathName));
+export function turnInBrief(db: Db, isHidden: IsHidden, batch: WaitingBatch): TaskBatch {
+  const lens = lensOf(db, batch.session_id, isHidden);
+  return describeTurn(db, batch, LONGEST_TEXT, digestCalls(db, digests.workOfTurn(db, batch.id), lens));
 }
 
-export function turnInDetail(db: Db, batch: WaitingBatch, fromCall: number): Output<'vault_read_turn'> {
+export function turnInDetail(
+  db: Db,
+  isHidden: IsHidden,
+  batch: WaitingBatch,
+  fromCall: number,
+): Output<'vault_read_turn'> {
   const calls = digests.workOfTurn(db, batch.id);
+  const lens = lensOf(db, batch.session_id, isHidden);
   const next = fromCall + CALLS_IN_DETAIL;
-  const page = calls.slice(fromCall - 1, next - 1).map((call, index) => callInDetail(db, call, fromCall + index));
+  const page = calls.slice(fromCall - 1, next - 1).map((call, index) => callInDetail(db, call, fromCall + index, lens));
   return { ...describeTurn(db, batch, LONGEST_TEXT_IN_DETAIL, page), next_call: next <= calls.length ? next : null };
 }
 

@@ -7,13 +7,13 @@ import { mayRead, type View, whileRoom } from './view.ts';
 
 type Given = Pick<Output<'vault_unprocessed'>, 'batches' | 'sessions'> & { taken: marks.WaitingBatch[] };
 
-function byBatch({ grove }: View, offered: marks.WaitingBatch[], limit: number): Given {
+function byBatch({ grove, isHidden }: View, offered: marks.WaitingBatch[], limit: number): Given {
   const described = [
     ...whileRoom(
       offered
         .values()
         .take(limit)
-        .map((batch) => turnInBrief(grove, batch)),
+        .map((batch) => turnInBrief(grove, isHidden, batch)),
     ),
   ];
   const batches = described.map((batch, index) =>

@@ -16,6 +16,8 @@ export interface View extends Gate {
   isWithheld(sessionId: string): boolean;
   /** Takes a path from the project's root. */
   isExcluded(file: string): boolean;
+  /** Whether a file is excluded or holds secrets. Takes an absolute path. */
+  isHidden(file: string): boolean;
 }
 
 /** Lends `work` the run's view of the vault. */

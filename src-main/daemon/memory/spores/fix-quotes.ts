@@ -16,6 +16,11 @@ const SYSTEM_PATH = /^\/(?:dev|usr|bin)\//;
 /** A command that only names a secret file, as `cp .env.example .env` does, holds none of its lines. */
 const WRITES_TEXT = /(?<![\d&])>|<<|\b(?:sed|perl|awk|tee|echo|printf)\b/;
 
+/** The words of a command that may name a file. */
+export function pathsInCommand(command: string): string[] {
+  return command.match(WORD)?.filter((word) => /[./]/.test(word) && !SYSTEM_PATH.test(word)) ?? [];
+}
+
 /** A fix's text with no line of a secret or excluded file in it, and no excluded file's name. */
 export function withoutHiddenQuotes(gate: Verdicts, root: string, { content, files }: QuotingFix): string {
   const lines = content.split('\n');
@@ -28,7 +33,7 @@ export function withoutHiddenQuotes(gate: Verdicts, root: string, { content, fil
     gate.whyNotOut({ file: isRootOpen ? resolve(root, file) : basename(file) });
 
   function shownCommand(command: string): string {
-    const paths = command.match(WORD)?.filter((word) => /[./]/.test(word) && !SYSTEM_PATH.test(word)) ?? [];
+    const paths = pathsInCommand(command);
     if (paths.some((path) => whyHidden(path) === 'excluded')) return 'a command on an excluded folder';
     const secret = WRITES_TEXT.test(command) && paths.find(whyHidden);
     return secret ? `a command that changed ${secret}` : command;
