@@ -36,6 +36,8 @@ export interface Gate extends Verdicts {
   admitEvent(event: HookFacts, at: string, pausedAt?: string): Reason | null;
   /** The facts of an admitted event that are not part of a withheld turn. */
   admitFacts(event: HookFacts): CleanFact[];
+  /** Whether a folder of the fact was excluded at the time. An exclusion deletes nothing that came before it. */
+  happenedWhileExcluded(fact: CleanFact): boolean;
   /** Whether something of the session has been turned away on this machine. */
   hasTurnedAway(sessionId: string): boolean;
   /** Whether a turn with this key, begun at `at`, is a withheld turn or a copy of one. */
@@ -146,6 +148,8 @@ export function createGate(
     },
     admitEvent,
     admitFacts,
+    happenedWhileExcluded: ({ folders = [], at }) =>
+      at !== undefined && folders.some((folder) => projects.isExcluded(folder, at)),
     hasTurnedAway: (sessionId) => markersOf(sessionId).size > 0,
     isTurnWithheld(key, at) {
       const marker = rows.withheldTurn(state, key);

@@ -136,11 +136,6 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts): P
     );
   }
 
-  /** An exclusion deletes nothing that came before it. */
-  function happenedWhileExcluded({ folders, at }: CleanFact): boolean {
-    return at !== undefined && folders?.some((folder) => projects.isExcluded(folder, at)) === true;
-  }
-
   /** The page's facts that the gate lets in. */
   function admitted({ sessionId, agent }: Transcript, facts: CleanFact[], arrival: Arrival): CleanFact[] {
     const { cwd: folder, asked } = arrival;
@@ -148,7 +143,7 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts): P
     const startedAt = arrival.startedAt ?? storedRow(sessionId)?.started_at;
     const origin = { sessionId, agent, folder, root, startedAt, asked };
     const byReason = Map.groupBy(facts, (fact) => gate.admit({ ...origin, fact }));
-    const strayed = byReason.get('excluded')?.filter(happenedWhileExcluded) ?? [];
+    const strayed = byReason.get('excluded')?.filter(gate.happenedWhileExcluded) ?? [];
     if (strayed.length > 0) dropStored(sessionId, strayed);
     return byReason.get(null) ?? [];
   }
