@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { renameSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { globSync, renameSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MINUTE } from '../../src-main/base/clock.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
@@ -120,6 +120,24 @@ test.for([
   const next = await startTestDaemon();
   await next.eventually(storedPrompts).toEqual(['Before', 'During']);
   expect(await kinds(next)).toEqual([]);
+});
+
+test.for(['grove', 'state'])('a %s database with a backup copied over it takes no event', async (which) => {
+  const file = which === 'state' ? paths().stateDb : groveFile();
+  const daemon = await startTestDaemon();
+  await daemon.send(promptIn('shop', 's1', 'Before'));
+  const { path } = await daemon.call('backup', {});
+  const [copy] = globSync(`${path}/**/${basename(file)}`);
+  execFileSync('cp', [copy, file]);
+  await daemon.clock.advance(MINUTE);
+  await expect.poll(() => kinds(daemon)).toEqual(['database_damaged']);
+  await runHook(promptIn('shop', 's1', 'During'));
+  expect(spooled()).toHaveLength(1);
+
+  await daemon.close();
+  await hyphaJson(['restore', path, '--yes']);
+  const next = await startTestDaemon();
+  await next.eventually(storedPrompts).toEqual(['Before', 'During']);
 });
 
 test.for(['running', 'stopped'])('an exclusion holds beside a typo that is saved while %s', async (when) => {

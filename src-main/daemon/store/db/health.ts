@@ -75,12 +75,25 @@ export function createHealth(): Health {
     }
   }
 
-  function watched(file: string, db: Db, closeDamaged = (): void => closeWithoutCheckpoint(db)): Db {
+  function guarded(file: string, db: Db): Db {
+    return {
+      ...db,
+      get: (sql, ...params) => attempt(file, () => db.get(sql, ...params)),
+      all: (sql, ...params) => attempt(file, () => db.all(sql, ...params)),
+      run: (sql, ...params) => attempt(file, () => db.run(sql, ...params)),
+      transaction: (work) => attempt(file, () => db.transaction(work)),
+      vacuum: () => attempt(file, db.vacuum),
+    };
+  }
+
+  function watched(file: string, db: Db): Db {
     const opened = trackOpenFile(file, checkReplacement);
     let openWrites = 0;
 
     function checkReplacement(): void {
-      if (replaced.has(file) || damaged.has(file) || !opened.isReplaced()) return;
+      if (replaced.has(file) || damaged.has(file)) return;
+      if (opened.isOverwritten()) return void condemn(file, 'it was overwritten while in use');
+      if (!opened.isReplaced()) return;
       replaced.add(file);
       announce();
       try {
@@ -91,7 +104,7 @@ export function createHealth(): Health {
       }
     }
 
-    /** A commit counts only if the file still has its name afterwards. */
+    /** A commit counts only if the file is still the same afterwards. */
     function write<Result>(work: () => Result): Result {
       let result: Result;
       openWrites++;
@@ -101,24 +114,21 @@ export function createHealth(): Health {
         openWrites--;
       }
       if (openWrites === 0) checkReplacement();
-      if (replaced.has(file)) throw new ReplacedError(file);
+      refuseIfDamaged(file);
       return result;
     }
 
     replacementChecks.add(checkReplacement);
     return {
-      ...db,
-      get: (sql, ...params) => attempt(file, () => db.get(sql, ...params)),
-      all: (sql, ...params) => attempt(file, () => db.all(sql, ...params)),
+      ...guarded(file, db),
       run: (sql, ...params) => write(() => db.run(sql, ...params)),
       transaction: (work) => write(() => db.transaction(work)),
-      vacuum: () => attempt(file, db.vacuum),
       close() {
+        if (!replacementChecks.delete(checkReplacement)) return;
         checkReplacement();
-        replacementChecks.delete(checkReplacement);
-        opened.close();
-        if (damaged.has(file)) closeDamaged();
+        if (damaged.has(file)) closeWithoutCheckpoint(db);
         else db.close();
+        opened.close();
       },
     };
   }
@@ -137,7 +147,7 @@ export function createHealth(): Health {
     condemn,
     standIn(file, empty) {
       standingIn = file;
-      return { ...watched(file, empty, empty.close), file };
+      return { ...guarded(file, empty), file };
     },
     endStandIn() {
       standingIn = null;

@@ -1,4 +1,4 @@
-import { type FSWatcher, statSync, watch } from 'node:fs';
+import { closeSync, type FSWatcher, openSync, readSync, statSync, watch } from 'node:fs';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 
 export class ReplacedError extends HyphaError {
@@ -11,6 +11,9 @@ export class ReplacedError extends HyphaError {
 export interface OpenFile {
   /** Whether the path leads to another file, or to none. It costs one `stat`. */
   isReplaced(): boolean;
+  /** Whether the file has been emptied, or a backup copied over it. It costs one `read`. */
+  isOverwritten(): boolean;
+  /** Call it after closing the database: closing any descriptor of a file drops the process's locks on it. */
   close(): void;
 }
 
@@ -19,11 +22,27 @@ function identityOf(file: string): string | undefined {
   return stats && `${stats.dev}:${stats.ino}`;
 }
 
+/** The bytes that no commit changes: the format's name, the page size and the journal mode, in which backups differ. */
+function readHeader(descriptor: number): Buffer {
+  const header = Buffer.alloc(20);
+  readSync(descriptor, header, { position: 0 });
+  return header;
+}
+
 /** `onTouched` hears of changes to the file itself, which are rare: commits go to its log. */
 export function trackOpenFile(file: string, onTouched: () => void): OpenFile {
   const opened = identityOf(file);
+  const descriptor = openSync(file, 'r');
+  const header = readHeader(descriptor);
   const watcher = watchIfSafe(file, onTouched);
-  return { isReplaced: () => identityOf(file) !== opened, close: () => watcher?.close() };
+  return {
+    isReplaced: () => identityOf(file) !== opened,
+    isOverwritten: () => !readHeader(descriptor).equals(header),
+    close() {
+      watcher?.close();
+      closeSync(descriptor);
+    },
+  };
 }
 
 function watchIfSafe(file: string, onTouched: () => void): FSWatcher | null {
