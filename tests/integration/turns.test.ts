@@ -179,10 +179,7 @@ describe('titles and summaries', () => {
     expect(titles()).toEqual([title]);
   });
 
-  test.each([
-    ['a prompt', (s: ReturnType<typeof session>, words: string) => [s.promptRow(words, 't2')]],
-    ['a result', (s: ReturnType<typeof session>, words: string) => [s.callRow('c1', 'ls'), s.resultRow('c1', words)]],
-  ])('a private passage in %s comes back in no title or summary', async (_place, rowsWith) => {
+  async function importSummarised(rowsWith: (s: ReturnType<typeof session>, words: string) => object[]) {
     const s = session();
     const rows = [
       s.promptRow('Fix the basket total', 't1'),
@@ -191,8 +188,18 @@ describe('titles and summaries', () => {
       { type: 'ai-title', aiTitle: 'Basket for Globex' },
     ];
     await importFile(written(rows, s.file));
+  }
+
+  test('a private passage in a prompt comes back in no title or summary', async () => {
+    await importSummarised((s, words) => [s.promptRow(words, 't2')]);
     expect(titles()).toEqual(['Fix the basket total']);
     expect(column('SELECT text FROM remarks')).toEqual([]);
+  });
+
+  test('a private tag in a result erases no title or summary', async () => {
+    await importSummarised((s, words) => [s.callRow('c1', 'ls'), s.resultRow('c1', words)]);
+    expect(titles()).toEqual(['Basket for Globex']);
+    expect(column('SELECT text FROM remarks')).toEqual(['The user said that it is for Globex']);
   });
 
   test('a command that does work names the session, and one that does none does not', async () => {
