@@ -1,4 +1,4 @@
-import { emphasisIn, keyIn, lengthIn, type Profile, withKey } from './profile.ts';
+import { emphasisIn, keyIn, lengthIn, type Profile, weightedSum, withKey } from './profile.ts';
 
 /** A session or a spore in a corpus. */
 export interface Member<Owner> {
@@ -130,14 +130,8 @@ export class Corpus<Owner> {
     return { values, total: (known.total + Math.min(unknown.total, MOST_UNKNOWN_WEIGHT)) / norm };
   }
 
-  /** It is run on every member for each prompt, so it is kept bare. */
   cosine(values: Query['values'], { entries, norm }: Member<Owner>): number {
-    let sum = 0;
-    for (let index = 0; index < entries.length; index++) {
-      const entry = entries[index] as number;
-      sum += (values[keyIn(entry)] as number) * emphasisIn(entry);
-    }
-    return sum / norm;
+    return weightedSum(entries, values) / norm;
   }
 
   /** The cosine, less what may be chance. A short text that lacks much of the query may share only a turn of phrase. */

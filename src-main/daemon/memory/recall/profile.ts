@@ -42,6 +42,20 @@ export const emphasisIn = (entry: number): number => (entry & MOST_EMPHASIS) / S
 /** The same entry under another key. */
 export const withKey = (entry: number, key: number): number => (key << EMPHASIS_BITS) | (entry & MOST_EMPHASIS);
 
+/** The sum of each term's emphasis times its value, by its key. Each prompt runs it on every profile, so it is bare. */
+export function weightedSum(profile: Profile, values: Float32Array): number {
+  // The bundler turns a module's constants into variables, which the loop would load each time.
+  const shift = EMPHASIS_BITS | 0;
+  const mask = MOST_EMPHASIS | 0;
+  let sum = 0;
+  for (let index = 0; index < profile.length; index++) {
+    const entry = (profile[index] as number) | 0;
+    const value = values[entry >>> shift] as number;
+    if (value > 0) sum += value * (entry & mask);
+  }
+  return sum / STEPS_OF_EMPHASIS;
+}
+
 export const lettersIn = (profile: Profile): number => profile.reduce((sum, entry) => sum + lengthIn(keyIn(entry)), 0);
 
 export function profileOf(passages: Passage[]): Profile {
