@@ -1,5 +1,5 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { _electron, test as base, type ElectronApplication, expect } from '@playwright/test';
@@ -63,7 +63,8 @@ function createUser() {
 
     /** Reading a pipe that nobody writes to blocks the daemon in the kernel, where its thread cannot be terminated. */
     async jamDaemon(): Promise<void> {
-      execFileSync('mkfifo', [paths.config]);
+      execFileSync('mkfifo', [`${paths.config}.pipe`]);
+      renameSync(`${paths.config}.pipe`, paths.config);
       const answers = () => call('status', {}, { signal: AbortSignal.timeout(2000) }).then(Boolean, () => false);
       await expect.poll(answers).toBe(false);
       rmSync(paths.config);
