@@ -64,7 +64,7 @@ test('none is made in deep sleep, one is on waking, and the old one is rotated a
   await wakeAfter(daemon, 3 * HOUR);
   await wakeAfter(daemon, DAY);
   await daemon.eventually(() => daemon.log('backups.rotated')).toMatchObject([{ path: first.path }]);
-  expect(daemon.log('backups.made')).toHaveLength(2);
+  await expect.poll(() => daemon.log('backups.made')).toHaveLength(2);
   expect(await listed(daemon)).toMatchObject([{ kind: 'daily', verified: true }]);
   expect(await alertKinds(daemon)).toEqual([]);
 });

@@ -34,7 +34,7 @@ describe('a new session', () => {
     expect((await shop.call('briefing', { project: shop.cwd })).text).toBe(text);
     const [{ kind, items }] = await shop.recorded('new');
     expect([kind, items[0].reason, items[1].session_id]).toEqual(['briefing', 'Pinned', 'monday']);
-    expect(shop.log('injection.sent').at(-1)).toMatchObject({ session_id: 'new', items: 3 });
+    await expect.poll(() => shop.log('injection.sent').at(-1)).toMatchObject({ session_id: 'new', items: 3 });
   });
 
   test('hears nothing of a running session, or of another branch, worktree or project', async () => {

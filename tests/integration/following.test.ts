@@ -69,7 +69,7 @@ describe('following', () => {
     await daemon.eventually(storedPrompts, 2000).toEqual(['Hi', 'One']);
     await daemon.clock.advance(10 * MINUTE);
     await daemon.close();
-    expect(daemon.log('processor.transcript')).toHaveLength(2);
+    await expect.poll(() => daemon.log('processor.transcript')).toHaveLength(2);
   });
 });
 

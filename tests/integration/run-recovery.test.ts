@@ -51,7 +51,9 @@ describe('checkpoints', () => {
     });
     await expect.poll(() => daemon.log('harness.run')).toHaveLength(2);
     // The vault would turn a twin away by itself, so count the calls that reached it.
-    expect(daemon.log('api.call').filter(({ operation }) => operation === 'vault_create_spore')).toHaveLength(2);
+    await expect
+      .poll(() => daemon.log('api.call').filter(({ operation }) => operation === 'vault_create_spore'))
+      .toHaveLength(2);
     expect(column('SELECT content FROM spores ORDER BY id')).toEqual(['Carts expire', 'Coupons stack']);
     expect(endings()).toEqual(['discover finished', 'write model_failed', 'write finished']);
   });

@@ -58,7 +58,9 @@ test('a burst is one detection after 500 ms of silence, and its backlog drains w
 
   await daemon.eventually(async () => (await watchOf(daemon)).burst_open, 1).toBe(false);
   await status(daemon).toMatchObject({ files: 101, last_tick: { trigger: 'backlog', indexed: 4 } });
-  expect(daemon.log('watcher.tick').at(-1)).toMatchObject({ trigger: 'events', detected: 100, indexed: 32 });
+  await expect
+    .poll(() => daemon.log('watcher.tick').at(-1))
+    .toMatchObject({ trigger: 'events', detected: 100, indexed: 32 });
 });
 
 test('events find new folders and commits, and are deaf to what is ignored @slow', async () => {
