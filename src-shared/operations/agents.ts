@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { AGENT_PROFILES, agentName } from '../agents.ts';
+import { MEMORY_TOOL_VARIABLES } from '../memory-sources.ts';
 import { defineOperation, noInput, timestamp } from './define.ts';
 
 const agentStatus = z.object({
@@ -57,7 +58,10 @@ const connectionOutput = z.object({
 });
 
 /** The variables that `env` carries. */
-export const AGENT_HOME_VARIABLES = Object.values(AGENT_PROFILES).flatMap((agent) => agent.homeVariables ?? []);
+export const AGENT_HOME_VARIABLES = [
+  ...Object.values(AGENT_PROFILES).flatMap((agent) => agent.homeVariables ?? []),
+  ...MEMORY_TOOL_VARIABLES,
+];
 
 export const agentOperations = {
   agents: defineOperation({

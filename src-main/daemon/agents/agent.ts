@@ -4,6 +4,7 @@ import type { Action } from '../../../src-shared/operations/sessions.ts';
 import type { Environment } from '../../base/paths.ts';
 import type { Fact } from './facts.ts';
 import type { Installer } from './installer.ts';
+import type { MemoryFormat } from './memories/found-memory.ts';
 import type { Fields } from './values.ts';
 
 /** All that Hypha knows about one coding client: how to read its history and, if it has hooks, its live half. */
@@ -23,6 +24,8 @@ export interface Agent {
    * repository's path, or `name` its name.
    */
   worktreeLayouts?: string[];
+  /** For a client that keeps memories of its own. */
+  memories?: MemoryFormat;
   live?: LiveHalf;
 }
 
