@@ -1,57 +1,19 @@
 // Passes OpenCode's prompts, tool calls and answers to Hypha, and what Hypha recalls to the model.
 // It stops a call that one of the user's rules blocks.
 // `hypha connect` writes this file; edits are lost.
-import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-
-const LAUNCHER = 'HYPHA_LAUNCHER';
-
-// The hook's own deadline. A slower hook is left to finish while the agent goes on.
-const DEADLINE_MS = 1000;
+import { askHypha, withinDeadline } from './plugin-runtime.js';
 
 // The tools that can trigger a rule.
 const GUARDED_TOOLS = new Set(['bash', 'edit', 'multiedit', 'write', 'patch', 'apply_patch']);
-
-/**
- * @param {string} event
- * @param {object} payload
- * @returns {Promise<string>} What the hook printed.
- */
-function runHook(event, payload) {
-  return new Promise((done, fail) => {
-    const onWindows = process.platform === 'win32';
-    // Detached, so that it outlives an OpenCode that quits right after its answer.
-    const options = { stdio: ['pipe', 'pipe', 'ignore'], detached: !onWindows, shell: onWindows, windowsHide: true };
-    const hook = spawn(onWindows ? `"${LAUNCHER}.cmd"` : LAUNCHER, ['opencode', event], options);
-    let reply = '';
-    hook.stdout.setEncoding('utf8').on('data', (text) => {
-      reply += text;
-    });
-    hook.on('error', fail).on('close', () => done(reply));
-    hook.stdin.on('error', fail).end(JSON.stringify(payload));
-    hook.unref();
-  });
-}
 
 /** @returns {string | undefined} */
 function findDatabase() {
   const folder = join(process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'opencode');
   const file = resolve(folder, process.env.OPENCODE_DB || 'opencode.db');
   return existsSync(file) ? file : undefined;
-}
-
-/**
- * @param {Promise<unknown>} work
- * @returns {Promise<unknown>}
- */
-function withinDeadline(work) {
-  let timer;
-  const deadline = new Promise((done) => {
-    timer = setTimeout(done, DEADLINE_MS);
-  });
-  return Promise.race([work, deadline]).finally(() => clearTimeout(timer));
 }
 
 /**
@@ -77,8 +39,7 @@ export async function Hypha({ directory, client }) {
     const rootSessionID = await rootOf(sessionID);
     const turnID = turns.get(rootSessionID)?.id;
     const place = { sessionID, rootSessionID, turnID, directory, database: findDatabase() };
-    const reply = await runHook(event, { ...payload, event, ...place });
-    return reply.trim() ? JSON.parse(reply) : {};
+    return askHypha(event, { ...payload, event, ...place });
   }
 
   async function report(error) {

@@ -16,7 +16,7 @@ import { needs } from '../support/systems.ts';
 const WINDOWS = { ...CHECKOUT, platform: 'win32' } as const;
 const SILENT = { code: 0, stdout: '', stderr: '' };
 const TEXT = "Où est le café d'José? 日本語 $HOME";
-const WITH_LINES = AGENT_NAMES.filter((agent) => agent !== 'opencode');
+const WITH_LINES = AGENT_NAMES.filter((agent) => !AGENTS[agent].live?.sample.launcherIn);
 const oddHome = () => inHome("José O'Neil’s $home [1]", '.hypha');
 
 /** The hook files that connecting wrote. */

@@ -60,7 +60,7 @@ export interface ApprovalContext {
 }
 
 /** What an agent's settings may run. Change a line only when it fails: some agents trust a hook by its hash. */
-interface Commands {
+export interface Commands {
   /** A line for a POSIX shell or, with `powerShell`, for PowerShell. */
   hook(event: string): string;
   /** True on Windows. */

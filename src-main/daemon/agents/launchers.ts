@@ -9,7 +9,7 @@ import { updatePin } from './runtime-pin.ts';
 
 const EXECUTABLE = 0o700;
 
-// OpenCode's plugin starts this on Windows, where a script cannot be started by its path.
+// A plugin starts this on Windows, where a script cannot be started by its path.
 const HOOK_BATCH_FILE = `@echo off
 setlocal
 set "HYPHA_HOOK=%~dp0hook.ps1"

@@ -1,21 +1,17 @@
 import { join } from 'node:path';
-import { parse } from 'jsonc-parser';
 import type { Agent } from '../agent.ts';
 import { presentOrFirst } from '../discovery.ts';
 import type { Installer } from '../installer.ts';
+import { contextReply, pluginText, refusalReply, STARTED_BY_PLUGIN } from '../plugin.ts';
 import { readComingCall, readHook } from './payloads.ts';
 import { describeCall, diffOf, outcomeOf } from './tools.ts';
 import { transcript } from './transcript.ts';
 
-// How long the plugin waits on Windows: the hook's own deadline, and time for PowerShell to start.
-const POWERSHELL_DEADLINE_MS = 3000;
-
 const installer: Installer = {
   folder: { variable: 'XDG_CONFIG_HOME', below: 'opencode', inHome: '.config/opencode' },
   executable: 'opencode',
-  files({ asset, launcher, powerShell }) {
-    const plugin = asset('opencode-plugin.js').replace("'HYPHA_LAUNCHER'", () => JSON.stringify(launcher));
-    const text = powerShell ? plugin.replace(/(?<=^const DEADLINE_MS = )\d+/m, `${POWERSHELL_DEADLINE_MS}`) : plugin;
+  files(commands) {
+    const text = pluginText(commands, 'opencode', 'opencode-plugin.js');
     return [{ name: 'plugins/hypha.js', text, ruleMark: 'tool.execute.before' }];
   },
   server: ({ command, args }, { folder }) => ({
@@ -42,26 +38,25 @@ export const opencode: Agent = {
     injection: {
       events: ['chat.message', 'tool.execute.after'],
       briefsAt: 'prompt',
-      reply: (text) => ({ additionalContext: text }),
+      reply: contextReply,
     },
     // The plugin throws the refusal, and OpenCode gives the model that error.
     guard: {
       event: 'tool.execute.before',
       readCall: readComingCall,
-      refuse: (refusal) => ({ refusal }),
+      refuse: refusalReply,
       reminds: 'after_call',
     },
     installer,
     sample: {
+      ...STARTED_BY_PLUGIN,
       event: 'chat-message',
-      shell: { posix: 'sh', windows: 'cmd' },
       payload: ({ id, cwd, text }) => ({
         input: { sessionID: id },
         output: { message: { id }, parts: [{ type: 'text', text }] },
         directory: cwd,
       }),
       rows: ({ id, text }) => [{ _role: 'user', sessionID: id, type: 'text', text }],
-      launcherIn: (plugin) => parse(/^const LAUNCHER = (".*");/m.exec(plugin)?.[1] ?? ''),
     },
   },
 };
