@@ -211,6 +211,8 @@ const FILES = {
   taskAliases: limit("A task's YAML aliases", 100, 'reference', 'The task is invalid', 'Write the values out.'),
   // Hundreds of times a real intent, and still nothing for the tray's thread to parse.
   intentFile: limit('An intent file', 64 * KB, 'byte', REFUSED, 'Remove what is not part of the intent.'),
+  // Several times the largest that has been reported. Parsing holds up the job thread.
+  memoryFile: limit("A file of an agent's own memories", 2 * MB, 'byte', 'It is reported, and not read', 'Split it.'),
   blocksFile: limit('A file of blocks', 1_000_000, 'byte', REFUSED, 'Use globs in place of lists of files.'),
   // Larger source files are generated or minified, and parsing one takes seconds.
   sourceFile: limit(

@@ -4,6 +4,7 @@ import type { Agent } from '../agent.ts';
 import { movedTo } from '../discovery.ts';
 import { hookSpecificOutput, PRE_TOOL_USE } from '../hook-format.ts';
 import { guardedTools, HOOK_TIMEOUT_SECONDS, type Installer } from '../installer.ts';
+import { autoMemory } from './memories.ts';
 import { readHook } from './payloads.ts';
 import { ACTIONS, describeCall, diffOf, outcomeOf } from './tools.ts';
 import { transcript } from './transcript.ts';
@@ -80,6 +81,7 @@ export const claudeCode: Agent = {
   outcomeOf,
   resumeCommand: (id) => ['claude', '--resume', id],
   transcript,
+  memories: autoMemory(installer),
   worktreeLayouts: ['(?<root>.+?)/\\.claude/worktrees/NAME', '.+/\\.claude-worktrees/(?<name>NAME)/NAME'],
   live: {
     sharesCallIds: true,

@@ -1,6 +1,7 @@
 import type { Agent } from '../agent.ts';
 import { hookSpecificOutput, PRE_TOOL_USE } from '../hook-format.ts';
 import { installer } from './installer.ts';
+import { memories } from './memories.ts';
 import { readHook } from './payloads.ts';
 import { describeCall, diffOf, outcomeOf } from './tools.ts';
 import { transcript } from './transcript.ts';
@@ -12,6 +13,7 @@ export const codex: Agent = {
   outcomeOf,
   resumeCommand: (id) => ['codex', 'resume', id],
   transcript,
+  memories,
   worktreeLayouts: ['.+/\\.codex/worktrees/NAME/(?<name>NAME)'],
   live: {
     sharesCallIds: true,

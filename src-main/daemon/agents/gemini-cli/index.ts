@@ -2,6 +2,7 @@ import type { Agent } from '../agent.ts';
 import { hookSpecificOutput, readComingCall } from '../hook-format.ts';
 import { transcript } from './history.ts';
 import { installer } from './installer.ts';
+import { memories } from './memories.ts';
 import { claims, readHook } from './payloads.ts';
 import { describeCall, diffOf, outcomeOf } from './tools.ts';
 
@@ -12,6 +13,7 @@ export const geminiCli: Agent = {
   outcomeOf,
   resumeCommand: (id) => ['gemini', '--resume', id],
   transcript,
+  memories,
   live: {
     sharesCallIds: false,
     claims,

@@ -18,7 +18,10 @@ export function parentOf(path: string): string | undefined {
 
 export function projectRootOf(path: string): string | undefined {
   const folder = projectFolderOf(path);
-  if (!folder) return undefined;
+  return folder ? rootOfProjectFolder(folder) : undefined;
+}
+
+export function rootOfProjectFolder(folder: string): string | undefined {
   return readTextIfExists(join(folder, '.project_root'))?.trim() || registeredRoot(folder);
 }
 

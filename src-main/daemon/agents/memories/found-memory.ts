@@ -55,3 +55,10 @@ export interface MemoryFormat {
   /** Throws when nothing of the store can be read, as when it is of an unknown version. */
   read(store: MemoryStore): StoreContents;
 }
+
+/** `sign` is how it shows, as a clause. */
+export function unknownVersion(sign: string): Error {
+  return new Error(
+    `It is of a version that Hypha does not know: ${sign}. Nothing in it was read or changed. Look for an update of Hypha.`,
+  );
+}

@@ -3,10 +3,14 @@ import { errorMessage } from '../../../../src-shared/errors.ts';
 import { MEMORY_SOURCES, type MemorySource } from '../../../../src-shared/memory-sources.ts';
 import type { Environment } from '../../../base/paths.ts';
 import { AGENTS } from '../agents.ts';
+import { claudeMem } from './claude-mem.ts';
+import { engram } from './engram.ts';
 import type { MemoryFormat, MemoryStore, StoreContents } from './found-memory.ts';
 
 const FORMATS: Partial<Record<MemorySource, MemoryFormat>> = {
   ...Object.fromEntries(Object.values(AGENTS).map(({ name, memories }) => [name, memories])),
+  'claude-mem': claudeMem,
+  engram,
 };
 
 /** Every store on this machine, with no memory read. `roots` are the folders of the known projects. */

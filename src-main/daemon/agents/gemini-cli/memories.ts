@@ -1,0 +1,69 @@
+// The global context file for what holds everywhere, and a private folder for each project.
+import { lstatSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { parse } from 'jsonc-parser';
+import { orNothing } from '../../../base/files.ts';
+import { historyFolders } from '../discovery.ts';
+import type { FoundMemory, MemoryFormat } from '../memories/found-memory.ts';
+import {
+  entriesOf,
+  type MarkdownFile,
+  markdownIn,
+  memoryOfNote,
+  readIndexedFolder,
+  readMarkdownFiles,
+  splitNotes,
+  topicOf,
+} from '../memories/markdown.ts';
+import { readSettings } from '../settings/file.ts';
+import { fieldsOf, textOf } from '../values.ts';
+import { installer } from './installer.ts';
+import { rootOfProjectFolder } from './layout.ts';
+
+const PROJECT_MEMORY = 'memory';
+const ADDED_SECTION = 'Gemini Added Memories';
+const INCLUDES_ONLY = /^(@\S+\s*)+$/;
+
+export const memories: MemoryFormat = {
+  stores: (env) =>
+    historyFolders(installer, env, '')
+      .flatMap((home) => [...globalFiles(home), ...projectFolders(home)])
+      .map((store) => ({ ...store, loadedBy: 'gemini-cli' })),
+  read: ({ path, folder }) =>
+    basename(path) === PROJECT_MEMORY
+      ? readIndexedFolder(path, { folder, personal: false })
+      : readMarkdownFiles([path], personalNotes),
+};
+
+function globalFiles(home: string): { path: string }[] {
+  const settings = fieldsOf(orNothing(() => parse(readSettings(join(home, 'settings.json')) ?? '')));
+  const names = [fieldsOf(settings.context).fileName ?? settings.contextFileName, 'GEMINI.md'].flat();
+  return [...new Set(names.flatMap((name) => textOf(name) ?? []))]
+    .map((name) => ({ path: join(home, name) }))
+    .filter(({ path }) => orNothing(() => lstatSync(path).size));
+}
+
+function projectFolders(home: string): { path: string; folder?: string }[] {
+  return entriesOf(join(home, 'tmp'))
+    .filter((project) => markdownIn(join(project, PROJECT_MEMORY)).length > 0)
+    .map((project) => ({
+      path: join(project, PROJECT_MEMORY),
+      folder: orNothing(() => rootOfProjectFolder(project)) ?? undefined,
+    }));
+}
+
+/**
+ * Where the file has the section that older versions saved to, the rest is the user's own instructions. So is a file
+ * that is a link, which is how people give every agent the same ones.
+ */
+function personalNotes(file: MarkdownFile): FoundMemory[] {
+  const notes = splitNotes(file.text).filter(({ text }) => !INCLUDES_ONLY.test(text));
+  const hasInstructions = file.text.includes(`# ${ADDED_SECTION}`) || lstatSync(file.path).isSymbolicLink();
+  return notes
+    .filter(({ headings }) => !hasInstructions || headings.some((heading) => heading?.text === ADDED_SECTION))
+    .map((note) => ({
+      ...memoryOfNote(file, note, hasInstructions ? undefined : topicOf(note)),
+      type: 'wisdom',
+      personal: true,
+    }));
+}

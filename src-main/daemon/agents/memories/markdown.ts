@@ -1,0 +1,197 @@
+// Memories that a model keeps in Markdown files, whose shape nothing guarantees.
+import { hash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { fromMarkdown } from 'mdast-util-from-markdown';
+import { errorMessage } from '../../../../src-shared/errors.ts';
+import { LIMITS } from '../../../../src-shared/limits.ts';
+import { isMissing, listFolder, orNothing, readWithin } from '../../../base/files.ts';
+import { decodeText, findUndecoded } from '../../../base/text.ts';
+import { timeOf } from '../values.ts';
+import type { FoundMemory, StoreContents } from './found-memory.ts';
+
+export interface MarkdownFile {
+  path: string;
+  text: string;
+  modifiedAt: string;
+}
+
+/** A bullet or a paragraph, with the lists and code that belong to it. */
+export interface Note {
+  text: string;
+  line: number;
+  /** The headings that it is under, by depth: index 0 holds the `#` heading. */
+  headings: (Heading | undefined)[];
+}
+
+export interface Heading {
+  text: string;
+}
+
+export const INDEX = 'MEMORY.md';
+
+// Only blocks matter here, and inline syntax is where parsing can take quadratic time.
+const BLOCKS_ONLY = {
+  disable: { null: ['attention', 'autolink', 'codeText', 'htmlText', 'labelEnd', 'labelStartImage', 'labelStartLink'] },
+};
+const GENERATED_BLOCK = /<claude-mem-context>[\s\S]*?(<\/claude-mem-context>|$)/g;
+const FRONT_MATTER = /^---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
+const FIELD = /^[ \t]*(\w+):(.*)$/gm;
+/** A line that only leads to another file of the folder. */
+const INDEX_ENTRY = /^(see )?[*`]*(\[[^\]\n]*\]\([^):\n]+\.md\)|[\w.-]+\.md[*`]*($|:| [-–—] | for ))/i;
+
+const TOPIC_TYPES = new Map<string | undefined, FoundMemory['type']>([
+  ['user', 'wisdom'],
+  ['feedback', 'wisdom'],
+]);
+
+/** A file that cannot be read is a problem, and stops no other. Of memories with one key, the first is kept. */
+export function readMarkdownFiles(paths: string[], read: (file: MarkdownFile) => FoundMemory[]): StoreContents {
+  const memories = new Map<string, FoundMemory>();
+  const problems: StoreContents['problems'] = [];
+  for (const path of paths) {
+    try {
+      for (const memory of read(loadMarkdown(path))) if (!memories.has(memory.key)) memories.set(memory.key, memory);
+    } catch (error) {
+      if (!isMissing(error)) problems.push({ path, message: errorMessage(error) });
+    }
+  }
+  return { memories: [...memories.values()], sensitive: 0, problems };
+}
+
+function loadMarkdown(path: string): MarkdownFile {
+  const stats = statSync(path);
+  // Reading a pipe would never end.
+  if (!stats.isFile()) throw new Error('It is not a file.');
+  const text = decodeText(readWithin(LIMITS.memoryFile, path)).replace(/\r\n?/g, '\n');
+  const undecoded = findUndecoded(text);
+  if (undecoded) throw new Error(`It is not text: ${undecoded.cause}.`);
+  return { path, text: text.replace(GENERATED_BLOCK, blankLines), modifiedAt: stats.mtime.toISOString() };
+}
+
+/** As many empty lines, so that later lines keep their numbers. */
+function blankLines(text: string): string {
+  return text.replace(/[^\n]+/g, '');
+}
+
+export function splitNotes(markdown: string): Note[] {
+  const text = markdown.replace(FRONT_MATTER, blankLines);
+  const notes: Note[] = [];
+  let headings: Note['headings'] = [];
+  /** The note that a following list or code may belong to, and where it starts. */
+  let open: { note: Note; from: number } | undefined;
+
+  for (const block of fromMarkdown(text, { extensions: [BLOCKS_ONLY] }).children) {
+    const start = (node: typeof block): number => node.position?.start.offset ?? 0;
+    const end = (node: typeof block): number => node.position?.end.offset ?? 0;
+    if (block.type === 'heading') {
+      const title = block.children.map((child) => text.slice(start(child), end(child))).join('');
+      headings = [...Array.from({ length: block.depth - 1 }, (_, depth) => headings[depth]), { text: title }];
+      open = undefined;
+    } else if (block.type === 'thematicBreak' || text.startsWith('<!--', start(block))) {
+      open = undefined;
+    } else if (open && (block.type === 'code' || (block.type === 'list' && /:\**$/.test(open.note.text)))) {
+      open.note.text = text.slice(open.from, end(block));
+    } else {
+      // The steps of a numbered list make sense only together.
+      const parts = block.type === 'list' && !block.ordered ? block.children : [block];
+      for (const part of parts) {
+        const first = part.type === 'listItem' ? part.children[0] : part;
+        if (!first) continue;
+        const note = { text: text.slice(start(first), end(part)), line: first.position?.start.line ?? 1, headings };
+        notes.push(note);
+        open = { note, from: start(first) };
+      }
+    }
+  }
+  return notes;
+}
+
+/** For a memory that has no name or id. Wrapping its lines anew does not change it. */
+export function keyOfText(...parts: string[]): string {
+  return hash('sha256', parts.join('\0').replace(/\s+/g, ' ')).slice(0, 32);
+}
+
+/** A note out of its file makes sense only with its `topic`, which is usually the heading above it. */
+export function memoryOfNote(file: MarkdownFile, { text, line }: Note, topic: string | undefined): FoundMemory {
+  return {
+    key: keyOfText(text),
+    text: topic ? `${topic}: ${text}` : text,
+    written: text,
+    type: 'discovery',
+    at: file.modifiedAt,
+    files: [],
+    personal: false,
+    routine: false,
+    path: file.path,
+    line,
+  };
+}
+
+/** The nearest heading below the file's title. */
+export function topicOf({ headings }: Note): string | undefined {
+  return headings.slice(1).at(-1)?.text;
+}
+
+/** The paths in a folder that may hold stores. None if it cannot be listed. */
+export function entriesOf(folder: string): string[] {
+  return (orNothing(() => listFolder(folder)) ?? []).sort().map((name) => join(folder, name));
+}
+
+/** The Markdown files directly in a folder. One that cannot be listed gives its index, so that reading tells why. */
+export function markdownIn(folder: string): string[] {
+  try {
+    return listFolder(folder)
+      .filter((name) => /^[^.].*\.md$/.test(name))
+      .sort()
+      .map((name) => join(folder, name));
+  } catch {
+    return [join(folder, INDEX)];
+  }
+}
+
+/** A folder with `MEMORY.md` for an index, in which each other file is one memory. The index may hold notes too. */
+export function readIndexedFolder(path: string, place: Pick<FoundMemory, 'folder' | 'personal'>): StoreContents {
+  return readMarkdownFiles(markdownIn(path), (file) => {
+    const name = basename(file.path);
+    const memories = name === INDEX ? looseNotes(file) : topicMemories(file, name);
+    return memories.map((memory) => ({ ...memory, ...place, personal: memory.personal || place.personal }));
+  });
+}
+
+function looseNotes(file: MarkdownFile): FoundMemory[] {
+  return splitNotes(file.text)
+    .filter(({ text }) => !INDEX_ENTRY.test(text))
+    .map((note) => memoryOfNote(file, note, topicOf(note)));
+}
+
+function topicMemories(file: MarkdownFile, name: string): FoundMemory[] {
+  const fields = frontMatter(file.text);
+  const rest = file.text.replace(FRONT_MATTER, blankLines);
+  const body = rest.trim();
+  const description = fields.get('description');
+  const facts = {
+    type: TOPIC_TYPES.get(fields.get('type')) ?? 'discovery',
+    personal: fields.get('type') === 'user',
+    at: timeOf(fields.get('modified')) ?? file.modifiedAt,
+    sessionId: fields.get('originSessionId'),
+  };
+  const text = description && !body.includes(description) ? `${description}\n\n${body}`.trim() : body;
+  if (text.length > LIMITS.spore.most) return looseNotes(file).map((memory) => ({ ...memory, ...facts }));
+  if (text === '') return [];
+  const line = rest.slice(0, rest.indexOf(body)).split('\n').length;
+  return [{ ...memoryOfNote(file, { text: body, line, headings: [] }, undefined), ...facts, key: name, text }];
+}
+
+/**
+ * The one-line fields, at any depth: later versions put `type` under `metadata`. No YAML parser reads them, since a
+ * model writes descriptions with bare colons and backticks, which one would refuse.
+ */
+function frontMatter(text: string): Map<string, string> {
+  const fields = new Map<string, string>();
+  for (const [, key = '', raw = ''] of (FRONT_MATTER.exec(text)?.[1] ?? '').matchAll(FIELD)) {
+    const value = raw.trim().replace(/^(["'])(.*)\1$/, (_, _quote, inner: string) => inner.replaceAll('\\"', '"'));
+    if (!/^([>|][+-]?)?$/.test(value)) fields.set(key, value);
+  }
+  return fields;
+}
