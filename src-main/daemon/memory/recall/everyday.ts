@@ -1,5 +1,6 @@
 // Models differ in how alike they call any two texts about software. These requests, which are made in every project
 // and say nothing of its subject, show where a model's middle is, even before a project has any history.
+import { unit } from '../../../base/vectors.ts';
 import type { EmbeddingModel } from '../semantic/embedder.ts';
 
 const REQUESTS = [
@@ -27,17 +28,6 @@ export interface Everyday {
 
 /** Embeds them once for each model. */
 export type EverydayOf = (model: EmbeddingModel, signal: AbortSignal) => Promise<Everyday>;
-
-export function dot(a: Float32Array, b: Vector): number {
-  let sum = 0;
-  for (let index = 0; index < a.length; index++) sum += (a[index] as number) * (b[index] as number);
-  return sum;
-}
-
-export function unit(vector: Float32Array): Float32Array {
-  const length = Math.sqrt(dot(vector, vector)) || 1;
-  return vector.map((value) => value / length);
-}
 
 /** Which way a vector of length 1 lies from a centre. */
 export const directionFrom = (centre: Float32Array, vector: Float32Array): Float32Array =>

@@ -1,7 +1,8 @@
 import { PERSONAL_PROJECT } from '../../../../src-shared/operations/groves.ts';
+import { dot } from '../../../base/vectors.ts';
 import type { Db } from '../../store/db/database.ts';
 import * as rows from '../../store/memory/recall-vectors.ts';
-import { directionFrom, dot, type Everyday } from './everyday.ts';
+import { directionFrom, type Everyday } from './everyday.ts';
 
 /** What a prompt means, to one model. */
 export interface PromptMeaning {

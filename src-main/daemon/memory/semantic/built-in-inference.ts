@@ -10,6 +10,7 @@ import type { BuiltInModel, ModelFile } from '../../../../src-shared/built-in-mo
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { errorCode } from '../../../base/files.ts';
 import { collectGarbage } from '../../../base/garbage.ts';
+import { unit } from '../../../base/vectors.ts';
 
 export interface ModelSource {
   model: BuiltInModel;
@@ -50,8 +51,7 @@ function pool(tokens: Float32Array, { dimensions, pooling }: BuiltInModel): Floa
   counted.forEach((value, index) => {
     sum[index % dimensions] = (sum[index % dimensions] as number) + value;
   });
-  const length = Math.hypot(...sum);
-  return sum.map((value) => value / length);
+  return unit(sum);
 }
 
 async function load({ model, folder }: ModelSource): Promise<Embed> {

@@ -1,3 +1,4 @@
+import { unit as unitVector } from '../../../base/vectors.ts';
 import { type Db, openForReading } from '../db/database.ts';
 import { filterValues, passesFilter, type SearchFilter } from './search-filter.ts';
 import type { Kind } from './search-index.ts';
@@ -72,8 +73,7 @@ function fewestDifferences(query: Int32Array, signs: Uint8Array): number {
 }
 
 function nearestPassages(db: Db, { projectIds, model, embedding, kinds, filter }: NearestQuery): Neighbour[] {
-  const length = Math.hypot(...embedding);
-  const unit = embedding.map((number) => number / length);
+  const unit = unitVector(embedding);
   const querySigns = new Int32Array(signsOf(unit).buffer);
   const values = {
     ...filterValues(filter ?? {}),

@@ -2,10 +2,11 @@ import { errorMessage } from '../../../../../src-shared/errors.ts';
 import { PERSONAL_GROVE } from '../../../../../src-shared/operations/groves.ts';
 import { SECOND } from '../../../../base/clock.ts';
 import { withDeadline } from '../../../../base/deadline.ts';
+import { unit } from '../../../../base/vectors.ts';
 import { redact } from '../../../privacy/redaction/redact.ts';
 import type { ProjectRow } from '../../../store/projects/projects.ts';
 import type { MemoryContext } from '../../context.ts';
-import { directionFrom, type EverydayOf, unit } from '../../recall/everyday.ts';
+import { directionFrom, type EverydayOf } from '../../recall/everyday.ts';
 import type { Embedder } from '../../semantic/embedder.ts';
 import type { Directions } from './similarity.ts';
 

@@ -1,4 +1,4 @@
-import { dot } from '../../recall/everyday.ts';
+import { dot } from '../../../../base/vectors.ts';
 import { saysLittle, visitTerms } from '../../search/terms.ts';
 import { isNegative, withoutCourtesies, withoutGrammar, withoutRejected } from './wording.ts';
 
