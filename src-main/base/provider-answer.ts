@@ -4,7 +4,7 @@ import { parseWithinLimits } from './json.ts';
 import { callProvider, type HttpRequest } from './provider-http.ts';
 
 /** What a provider's words show to be wrong, where its status would mislead. */
-export type Fault = 'account' | 'too_long' | 'flagged' | 'loading';
+export type Fault = 'account' | 'too_long' | 'flagged' | 'loading' | 'no_tools';
 
 const FAULTS: { fault: Fault; statuses: number[]; words: RegExp }[] = [
   {
@@ -27,6 +27,12 @@ const FAULTS: { fault: Fault; statuses: number[]; words: RegExp }[] = [
   // OpenRouter answers 403 when a filter or the model turns the text down.
   { fault: 'flagged', statuses: [403], words: /flagged|moderation|content.policy|request blocked|refusal/i },
   { fault: 'loading', statuses: [503], words: /loading model|model is .{0,20}loading/i },
+  {
+    // As Ollama, OpenRouter, llama.cpp, vLLM and Google put it.
+    fault: 'no_tools',
+    statuses: [400, 404, 422, 500],
+    words: /support (tool|function)|tools? (param|choice) requires|(tool|function) (use|calling) is not/i,
+  },
 ];
 // A server can send megabytes, and says what is wrong at the start.
 const LONGEST_SEARCHED = 4000;

@@ -33,6 +33,8 @@ test('a model passes by calling a tool and taking its result, and fails as a tas
   await expect(run()).rejects.toThrow('made no valid tool call');
   server.answer = () => refusal(400, 'registry.ollama.ai/library/gemma:2b does not support tools');
   await expect(run()).rejects.toThrow(/does not support tools.*Choose a model/);
+  server.answer = () => refusal(500, 'tools param requires --jinja flag');
+  await expect(run()).rejects.toThrow(/requires --jinja.*Choose a model/);
 
   server.answer = (request) =>
     request.messages.length === 1 ? callsItsTool(request) : refusal(400, 'Missing thought_signature');

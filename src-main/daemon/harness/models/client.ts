@@ -7,7 +7,7 @@ import { ProviderError } from '../../../base/provider-answer.ts';
 import { mayBeSecret, readKey, withoutKey } from '../../../base/provider-key.ts';
 import { redact } from '../../privacy/redaction/redact.ts';
 import type { HarnessContext } from '../context.ts';
-import { type Ask, kindOfRefusal, ModelError, ModelLoading, type Wire, WrongModel } from './model.ts';
+import { type Ask, kindOfRefusal, LacksTools, ModelError, ModelLoading, type Wire, WrongModel } from './model.ts';
 
 type ModelList = Output<'providers_models'>;
 
@@ -66,9 +66,10 @@ function toModelError(error: unknown, name: string, key: string | undefined, now
   if (!(error instanceof ProviderError)) return new ModelError('temporary_failure', message);
   const { fault, status, words } = error;
   if (fault === 'loading') return new ModelLoading(message);
+  if (fault === 'no_tools') return new LacksTools(message);
   // A gateway to OpenAI passes on its demand for the other API.
   const remedy = words.includes('use /v1/responses') ? ` Set providers.${name}.type to "openai".` : '';
-  if (remedy || status === 404 || words.includes('does not support tools')) return new WrongModel(message + remedy);
+  if (remedy || status === 404) return new WrongModel(message + remedy);
   return new ModelError(kindOfRefusal(status, fault), message, retryAfterMs(error, now));
 }
 

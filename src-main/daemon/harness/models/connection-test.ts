@@ -5,7 +5,7 @@ import { duration } from '../../../../src-shared/time.ts';
 import { opening } from '../../memory/digest/excerpt.ts';
 import type { Embedder } from '../../memory/semantic/embedder.ts';
 import type { HarnessContext } from '../context.ts';
-import { type Message, MOST_IDLE_TURNS, ModelError, type Reply, type ToolSpec } from './model.ts';
+import { LacksTools, type Message, MOST_IDLE_TURNS, ModelError, type Reply, type ToolSpec } from './model.ts';
 import type { Models } from './models.ts';
 import { requireProvider } from './provider-settings.ts';
 import { createBreaker, withRetries } from './retries.ts';
@@ -37,8 +37,6 @@ const SYSTEM = 'This is a connection test. Call the tool, then say in one word w
 const QUESTION = `Call ${TOOL.name} for the service "hypha".`;
 const TOOLS_REMEDY =
   'Tasks need tool calls. Choose a model that supports them, such as one tagged "tools" in Ollama; llama.cpp needs --jinja.';
-// As Ollama, OpenRouter, llama.cpp, vLLM and Google put it.
-const LACKS_TOOLS = /support (tool|function)|tools? (param|choice) requires|(tool|function) (use|calling) is not/i;
 // llama.cpp's complaints, with status 500 or 501, when it serves an embedding model.
 const NAMES_EMBEDDING = /logits|embedding/i;
 
@@ -61,7 +59,7 @@ async function callTool(context: Context, name: string): Promise<string> {
       throw unavailable(`${name} answers, but made no valid tool call.${quote} ${TOOLS_REMEDY}`);
     }
     if (calls.length === 0) {
-      messages.push({ role: 'assistant', text: text.trim() || '…', calls, whole }, { role: 'user', text: QUESTION });
+      messages.push({ role: 'assistant', text, calls, whole }, { role: 'user', text: QUESTION });
       continue;
     }
     const outcome = { text: isSound ? '{"status":"ready"}' : `That call is not valid. ${QUESTION}`, failed: !isSound };
@@ -85,7 +83,7 @@ async function callToolOrEmbed(context: Context, name: string): Promise<string> 
   try {
     return await callTool(context, name);
   } catch (error) {
-    if (!(error instanceof ModelError) || LACKS_TOOLS.test(error.message)) throw error;
+    if (!(error instanceof ModelError) || error instanceof LacksTools) throw error;
     if (error.kind !== 'invalid_input' && !NAMES_EMBEDDING.test(error.message)) throw error;
     const embedded = await embedText(context, name).catch(() => Promise.reject(error));
     return `cannot run tasks, but ${embedded}`;
@@ -94,7 +92,7 @@ async function callToolOrEmbed(context: Context, name: string): Promise<string> 
 
 function explain(error: unknown): never {
   if (!(error instanceof ModelError)) throw error;
-  throw unavailable(LACKS_TOOLS.test(error.message) ? `${error.message} ${TOOLS_REMEDY}` : error.message);
+  throw unavailable(error instanceof LacksTools ? `${error.message} ${TOOLS_REMEDY}` : error.message);
 }
 
 /** Does in small what tasks and semantic search do with a provider's models. Says how it went, or throws the cause. */

@@ -79,6 +79,7 @@ const KIND_OF_FAULT: Record<Fault, FailureKind> = {
   too_long: 'context_overflow',
   flagged: 'invalid_input',
   loading: 'temporary_failure',
+  no_tools: 'invalid_input',
 };
 
 export function kindOfRefusal(status: number, fault: Fault | undefined): FailureKind {
@@ -118,3 +119,6 @@ export class WrongModel extends ModelError {
     super('invalid_input', message);
   }
 }
+
+/** The model, or its server, takes no tools. */
+export class LacksTools extends WrongModel {}
