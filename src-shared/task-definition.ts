@@ -30,6 +30,11 @@ const question = z
 
 const resultIn = z.string().optional().describe('Hands the result on as the one item of a list with this name');
 
+const restates = z
+  .string()
+  .optional()
+  .describe("A text of the result that must be a new sentence, mostly in the input's words");
+
 const finishAs = z
   .string()
   .regex(/^[a-z][a-z_]*$/, 'must be a name such as save_lesson')
@@ -42,6 +47,7 @@ const compact = z.strictObject({
   result: resultSchema.optional(),
   finishAs,
   resultIn,
+  restates,
   omit,
   question,
 });
@@ -82,6 +88,7 @@ const phase = z.strictObject({
     .describe('An earlier list, as phase.field. With no model, the one tool gets each item'),
   finishAs,
   resultIn,
+  restates,
   omit,
   question,
   compact: compact.optional().describe("What replaces these keys where the model's context is under 8,192 tokens"),

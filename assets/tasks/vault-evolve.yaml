@@ -93,6 +93,7 @@ phases:
         problem was and how it was solved.
       finishAs: save_lesson
       resultIn: findings
+      restates: text
       result:
         type: object
         required: [text, turn_ids]

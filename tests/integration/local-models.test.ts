@@ -133,6 +133,25 @@ describe('input is sized to the context', () => {
     expect(shop.model.requests[1].raw).not.toContain('Zebra');
   });
 
+  test.each([
+    ['invented', 'A user asked for help with a broken deployment, and was sent the commands', 'says what the input'],
+    ['copied', 'Why is the total a cent off?', 'only copies'],
+  ])('a lesson that is %s is refused, and one that restates the turn is kept @slow', async (_, flawed, reason) => {
+    const sound = 'The total was a cent off because each line was rounded, so round only the sum.';
+    const texts = [flawed, sound];
+    const shop = await shopWith({});
+    shop.model.answer = (request) =>
+      call('save_lesson', {
+        text: texts.shift(),
+        turn_ids: inputOf(shop.model.requests[0] ?? request).fetched.batches[0].turn_id,
+      });
+    await shop.finish('one', 'Why is the total a cent off?', 'Each line was rounded. It now rounds only the sum.');
+
+    expect((await shop.run('vault-evolve')).status).toBe('completed');
+    expect(shop.model.requests[1].raw).toContain(reason);
+    expect(queryGrove('SELECT content FROM spores')).toEqual([{ content: sound }]);
+  });
+
   test('a file is read in pages that fit, and older pages make way for the latest @slow', async () => {
     const lines = Array.from({ length: 400 }, (_, n) => `// Line ${n + 1}: ${prose(60)}`);
     const readOn = ({ messages }: ModelRequest) => {
@@ -287,7 +306,7 @@ describe('findings are saved with no model', () => {
       { text: 'total rounds last', type: 'fix', turn_ids: cite(turn_id), files: '/etc/x' },
     ];
     const shop = await shopWith({ discover });
-    await shop.finish('one', 'Round it', 'Done');
+    await shop.finish('one', 'Round the total last', 'Done');
 
     expect((await shop.run('vault-evolve')).status).toBe('completed');
     expect((await shop.call('spores', { project: shop.cwd })).spores).toMatchObject([

@@ -17,6 +17,7 @@ const KEYS_OF_CONVERSATION = [
   'mustCall',
   'finishAs',
   'resultIn',
+  'restates',
   'omit',
   'question',
   'compact',
@@ -118,7 +119,7 @@ function* modelMistakes(phase: PhaseDefinition): Iterable<Mistake> {
 }
 
 function* compactMistakes(phase: PhaseDefinition): Iterable<Mistake> {
-  const { tools, result } = phase.compact ?? {};
+  const { tools, result, restates } = phase.compact ?? {};
   const path = ['compact', 'tools'];
   for (const name of tools?.filter((name) => !phase.tools.includes(name)) ?? []) {
     yield { path, sentence: `compact.tools names ${name}, which is not among the phase's tools.` };
@@ -126,7 +127,9 @@ function* compactMistakes(phase: PhaseDefinition): Iterable<Mistake> {
   if (tools && phase.mustCall && !tools.includes(phase.mustCall)) {
     yield { path, sentence: `compact.tools leaves out ${phase.mustCall}, which the phase must call.` };
   }
-  for (const mistake of resultMistakes({ ...phase, result })) yield { ...mistake, path: ['compact', ...mistake.path] };
+  if (!result && !restates) return;
+  for (const mistake of resultMistakes({ ...phase, ...phase.compact }))
+    yield { ...mistake, path: ['compact', ...mistake.path] };
 }
 
 function* fieldMistakes(
@@ -150,7 +153,10 @@ function* fieldMistakes(
   }
 }
 
-function* resultMistakes({ result }: PhaseDefinition): Iterable<Mistake> {
+function* resultMistakes({ result, restates }: PhaseDefinition): Iterable<Mistake> {
+  if (restates && !(isTable(result?.properties) && restates in result.properties)) {
+    yield { path: ['restates'], sentence: 'restates must be a name from result.properties.' };
+  }
   if (!result) return;
   if (result.type !== 'object') {
     yield { path: ['result', 'type'], sentence: 'result must be a JSON Schema with type: object.' };

@@ -78,7 +78,7 @@ export async function converse(execution: Execution, { model, budget }: Advisor,
     if (failure) throw new Error(`Not finished, because ${failure.tool} failed: ${failure.output}`);
     if (phase.mustCall && saved.size === 0 && !savedEarlier)
       throw new Error(`Not finished: call ${phase.mustCall} first.`);
-    const valid = resultFrom(phase, input);
+    const valid = resultFrom(phase, input, material);
     const refused = await bound.commit().catch((error: unknown) => {
       saved.clear();
       throw error;
@@ -142,11 +142,7 @@ export async function converse(execution: Execution, { model, budget }: Advisor,
       // A small model repeats a wrong answer for as long as it can see it, so it is asked afresh.
       messages[0] = { role: 'user', text: `${first.text}\n${answered[0]?.output ?? nudge(ending)}` };
     } else if (calls.length === 0) {
-      // Providers refuse an empty message.
-      messages.push(
-        { role: 'assistant', text: text.trim() || '…', calls, whole },
-        { role: 'user', text: nudge(ending) },
-      );
+      messages.push({ role: 'assistant', text, calls, whole }, { role: 'user', text: nudge(ending) });
     } else {
       const results = answered.map(({ id, tool, output, failed }) => ({ id, name: tool, text: output, failed }));
       messages.push({ role: 'assistant', text, calls, whole }, { role: 'tool', results });

@@ -3,6 +3,7 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { PhaseDefinition } from '../../../../src-shared/task-definition.ts';
 import { TASK_TOOLS, type TaskTool } from '../../../../src-shared/task-tools.ts';
 import { isTable } from '../../../base/config/keys.ts';
+import { flawInRestating } from '../../memory/digest/grounding.ts';
 import type { ToolSpec } from '../models/model.ts';
 import type { Execution } from './execution.ts';
 import { type HeldWrites, holdWrites } from './held-writes.ts';
@@ -75,13 +76,25 @@ function checked(name: string, schema: z.ZodType, input: unknown): unknown {
   throw new HyphaError('invalid_input', `Invalid input for ${name}.\n${z.prettifyError(parsed.error)}`);
 }
 
+const textsIn = (value: unknown): string[] =>
+  typeof value === 'object' ? Object.values(value ?? {}).flatMap(textsIn) : [String(value)];
+
+function requireRestatement(field: string, text: string, material: object): void {
+  const flaw = flawInRestating(text, textsIn(material));
+  if (!flaw) return;
+  const cause = flaw === 'copied' ? 'only copies a piece of the input' : 'says what the input does not';
+  const remedy = "Write one new sentence with the input's own words and names, or leave it empty.";
+  throw new HyphaError('invalid_input', `Nothing was saved: ${field} ${cause}. ${remedy}`);
+}
+
 /** Throws, in words for the model, unless `input` is a valid result of the phase. */
-export function resultFrom(phase: PhaseDefinition, input: unknown): unknown {
-  const { result, resultIn } = phase;
+export function resultFrom(phase: PhaseDefinition, input: unknown, material: object): unknown {
+  const { result, resultIn, restates } = phase;
   const given = asObject(finishOf(phase), input);
   const [first] = (result?.required ?? []) as string[];
   if (resultIn && first && given[first] === '') return { [resultIn]: [] };
   const valid = checked(finishOf(phase), z.fromJSONSchema(result ?? { type: 'object' }), given);
+  if (restates && given[restates]) requireRestatement(restates, String(given[restates]), material);
   return resultIn ? { [resultIn]: [valid] } : valid;
 }
 

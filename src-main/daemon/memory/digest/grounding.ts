@@ -1,4 +1,4 @@
-// Tells a title or summary that is about its session from one that a model made up, by the words that they share.
+// Tells what a model drew from a session from what it made up, by the words that the two share.
 
 import type { Db } from '../../store/db/database.ts';
 import { lastTurns } from '../../store/memory/digests.ts';
@@ -16,6 +16,8 @@ const LONGEST_ANSWER = 500;
 // Words are compared by their start, which leaves out most endings in any language.
 const STEM_LETTERS = 5;
 const KOREAN_STEM_SYLLABLES = 2;
+// Of a restatement's telling words. On a real history, 1 commit message in 40 shares this much with an unrelated session.
+const LEAST_SHARED = 0.6;
 
 /** Stems that fit any session. */
 const GENERIC = new Set(
@@ -54,6 +56,17 @@ function stemOf(word: string): string {
 const isTelling = (word: string): boolean =>
   isContent(word) && !GENERIC.has(IS_LATIN.test(word) ? termOf(fold(word)) : word);
 
+const folded = (parts: (string | null | undefined)[]): string => ` ${piecesOf(parts.join(' ')).map(fold).join(' ')}`;
+
+/** Why a text is no restatement of its sources, or null if it is one. */
+export function flawInRestating(text: string, sources: string[]): 'copied' | 'invented' | null {
+  const said = folded(sources);
+  const stems = [...new Set(wordsOf(text).filter(isTelling).map(stemOf))];
+  const shared = stems.filter((stem) => said.includes(stem));
+  if (shared.length === 0 || shared.length < stems.length * LEAST_SHARED) return 'invented';
+  return said.includes(folded([text])) ? 'copied' : null;
+}
+
 function sharesWord(text: string, said: string, firstPrompt: string): boolean {
   const all = wordsOf(text);
   const content = all.filter(isContent);
@@ -67,7 +80,6 @@ function sharesWord(text: string, said: string, firstPrompt: string): boolean {
 /** Which of the two share no word with the session's prompts, answers, changed files and branch. */
 export function inventedParts(db: Db, digest: Digest, texts: Record<Part, string | null>): Part[] {
   const { session, firstPrompt, outcome, filesChanged, failure } = digest;
-  const folded = (parts: (string | null | undefined)[]): string => ` ${piecesOf(parts.join(' ')).map(fold).join(' ')}`;
   const lacking = (parts: Part[], said: string): Part[] =>
     parts.filter((part) => !sharesWord(texts[part] ?? '', said, excerpt(firstPrompt ?? '', LONGEST_PROMPT)));
   // The outline nearly always settles it, and the turns need not be read.
