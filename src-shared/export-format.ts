@@ -6,7 +6,7 @@ import { groveName, PERSONAL_GROVE } from './operations/groves.ts';
 import { ruleText } from './operations/rules.ts';
 import { remarkKind } from './operations/sessions.ts';
 import { skillName } from './operations/skills.ts';
-import { PROPOSED_ACTIONS, SPORE_AUTHORS, SPORE_STATUSES, SPORE_TYPES } from './operations/spores.ts';
+import { PROPOSED_ACTIONS, SPORE_AUTHORS, SPORE_STATUSES, SPORE_TYPES, sporeOrigin } from './operations/spores.ts';
 
 // The lines of an export, as docs/data.md describes them. No row id is in them, and unknown keys are ignored.
 
@@ -205,6 +205,10 @@ const spore = z.object({
   status: z.enum(SPORE_STATUSES),
   superseded_by: maybe(key),
   author,
+  imported: maybe(sporeOrigin),
+  /** The agent that loads the text by itself, and the folder in which it does. Only a restore takes these. */
+  loaded_by: maybe(key),
+  loaded_in: maybe(text),
   pinned: flag,
   /** A pin is the user's unless the file says otherwise. */
   pinned_by_user: z.boolean().default(true),

@@ -1,17 +1,30 @@
 import * as z from 'zod';
 import { agentName } from '../agents.ts';
 import { LIMITS } from '../limits.ts';
+import { MEMORY_SOURCE_LABELS } from '../memory-sources.ts';
 import { defineOperation, pageOffset, pageSize, projectScope, rowId, timestamp } from './define.ts';
+import { memorySource } from './memories.ts';
 
 export const SPORE_TYPES = ['decision', 'gotcha', 'fix', 'discovery', 'trade_off', 'wisdom'] as const;
 const sporeType = z.enum(SPORE_TYPES).describe('What kind of memory it is');
-/** Only a fix that Hypha noticed can be `dormant`, until its error comes back, or `retired`, as of no further use. */
+/**
+ * Only a fix that Hypha noticed can be `dormant`, until its error comes back. Such a fix is `retired` when it is of no
+ * further use, and an imported spore when its memory has left its store.
+ */
 export const SPORE_STATUSES = ['active', 'superseded', 'dormant', 'retired'] as const;
 export const STATUS_LABELS = { superseded: 'Superseded', dormant: 'Dormant', retired: 'Retired' } as const;
-export const STATUS_REASONS = {
+const STATUS_REASONS = {
   dormant: 'Agents are told it only if its error comes back. Pin or edit it to make it active.',
   retired: 'It is unlikely to help again, so agents are not told it. Pin or edit it to make it active.',
 } as const;
+
+/** Why agents are not told a spore that is dormant or retired. */
+export function statusReason({ status, imported }: Pick<Spore, 'status' | 'imported'>): string | null {
+  if (status === 'active' || status === 'superseded') return null;
+  if (!imported) return STATUS_REASONS[status];
+  return `${MEMORY_SOURCE_LABELS[imported.source]} no longer keeps it, so agents are not told it. Pin or edit it to make it active.`;
+}
+
 const sporeStatus = z.enum(SPORE_STATUSES);
 const listedStatus = z.enum([...SPORE_STATUSES, 'inactive']);
 export type ListedStatus = z.output<typeof listedStatus>;
@@ -24,9 +37,19 @@ export type Freshness = z.output<typeof freshness>;
 /** A file or a symbol that a spore is about, by its present path and name. */
 const anchor = z.object({ path: z.string(), symbol: z.string().nullable(), freshness });
 
-/** `hypha` noticed it in a session, with no model. */
-export const SPORE_AUTHORS = ['user', 'agent', 'hypha', 'task'] as const;
+/** `hypha` noticed it in a session, with no model. An `imported` text is as another program wrote it. */
+export const SPORE_AUTHORS = ['user', 'agent', 'hypha', 'task', 'imported'] as const;
 const author = z.enum(SPORE_AUTHORS);
+
+/** The program whose memory a spore was made of, and where that program keeps it. It outlasts edits. */
+export const sporeOrigin = z.object({
+  source: memorySource,
+  path: z.string(),
+  line: z.int().nullable(),
+  /** A record of what was done or seen. It can be searched, but is never told unasked. */
+  routine: z.boolean(),
+});
+export type SporeOrigin = z.output<typeof sporeOrigin>;
 
 const spore = z.object({
   id: z.int(),
@@ -39,6 +62,7 @@ const spore = z.object({
   content: z.string(),
   pinned: z.boolean(),
   author,
+  imported: sporeOrigin.nullable(),
   /** From the project's root, with forward slashes. */
   files: z.array(z.string()),
   anchors: z.array(anchor),
@@ -126,6 +150,8 @@ export const sporeOperations = {
       type: sporeType.optional(),
       status: listedStatus.default('active').describe('Only those with this status. `inactive` is all but the active'),
       file: z.string().min(1).optional().describe('Only those about this file'),
+      source: memorySource.optional().describe('Only those imported from this program'),
+      routine: z.boolean().default(false).describe('Only the routine observations, which are otherwise left out'),
       freshness: freshness.optional().describe('Only those that are this fresh in your worktree'),
       limit: pageSize(50),
       offset: pageOffset,

@@ -33,9 +33,9 @@ const CARRIED: Record<string, { same: string; relinked?: string; local?: string 
   attachments: { same: 'file_name media_type bytes', relinked: 'id prompt_batch_id' },
   spores: {
     same: `uid type status author pinned pinned_by_user error_signature created_at updated_at content trigger_command
-      trigger_file blocks last_fired_at`,
+      trigger_file blocks last_fired_at imported_from imported_path imported_line routine`,
     relinked: 'id project_id superseded_by',
-    local: 'judged error_key',
+    local: 'judged error_key loaded_by loaded_in',
   },
   spore_files: { same: 'path', relinked: 'spore_id' },
   spore_sources: { same: 'session_id', relinked: 'id spore_id prompt_batch_id' },
@@ -82,7 +82,7 @@ const STATE_CARRIED = {
 const STATE_LOCAL = `overflows unconfirmed_loss
   session_routes alerts pauses browser_tokens project_aliases journal rule_history history_folders
   followed_agents left_out_projects last_import promptless_transcripts withheld_turns watches watched_trees spending
-  task_schedules purged_strings merged_projects former_roots`;
+  task_schedules purged_strings merged_projects former_roots followed_memories imported_memories memory_places`;
 
 const words = (...texts: (string | undefined)[]) => texts.join(' ').match(/\w+/g) ?? [];
 

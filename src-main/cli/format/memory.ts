@@ -1,6 +1,7 @@
 import { count } from '../../../src-shared/count.ts';
+import { MEMORY_SOURCE_LABELS } from '../../../src-shared/memory-sources.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
-import { describeProposal, type Spore, STATUS_LABELS, STATUS_REASONS } from '../../../src-shared/operations/spores.ts';
+import { describeProposal, type Spore, STATUS_LABELS, statusReason } from '../../../src-shared/operations/spores.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
 import { type Formatters, indent, lines, oneLine, pageNote, paragraphs, table } from './layout.ts';
 
@@ -14,8 +15,20 @@ const FRESHNESS_LABELS: Record<Spore['freshness'], string> = {
   unknown: '',
 };
 
-const kindOf = ({ type, pinned, personal, status }: Spore): string =>
-  lines([type, pinned && 'pinned', personal && 'personal', status !== 'active' && status], ', ');
+const kindOf = ({ type, pinned, personal, imported, status }: Spore): string =>
+  lines(
+    [type, pinned && 'pinned', personal && 'personal', imported && 'imported', status !== 'active' && status],
+    ', ',
+  );
+
+function originOf({ imported }: Spore): string | null {
+  if (!imported) return null;
+  const { source, path, line, routine } = imported;
+  return lines([
+    oneLine(`From ${MEMORY_SOURCE_LABELS[source]}: ${path}${line === null ? '' : `:${line}`}`),
+    routine && 'A routine observation: it can be searched, but agents are not told it. Pin or edit it to change that.',
+  ]);
+}
 
 function anchorsOf({ anchors }: Spore): string | false {
   const names = anchors.map(({ path, symbol }) => (symbol ? `${symbol} in ${path}` : path));
@@ -32,18 +45,20 @@ function warningOf({ freshness, warning }: Spore): string | null {
 }
 
 function details(spore: Spore, now: number): string {
-  const { id, project_name, author, updated_at, content, files, sources, status, superseded_by } = spore;
+  const { id, project_name, updated_at, content, files, sources, status, superseded_by, imported } = spore;
+  const author = imported && spore.author === 'imported' ? MEMORY_SOURCE_LABELS[imported.source] : spore.author;
   return paragraphs([
     `Spore ${id} (${kindOf(spore)}) in ${project_name}, by ${author}, ${timeAgo(updated_at, now)}`,
     indent(content),
     lines([
       status === 'superseded' && `Superseded${superseded_by === null ? '' : ` by ${superseded_by}`}.`,
-      (status === 'dormant' || status === 'retired') && `${STATUS_LABELS[status]}. ${STATUS_REASONS[status]}`,
+      (status === 'dormant' || status === 'retired') && `${STATUS_LABELS[status]}. ${statusReason(spore)}`,
       spore.edits > 0 && `Edited ${count(spore.edits, 'time')}: see \`hypha spores history ${id}\`.`,
       warningOf(spore),
       spore.fresh_in.length > 0 && `Still fresh in ${spore.fresh_in.join(', ')}.`,
       anchorsOf(spore),
       files.length > 0 && `Files: ${files.join(', ')}`,
+      originOf(spore),
       ...sources.map(({ agent, session_id, prompt_number }) =>
         lines([`From ${agent} session ${session_id}`, prompt_number !== null && `turn ${prompt_number}`], ', '),
       ),

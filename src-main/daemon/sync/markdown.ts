@@ -1,5 +1,6 @@
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
 import type { Content, Exported } from '../../../src-shared/export-format.ts';
+import { MEMORY_SOURCE_LABELS } from '../../../src-shared/memory-sources.ts';
 import { describeTrigger } from '../../../src-shared/operations/rules.ts';
 import { REMARK_LABELS } from '../../../src-shared/operations/sessions.ts';
 import { STATUS_LABELS } from '../../../src-shared/operations/spores.ts';
@@ -35,13 +36,14 @@ const paragraphs = (...parts: Part[]): string => parts.map((part) => (part ? `\n
 const facts = (...parts: Part[]): string => parts.filter(Boolean).join(' · ');
 const when = (time: string): string => `${time.slice(0, 16).replace('T', ' ')} UTC`;
 
-function spore({ kind, status, pinned, author, updated_at, content, files }: Exported<'spore'>): string {
+function spore({ kind, status, pinned, author, imported, updated_at, content, files }: Exported<'spore'>): string {
   return paragraphs(
     `## Spore: ${kind.replace('_', '-')}`,
     facts(
       status !== 'active' && STATUS_LABELS[status],
       pinned && 'Pinned',
-      `By ${author}`,
+      author !== 'imported' && `By ${author}`,
+      imported && `Imported from ${MEMORY_SOURCE_LABELS[imported.source]}`,
       when(updated_at),
       ...files.map(span),
     ),

@@ -4,6 +4,7 @@ import { storedSpore } from '../memory/spores/spores.ts';
 import { redact } from '../privacy/redaction/redact.ts';
 import { sessionRow } from '../store/capture/sessions.ts';
 import { isTextForgotten } from '../store/memory/forgotten.ts';
+import { setLoader, setOrigin } from '../store/memory/imported.ts';
 import { markPinnedByUser } from '../store/memory/pins.ts';
 import { addRevision, deleteProposal, proposalsFor, revisionsOf } from '../store/memory/revisions.ts';
 import * as spores from '../store/memory/spores.ts';
@@ -130,6 +131,9 @@ export function createSporeMerge(merging: Merging): SporeMerge {
     if (!known) copyProjectToGrove(grove, project);
     const id = known?.id ?? rows.insertImportedSpore(grove, project.id, spore, restoring?.sporeId(spore.spore));
     if (!known) anchor(grove, id, spore);
+    if (!known && spore.imported) setOrigin(grove, id, spore.imported);
+    // The agent on another machine has memories of its own, and does not load this one.
+    if (!known && restoring) setLoader(grove, id, spore);
     const outcome = !known ? 'added' : update(grove, known, spore) ? 'updated' : 'unchanged';
     if (spore.pinned_by_user) markPinnedByUser(grove, id);
     ids.set(spore.spore, id);

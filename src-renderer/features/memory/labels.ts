@@ -26,6 +26,7 @@ export const AUTHOR_LABELS: Record<Spore['author'], string> = {
   user: 'Written by you',
   agent: 'Saved by an agent',
   hypha: 'Noticed by Hypha',
+  imported: 'Imported',
 };
 
 export const INJECTIONS: Record<InjectionKind, { label: string; when: string }> = {
@@ -54,6 +55,7 @@ export const EDITOR_LABELS: Record<Spore['author'], string> = {
   user: 'you',
   agent: 'an agent',
   hypha: 'Hypha',
+  imported: 'the program that it came from',
 };
 
 /** The words of a link to a turn, or to its session when the turn is not known. */

@@ -1,7 +1,8 @@
-import { Braces, CornerDownRight, FileText, MessageSquare, Pin, PinOff } from 'lucide-react';
+import { Braces, CornerDownRight, FileText, Import, MessageSquare, Pin, PinOff } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import { type Spore, STATUS_LABELS, STATUS_REASONS } from '../../../src-shared/operations/spores.ts';
+import { MEMORY_SOURCE_LABELS } from '../../../src-shared/memory-sources.ts';
+import { type Spore, STATUS_LABELS, statusReason } from '../../../src-shared/operations/spores.ts';
 import { sessionHref, sporeHref } from '../../app/addresses.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
@@ -31,7 +32,7 @@ export function SporeCard({ spore, showProject, lines = 5, onForgotten }: Props)
   const [asking, setAsking] = useState<keyof typeof DIALOGS | null>(null);
   const pin = useAction('spore_edit');
   const Asking = asking && DIALOGS[asking];
-  const { status } = spore;
+  const { status, imported } = spore;
   const active = status === 'active';
   const editable = status !== 'superseded';
   const pinVerb = spore.pinned ? 'Unpin' : 'Pin';
@@ -40,13 +41,15 @@ export function SporeCard({ spore, showProject, lines = 5, onForgotten }: Props)
       <header>
         <Badge>{TYPE_LABELS[spore.type]}</Badge>
         {spore.personal && <PersonalBadge />}
+        {imported?.routine && <Badge>Routine</Badge>}
         {active && spore.pinned && <Badge tone="accent">Pinned</Badge>}
         {active && spore.freshness === 'needs_check' && <Badge tone="warning">Needs a check</Badge>}
         {active && spore.freshness === 'gone' && <Badge tone="danger">Code is gone</Badge>}
         {status !== 'active' && <Badge tone={editable ? undefined : 'warning'}>{STATUS_LABELS[status]}</Badge>}
         <p className="facts grow">
           {showProject && !spore.personal && <span>{spore.project_name}</span>}
-          <span>{AUTHOR_LABELS[spore.author]}</span>
+          {imported && <span>Imported from {MEMORY_SOURCE_LABELS[imported.source]}</span>}
+          {spore.author !== 'imported' && <span>{AUTHOR_LABELS[spore.author]}</span>}
           <RelativeTime time={spore.created_at} />
           {spore.edits > 0 && <span>Edited</span>}
         </p>
@@ -76,7 +79,7 @@ export function SporeCard({ spore, showProject, lines = 5, onForgotten }: Props)
         )}
       </FoldedText>
       <References spore={spore} />
-      {!active && editable && <p className="caption">{STATUS_REASONS[status]}</p>}
+      {!active && editable && <p className="caption">{statusReason(spore)}</p>}
       {active && spore.warning && <Staleness spore={spore} />}
       {spore.superseded_by !== null && <Replacement key={spore.superseded_by} id={spore.superseded_by} />}
       {pin.error && (
@@ -89,11 +92,17 @@ export function SporeCard({ spore, showProject, lines = 5, onForgotten }: Props)
   );
 }
 
-function References({ spore: { files, anchors, sources } }: { spore: Spore }): ReactNode {
-  if (files.length + sources.length === 0) return null;
+function References({ spore: { files, anchors, sources, imported } }: { spore: Spore }): ReactNode {
+  if (files.length + sources.length === 0 && !imported) return null;
   const unanchored = files.filter((file) => !anchors.some(({ path }) => path === file));
   return (
     <ul className="spore-references caption">
+      {imported && (
+        <li>
+          <Import />
+          {imported.line === null ? imported.path : `${imported.path}:${imported.line}`}
+        </li>
+      )}
       {sources.map(({ session_id, prompt_number, agent }) => (
         <li key={`${session_id} ${prompt_number}`}>
           <MessageSquare />

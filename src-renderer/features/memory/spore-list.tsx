@@ -18,6 +18,7 @@ const PAGE_SIZE = 30;
 interface View {
   type?: Spore['type'];
   freshness?: Spore['freshness'];
+  routine?: 'routine';
   file: string;
   offset: number;
 }
@@ -25,17 +26,19 @@ interface View {
 export function SporeList({ status }: { status: 'active' | 'inactive' }): ReactNode {
   const scope = useProjectScope();
   const [view, setView] = useState<View>({ file: '', offset: 0 });
-  const { type, freshness, offset } = view;
+  const { type, freshness, routine, offset } = view;
   const file = view.file.trim() || undefined;
-  const query = useQuery('spores', { ...scope, status, type, freshness, file, offset, limit: PAGE_SIZE });
-  const filtered = Boolean(type || freshness || view.file);
+  const filters = { type, freshness, file, routine: routine !== undefined };
+  const query = useQuery('spores', { ...scope, ...filters, status, offset, limit: PAGE_SIZE });
+  const observations = useQuery('spores', { ...scope, status, routine: true, limit: 1 }).data?.total ?? 0;
+  const filtered = Boolean(type || freshness || routine || view.file);
   const total = query.data?.total ?? 0;
   // Forgetting the only spore on the last page leaves that page empty.
   if (offset > 0 && offset >= total) setView({ ...view, offset: Math.max(0, offset - PAGE_SIZE) });
 
   return (
     <>
-      {(filtered || total > 0 || (query.data && query.outdated)) && (
+      {(filtered || total + observations > 0 || (query.data && query.outdated)) && (
         <search className="cluster" aria-label="Filters">
           <Select
             label="Type"
@@ -51,6 +54,15 @@ export function SporeList({ status }: { status: 'active' | 'inactive' }): ReactN
               options={FRESHNESS_OPTIONS}
               value={freshness}
               onChange={(next) => setView({ ...view, freshness: next, offset: 0 })}
+            />
+          )}
+          {(routine || observations > 0) && (
+            <Select
+              label="Routine observations"
+              noneLabel="Without routine observations"
+              options={[{ value: 'routine' as const, label: count(observations, 'routine observation') }]}
+              value={routine}
+              onChange={(next) => setView({ ...view, routine: next, offset: 0 })}
             />
           )}
           <FilterField
@@ -101,7 +113,7 @@ function NoSpores({ status, filtered }: { status: 'active' | 'inactive'; filtere
   ) : (
     <EmptyState icon={History} title="No history yet">
       A spore that another has replaced is kept here. So is a fix that is retired, or dormant until its error comes
-      back.
+      back, and an imported memory that its program has dropped.
     </EmptyState>
   );
 }

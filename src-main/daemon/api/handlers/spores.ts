@@ -129,13 +129,13 @@ export function sporeHandlers(services: Services): Handlers<keyof typeof sporeOp
   }
 
   return {
-    async spores({ type, status, file, freshness, limit, offset, personal, ...scope }, caller) {
+    async spores({ type, status, file, source, routine, freshness, limit, offset, personal, ...scope }, caller) {
       if (personal) refuseBothScopes(scope.project);
       if (personal && !findPersonalProject(store)) return { spores: [], total: 0 };
       const project = personal ? PERSONAL : scopedProject(services, scope, caller);
       const hasFolder = project?.id !== undefined && !personal;
       const files = file === undefined ? undefined : hasFolder ? filesIn(project, [file], caller) : [file];
-      const filter = { project_id: project?.id, type, status, files };
+      const filter = { project_id: project?.id, type, status, files, source, routine };
       if (freshness) {
         const treeOf = (one: ProjectRow): Tree => callerTree(services, caller, one, scope.project);
         const spores = await listByFreshness(freshness, projectsIn(services, project), filter, treeOf);

@@ -41,8 +41,8 @@ export function notReadable(what: string): HyphaError {
 }
 
 /** Whether a task may see a spore. An automatic fix quotes its session, so that session must be readable. */
-export function maySee(view: View, { project_id, author, sources, files }: StoredSpore): boolean {
-  if (project_id !== view.projectId || files.some(view.isExcluded)) return false;
+export function maySee(view: View, { project_id, author, imported, sources, files }: StoredSpore): boolean {
+  if (project_id !== view.projectId || imported?.routine || files.some(view.isExcluded)) return false;
   if (sources.length === 0) return true;
   return sources.some(({ session_id }) =>
     author === 'hypha' ? mayRead(view, session_id) : !view.isWithheld(session_id),

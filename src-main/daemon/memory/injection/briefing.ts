@@ -1,7 +1,7 @@
 import type { PinTally } from '../../../../src-shared/pins.ts';
 import { USUAL_BRIEFING_BYTES } from '../../../../src-shared/settings.ts';
 import type { Db } from '../../store/db/database.ts';
-import { recentSpores, toldItems, type Workplace } from '../../store/memory/injections.ts';
+import { type Audience, recentSpores, toldItems, type Workplace } from '../../store/memory/injections.ts';
 import { listSkills } from '../../store/memory/skills.ts';
 import { projectRoot } from '../../store/memory/spores.ts';
 import { finishedThreads } from '../../store/memory/threads.ts';
@@ -50,9 +50,9 @@ const MOST_DESCRIBED_SKILLS = 3;
 // Some of the latest sessions may be excluded.
 const SESSIONS_CONSIDERED = 10;
 
-function recent(context: MemoryContext, grove: Grove, tree: Tree): Note[] {
-  const found = recallable(grove, tree, recentSpores(grove, tree.projectId, MOST_RECENT + MOST_GONE));
-  return [...found.take(MOST_RECENT), ...recentPersonalSpores(context, tree.projectId)].map((spore) =>
+function recent(context: MemoryContext, grove: Grove, tree: Tree, audience: Audience): Note[] {
+  const found = recallable(grove, tree, recentSpores(grove, tree.projectId, audience, MOST_RECENT + MOST_GONE));
+  return [...found.take(MOST_RECENT), ...recentPersonalSpores(context, tree.projectId, audience)].map((spore) =>
     sporeNote({ ...spore, content: shorten(spore.content, LONGEST_RECENT) }, 'Remembered recently'),
   );
 }
@@ -108,7 +108,10 @@ export function createBriefer(context: MemoryContext, commandBook: CommandBook):
         .slice(0, MOST_SESSIONS)
         .flatMap((thread, index) => leftOff(grove, thread, reason, index === 0));
       const essentials = [...sessions.slice(0, 1), ...howToWork(grove, tree.projectId), ...neighbours(grove, place)];
-      return compose(grove, tree, { limit }, essentials, [...recent(context, grove, tree), ...sessions.slice(1)]);
+      return compose(grove, tree, { limit }, essentials, [
+        ...recent(context, grove, tree, audienceAt(grove, place)),
+        ...sessions.slice(1),
+      ]);
     },
     forContinuation(grove, place, limit, { sessionId, after, currentPrompt }) {
       const tree = treeAt(grove, place);
@@ -117,7 +120,7 @@ export function createBriefer(context: MemoryContext, commandBook: CommandBook):
       const extras = [
         ...neighbours(grove, place),
         ...thread.slice(1),
-        ...recent(context, grove, tree).filter((note) => !told.has(note.spore_id)),
+        ...recent(context, grove, tree, audienceAt(grove, place)).filter((note) => !told.has(note.spore_id)),
       ];
       if (after === 'resume') return compose(grove, tree, { limit, alreadyTold: told }, thread.slice(0, 1), extras);
       // A compaction has thrown the first briefing away, and the pins and commands must outlast that.
@@ -126,6 +129,10 @@ export function createBriefer(context: MemoryContext, commandBook: CommandBook):
     forSubagent: (grove, place, limit) =>
       compose(grove, treeAt(grove, place), { limit, reason: 'Pinned, and told to a subagent' }, [], []),
   };
+}
+
+export function audienceAt(grove: Db, { project_id, agent }: Pick<Workplace, 'project_id' | 'agent'>): Audience {
+  return { agent: agent ?? null, root: projectRoot(grove, project_id) };
 }
 
 /** Where a session's spores are judged. One in a folder without git has no worktree but the project's root. */

@@ -1,4 +1,4 @@
-import type { SporeNote } from '../../store/memory/injections.ts';
+import type { Audience, SporeNote } from '../../store/memory/injections.ts';
 import { sporesAboutFile, symbolLinesIn } from '../../store/memory/touches.ts';
 import type { Grove } from '../../store/store.ts';
 import { symbolAt } from '../../watcher/anchors/code-identity.ts';
@@ -9,6 +9,7 @@ import type { LineRange } from './touched-files.ts';
 
 interface Listener {
   sessionId: string;
+  audience: Audience;
   hasHeard(spore: SporeNote): boolean;
 }
 
@@ -26,6 +27,7 @@ const MOST_JUDGED = 30;
 
 /** The spores about the code that a call has touched, leaving out those that the listener has had. */
 export function sporesAboutCode(grove: Grove, tree: Tree, listener: Listener, touched: Code[]): Note[] {
+  const { audience, sessionId } = listener;
   const notes = new Map<number, Note>();
   let judged = 0;
   for (const { path, lines } of touched) {
@@ -38,7 +40,7 @@ export function sporesAboutCode(grove: Grove, tree: Tree, listener: Listener, to
       return symbolsRead.includes(symbol);
     };
 
-    for (const spore of sporesAboutFile(grove, { projectId: tree.projectId, path, sessionId: listener.sessionId })) {
+    for (const spore of sporesAboutFile(grove, { ...audience, projectId: tree.projectId, path, sessionId })) {
       if (notes.has(spore.id) || listener.hasHeard(spore)) continue;
       if (notes.size === MOST_TOLD || ++judged > MOST_JUDGED) return [...notes.values()];
       const { freshness, warning, anchors } = judge(grove, tree, spore.id);

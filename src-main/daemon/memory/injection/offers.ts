@@ -30,7 +30,7 @@ import type { MemoryContext } from '../context.ts';
 import { pathNamer } from '../digest/path-names.ts';
 import type { Groundwork, Recall } from '../recall/recall.ts';
 import { fixesForFailure } from '../spores/matching-fixes.ts';
-import { type Briefer, treeAt } from './briefing.ts';
+import { audienceAt, type Briefer, treeAt } from './briefing.ts';
 import { reportPins } from './briefing-jobs.ts';
 import { type Code, sporesAboutCode } from './code-spores.ts';
 import { collisionsOn } from './collisions.ts';
@@ -149,7 +149,8 @@ export function createOffers(context: MemoryContext, recall: Recall, briefer: Br
       told ??= new Set(toldItems(grove, session.id).map((item) => item.spore_id));
       return told.has(id);
     }
-    const notes = sporesAboutCode(grove, treeAt(grove, session), { sessionId: session.id, hasHeard }, files);
+    const listener = { sessionId: session.id, audience: audienceAt(grove, session), hasHeard };
+    const notes = sporesAboutCode(grove, treeAt(grove, session), listener, files);
     if (!subagentId) return notes;
     return notes.map((note) => ({ ...note, onTold: () => toldToSubagents.set(keyOf(note.spore_id), true) }));
   }
@@ -217,7 +218,8 @@ export function createOffers(context: MemoryContext, recall: Recall, briefer: Br
   ): Note[] {
     const told = [...toldItems(grove, session.id), ...alongside];
     const place = { tree: treeAt(grove, session), branch: session.branch };
-    return recall.notesFor({ grove, ...place, ...groundwork, prompt, asker: { sessionId: session.id, turnId, told } });
+    const asker = { sessionId: session.id, audience: audienceAt(grove, session), turnId, told };
+    return recall.notesFor({ grove, ...place, ...groundwork, prompt, asker });
   }
 
   function forPrompt(scope: HookScope, prompt: CleanPrompt): Offer[] {

@@ -2,7 +2,7 @@ import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { withProject, withProjectIfAny } from '../../projects/project-grove.ts';
 import { sessionHead } from '../../store/memory/digests.ts';
-import type { ToldItem } from '../../store/memory/injections.ts';
+import type { Audience, SporeNote, ToldItem } from '../../store/memory/injections.ts';
 import * as rows from '../../store/memory/recall.ts';
 import type { Grove } from '../../store/store.ts';
 import { judge, recallable } from '../../watcher/anchors/freshness.ts';
@@ -56,6 +56,7 @@ interface RecallRequest extends Groundwork {
 
 interface Asker {
   sessionId: string;
+  audience: Audience;
   /** The prompt's own turn. */
   turnId: number;
   /** What it has been told. An item with no kind is in the same reply. */
@@ -145,12 +146,13 @@ function fixNotes({ grove, tree, prompt }: RecallRequest, told: Set<number>): No
 
 function sporeNotes(
   context: MemoryContext,
-  { grove, tree }: RecallRequest,
+  { grove, tree, asker }: RecallRequest,
   match: Match<number>,
   cues: () => Cue[],
 ): Note[] {
-  const own = rows.recallableSpore(grove, match.owner);
-  const personal = !own && readPersonal(context, tree.projectId, (db) => rows.recallableSpore(db, match.owner));
+  const findIn = (db: Grove): SporeNote | undefined => rows.recallableSpore(db, match.owner, asker?.audience);
+  const own = findIn(grove);
+  const personal = !own && readPersonal(context, tree.projectId, findIn);
   const found = personal ? [asPersonal(personal)] : recallable(grove, tree, own ? [own] : []);
   return Array.from(found, (spore) => {
     const shared = whatTheyShare({ cues: cues(), byMeaning: match.byMeaning });

@@ -2,7 +2,7 @@
 import { findPersonalProject, PERSONAL, takesPersonal } from '../../projects/personal.ts';
 import { visitGrove } from '../../runtime/alerts/each-grove.ts';
 import type { Runtime } from '../../runtime/context.ts';
-import { recentSpores, type SporeNote } from '../../store/memory/injections.ts';
+import { type Audience, recentSpores, type SporeNote } from '../../store/memory/injections.ts';
 import { countPins, listPins, type PinRow } from '../../store/memory/pins.ts';
 import type { Grove } from '../../store/store.ts';
 
@@ -27,8 +27,10 @@ export function readPersonal<Result>(
 
 export const asPersonal = <Row extends SporeNote>(row: Row): Row => ({ ...row, personal: true });
 
-export function recentPersonalSpores(context: Context, projectId: string): SporeNote[] {
-  return readPersonal(context, projectId, (db) => recentSpores(db, PERSONAL.id, MOST_RECENT).map(asPersonal)) ?? [];
+export function recentPersonalSpores(context: Context, projectId: string, audience: Audience): SporeNote[] {
+  return (
+    readPersonal(context, projectId, (db) => recentSpores(db, PERSONAL.id, audience, MOST_RECENT).map(asPersonal)) ?? []
+  );
 }
 
 export interface Pins {

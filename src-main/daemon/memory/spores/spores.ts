@@ -3,6 +3,7 @@ import { withoutRecalled } from '../../privacy/recalled-block.ts';
 import { LEFT_OPEN } from '../../privacy/redaction/private-passages.ts';
 import { redactTyped } from '../../privacy/redaction/redact.ts';
 import { settleFix } from '../../store/memory/fixes.ts';
+import { promoteImported } from '../../store/memory/imported.ts';
 import { addRevision } from '../../store/memory/revisions.ts';
 import type { StoredSpore } from '../../store/memory/spores.ts';
 import * as rows from '../../store/memory/spores.ts';
@@ -86,6 +87,7 @@ export function correctSpore(grove: Grove, spore: StoredSpore, correction: Corre
     if (content !== spore.content && spore.author !== 'hypha') rows.setAuthor(grove, spore.id, author);
     // Whoever pins or edits a fix has judged it worth keeping, even if Hypha had not.
     if (spore.author === 'hypha') settleFix(grove, spore.id, 'active');
+    if (spore.imported && editor !== 'imported') promoteImported(grove, spore.id, content !== spore.content);
     if (files) rows.replaceFiles(grove, spore.id, files);
     if (anchors) replaceAnchors(grove, spore.id, anchors);
     return storedSpore(grove, spore.id);

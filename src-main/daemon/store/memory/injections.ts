@@ -1,3 +1,4 @@
+import type { AgentName } from '../../../../src-shared/agents.ts';
 import type { Injection, RecalledItem } from '../../../../src-shared/operations/recall.ts';
 import type { Db } from '../db/database.ts';
 import type { Grove } from '../store.ts';
@@ -35,11 +36,21 @@ export interface Workplace {
   project_id: string;
   worktree: string | null;
   branch: string | null;
+  /** Absent in a preview. */
+  agent?: AgentName;
+}
+
+/** Who would be told a spore: the agent, unless it is a preview, and the folder of the project that it works in. */
+export interface Audience {
+  agent: AgentName | null;
+  root: string;
 }
 
 /** SQL: whether a row of `spores` is a fix that Hypha noticed, which only its own error brings. */
 export const IS_AUTOMATIC_FIX = "(author = 'hypha' AND type = 'fix')";
-const SPORE_NOTES = `SELECT id, type, pinned, content, updated_at FROM spores WHERE project_id = ? AND status = 'active'`;
+/** SQL: whether a row of `spores` may be told to an `Audience` unasked. An agent is not told what it loads by itself. */
+export const IS_FOR_AUDIENCE = `(NOT routine AND NOT ${IS_AUTOMATIC_FIX}
+  AND (loaded_by = @agent AND coalesce(loaded_in, @root) = @root) IS NOT TRUE)`;
 
 export function insertInjection(grove: Grove, sessionId: string, row: InjectionRow, items: ItemRow[]): void {
   const id = grove.nextId();
@@ -116,11 +127,11 @@ export function toldItems(db: Db, sessionId: string): ToldItem[] {
 }
 
 /** Not the fixes that Hypha noticed, which are told when their error comes back. A task's many spores come last. */
-export function recentSpores(db: Db, projectId: string, limit: number): SporeNote[] {
+export function recentSpores(db: Db, projectId: string, audience: Audience, limit: number): SporeNote[] {
   return db.all(
-    `${SPORE_NOTES} AND pinned = 0 AND NOT ${IS_AUTOMATIC_FIX}
-     ORDER BY author = 'task', updated_at DESC, id DESC LIMIT ?`,
-    projectId,
-    limit,
+    `SELECT id, type, pinned, content, updated_at FROM spores
+     WHERE project_id = @projectId AND status = 'active' AND pinned = 0 AND ${IS_FOR_AUDIENCE}
+     ORDER BY author IN ('task', 'imported'), updated_at DESC, id DESC LIMIT @limit`,
+    { ...audience, projectId, limit },
   );
 }

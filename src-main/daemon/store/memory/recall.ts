@@ -1,6 +1,6 @@
 import type { Origin, RemarkKind } from '../../../../src-shared/operations/sessions.ts';
 import type { Db } from '../db/database.ts';
-import { IS_AUTOMATIC_FIX, type SporeNote } from './injections.ts';
+import { type Audience, IS_AUTOMATIC_FIX, IS_FOR_AUDIENCE, type SporeNote } from './injections.ts';
 
 export interface RecallableTurn {
   id: number;
@@ -79,12 +79,14 @@ export function sporesOfTurn(db: Db, turnId: number): (number | null)[] {
   return db.all<{ id: number | null }>(sql, { turnId }).map((row) => row.id);
 }
 
-/** An active spore, unless it is an automatic fix. */
-export function recallableSpore(db: Db, id: number): SporeNote | undefined {
+const ANYONE: Audience = { agent: null, root: '' };
+
+/** An active spore, if a prompt may bring it. */
+export function recallableSpore(db: Db, id: number, audience: Audience = ANYONE): SporeNote | undefined {
   return db.get(
     `SELECT id, type, pinned, content, updated_at FROM spores
-     WHERE id = ? AND status = 'active' AND NOT ${IS_AUTOMATIC_FIX}`,
-    id,
+     WHERE id = @id AND status = 'active' AND ${IS_FOR_AUDIENCE}`,
+    { ...audience, id },
   );
 }
 

@@ -65,7 +65,7 @@ export function hasNewSpores(db: Db, projectId: string, task: string): boolean {
   const found = db.get(
     `WITH last AS (SELECT coalesce(max(id), 0) AS run FROM task_runs
        WHERE project_id = @projectId AND task = @task AND status = 'completed' AND NOT dry_run)
-     SELECT 1 FROM spores, last WHERE project_id = @projectId AND status = 'active'
+     SELECT 1 FROM spores, last WHERE project_id = @projectId AND status = 'active' AND NOT routine
        AND (id > run OR EXISTS (SELECT 1 FROM spore_sources AS source WHERE spore_id = spores.id AND source.id > run))`,
     { projectId, task },
   );

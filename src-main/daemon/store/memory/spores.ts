@@ -1,3 +1,4 @@
+import type { MemorySource } from '../../../../src-shared/memory-sources.ts';
 import { PERSONAL_PROJECT } from '../../../../src-shared/operations/groves.ts';
 import type { ListedStatus, Spore } from '../../../../src-shared/operations/spores.ts';
 import type { Db } from '../db/database.ts';
@@ -22,15 +23,24 @@ export interface SporeFilter {
   type?: Spore['type'];
   /** About any of these, or about code that has moved into one. */
   files?: string[];
+  source?: MemorySource;
+  /** Routine observations are listed by themselves, or not at all. */
+  routine?: boolean;
 }
 
-type SporeRow = Omit<StoredSpore, 'pinned' | 'personal' | 'files' | 'sources'> & {
+type SporeRow = Omit<StoredSpore, 'pinned' | 'personal' | 'imported' | 'files' | 'sources'> & {
   pinned: 0 | 1;
+  imported: string | null;
   files: string;
   sources: string;
 };
 
+/** SQL: a row's `SporeOrigin`, as JSON. */
+export const ORIGIN = `iif(imported_from IS NULL, NULL, json_object('source', imported_from, 'path', imported_path,
+  'line', imported_line, 'routine', json(iif(routine, 'true', 'false'))))`;
+
 const SELECT = `SELECT id, project_id, type, status, content, pinned, author, superseded_by, created_at, updated_at,
+    ${ORIGIN} AS imported,
     (SELECT name FROM projects WHERE id = project_id) AS project_name,
     (SELECT count(*) FROM spore_revisions WHERE spore_id = spores.id) AS edits,
     (SELECT json_group_array(path) FROM spore_files WHERE spore_id = spores.id) AS files,
@@ -46,16 +56,19 @@ function toSpore(row: SporeRow): StoredSpore {
     ...row,
     personal: row.project_id === PERSONAL_PROJECT,
     pinned: row.pinned === 1,
+    imported: JSON.parse(row.imported ?? 'null'),
     files: JSON.parse(row.files),
     sources: JSON.parse(row.sources),
   };
 }
 
-function where({ project_id, status, type, files }: SporeFilter): string {
+function where({ project_id, status, type, files, source, routine }: SporeFilter): string {
   const conditions = [
     status === 'inactive' ? "status != 'active' AND type != 'rule'" : 'status = @status',
     project_id && 'project_id = @project_id',
     type && 'type = @type',
+    source && 'imported_from = @source',
+    routine ? 'routine' : 'NOT routine',
     files &&
       `id IN (SELECT spore_id FROM spore_files WHERE path IN (SELECT value FROM json_each(@files))
          UNION SELECT spore_id FROM anchor_places JOIN spore_anchors ON spore_anchors.id = anchor_id

@@ -3,7 +3,7 @@ import type { AgentName } from '../../../../src-shared/agents.ts';
 import type { Db } from '../db/database.ts';
 import { IN_TREE, type Tree } from '../watcher/canopy.ts';
 import { IS_EDIT, IS_NOT_REWOUND } from './digests.ts';
-import { IS_AUTOMATIC_FIX, type SporeNote } from './injections.ts';
+import { type Audience, IS_FOR_AUDIENCE, type SporeNote } from './injections.ts';
 
 export interface LiveSession {
   id: string;
@@ -68,15 +68,18 @@ export function keptEditsNaming(db: Db, sessionId: string, name: string): Omit<D
 }
 
 /** The spores that name a file or have been anchored in it, except those that came from the asking session. */
-export function sporesAboutFile(db: Db, query: { projectId: string; path: string; sessionId: string }): SporeNote[] {
+export function sporesAboutFile(
+  db: Db,
+  query: Audience & { projectId: string; path: string; sessionId: string },
+): SporeNote[] {
   return db.all(
     `SELECT id, type, pinned, content, updated_at FROM (
        SELECT spore_id FROM spore_files WHERE path = @path
        UNION SELECT spore_id FROM anchor_places CROSS JOIN spore_anchors ON id = anchor_id WHERE path = @path
      ) CROSS JOIN spores ON id = spore_id
-     WHERE project_id = @projectId AND status = 'active' AND type != 'rule' AND NOT ${IS_AUTOMATIC_FIX}
+     WHERE project_id = @projectId AND status = 'active' AND type != 'rule' AND ${IS_FOR_AUDIENCE}
        AND NOT EXISTS (SELECT 1 FROM spore_sources WHERE spore_id = spores.id AND session_id = @sessionId)
-     ORDER BY pinned DESC, author = 'task', updated_at DESC, id DESC`,
+     ORDER BY pinned DESC, author IN ('task', 'imported'), updated_at DESC, id DESC`,
     query,
   );
 }

@@ -31,6 +31,7 @@ import { GROVE_SIFTING } from './grove-030-sifting.ts';
 import { GROVE_FAILURE_KINDS } from './grove-031-failure-kinds.ts';
 import { GROVE_FIX_KEYS } from './grove-032-fix-keys.ts';
 import { GROVE_SUMMARIES } from './grove-033-summaries.ts';
+import { GROVE_IMPORTED_SPORES } from './grove-034-imported-spores.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -45,6 +46,7 @@ import { STATE_IDENTITY } from './state-011-identity.ts';
 import { STATE_LEFT_OUT } from './state-012-left-out.ts';
 import { STATE_PERSONAL } from './state-013-personal.ts';
 import { STATE_OVERFLOWS } from './state-014-overflows.ts';
+import { STATE_IMPORTED_MEMORIES } from './state-015-imported-memories.ts';
 
 export const STATE_MIGRATIONS: readonly string[] = [
   STATE_SPINE,
@@ -61,6 +63,7 @@ export const STATE_MIGRATIONS: readonly string[] = [
   STATE_LEFT_OUT,
   STATE_PERSONAL,
   STATE_OVERFLOWS,
+  STATE_IMPORTED_MEMORIES,
 ];
 export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_CAPTURE,
@@ -96,4 +99,5 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_FAILURE_KINDS,
   GROVE_FIX_KEYS,
   GROVE_SUMMARIES,
+  GROVE_IMPORTED_SPORES,
 ];

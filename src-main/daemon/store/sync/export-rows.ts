@@ -4,6 +4,7 @@ import type { Db } from '../db/database.ts';
 import { proposalsFor, revisionsOf } from '../memory/revisions.ts';
 import { listRules } from '../memory/rules.ts';
 import { listSkills } from '../memory/skills.ts';
+import { ORIGIN } from '../memory/spores.ts';
 import { anchorsOf } from '../watcher/anchors.ts';
 import { mapOf, receiptsOf } from '../watcher/blocks.ts';
 
@@ -114,11 +115,11 @@ function citedTurns(db: Db, sql: string, sporeId: number): ExportedSource[] {
 }
 
 export function exportedSpore(db: Db, id: number): Exported<'spore'> | undefined {
-  const row = db.get<Exported<'spore'>>(
+  const row = db.get<Omit<Exported<'spore'>, 'imported'> & { imported: string | null }>(
     `SELECT 'spore' AS type, project_id AS project, uid AS spore, type AS kind, status,
        (SELECT uid FROM spores WHERE id = s.superseded_by) AS superseded_by, author, pinned, pinned_by_user,
        content, error_signature, (SELECT fingerprint FROM spore_verdicts WHERE spore_id = s.id) AS verdict,
-       created_at, updated_at
+       ${ORIGIN} AS imported, loaded_by, loaded_in, created_at, updated_at
      FROM spores s WHERE id = ?`,
     id,
   );
@@ -130,6 +131,7 @@ export function exportedSpore(db: Db, id: number): Exported<'spore'> | undefined
   return (
     spore && {
       ...spore,
+      imported: JSON.parse(spore.imported ?? 'null'),
       files: values(db, 'SELECT path AS value FROM spore_files WHERE spore_id = ?', id),
       anchors: anchorsOf(db, id).map(({ id: _, ...anchor }) => anchor),
       sources: citedTurns(db, sources, id),
