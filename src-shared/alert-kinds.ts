@@ -51,6 +51,7 @@ export const ALERT_KINDS = {
   transcript_unreadable: { title: 'A transcript cannot be read', severity: 'warning' },
   format_changed: { title: 'A transcript format has changed', severity: 'warning' },
   following_failed: { title: 'Transcripts cannot be followed', severity: 'warning' },
+  memories_unreadable: { title: "An agent's memories cannot be read", severity: 'warning' },
   watch_degraded: { title: 'File changes are found by polling only', severity: 'warning' },
   watch_deferred: { title: 'The index is waiting for git', severity: 'warning' },
   watch_failed: { title: 'The index is falling behind the code', severity: 'warning' },

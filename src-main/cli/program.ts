@@ -12,6 +12,7 @@ import { exportCommands } from './commands/export.ts';
 import { importCommands } from './commands/import.ts';
 import { lifecycleCommands } from './commands/lifecycle.ts';
 import { logCommands } from './commands/logs.ts';
+import { memoryCommands } from './commands/memories.ts';
 import { restoreCommands } from './commands/restore.ts';
 import { sessionCommands } from './commands/sessions.ts';
 import type { SpecialCommand, SpecialCommands } from './commands/special-command.ts';
@@ -27,6 +28,7 @@ const SPECIAL_COMMANDS: SpecialCommands = {
   ...updateCommands,
   ...connectionCommands,
   ...importCommands,
+  ...memoryCommands,
   ...exportCommands,
   ...doctorCommands,
   ...logCommands,
@@ -141,7 +143,7 @@ function commandAt(program: Command, words: readonly string[]): Command {
 const GROUPS: Record<string, string[]> = {
   'Getting started:': ['connect', 'import', 'status', 'open', 'agents', 'disconnect'],
   'Sessions:': ['sessions', 'search', 'embeddings', 'handoff', 'history', 'projects', 'groves', 'pause', 'resume'],
-  'Memory:': ['remember', 'spores', 'rules', 'supersede', 'forget', 'recall', 'briefing', 'injection'],
+  'Memory:': ['remember', 'spores', 'memories', 'rules', 'supersede', 'forget', 'recall', 'briefing', 'injection'],
   'When something is wrong:': ['doctor', 'alerts', 'logs'],
   'Code:': ['why', 'watch', 'files', 'outline', 'importers', 'risks', 'hot-spots', 'blocks'],
   'Background tasks:': ['tasks', 'runs', 'providers', 'spending', 'distil-history', 'skills'],

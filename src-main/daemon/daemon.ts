@@ -56,7 +56,7 @@ async function serve(runtime: DaemonRuntime, { env, install, host, previousPort 
   const capture = createCapture(context, diagnostics.observer, (sessionIds) => upkeep.discardSessions(sessionIds));
   const code = createCode(context);
   const budget = createBudget(runtime);
-  const memory = createMemory({ ...context, host }, budget.meterEmbedding);
+  const memory = createMemory({ ...context, host, code }, budget.meterEmbedding);
   const upkeep = createUpkeep(context);
   const builtInTasks = join(install.root, 'assets', 'tasks');
   const harness = createHarness({ ...context, budget, builtInTasks, finishEnded: capture.finishEnded });
@@ -118,6 +118,7 @@ async function serve(runtime: DaemonRuntime, { env, install, host, previousPort 
       diagnostics.close();
       await Promise.all([upkeep.backups.close(), harness.close()]);
       await server.close();
+      await memory.imported.close();
       await code.close();
       await memory.close();
       await upkeep.close();

@@ -1,4 +1,5 @@
 import { CAPTURE_JOBS } from './capture/jobs.ts';
+import { IMPORTED_MEMORY_JOBS } from './memory/imported/reading.ts';
 import { PROVENANCE_JOBS } from './memory/provenance/jobs.ts';
 import { mineRuleSuggestions } from './memory/rules/suggestions/mining.ts';
 import { findNearest } from './store/memory/nearest.ts';
@@ -17,6 +18,7 @@ export const JOBS = {
   ...INDEX_JOBS,
   ...REDACTION_JOBS,
   ...PROVENANCE_JOBS,
+  ...IMPORTED_MEMORY_JOBS,
   findNearest,
   mineRuleSuggestions,
   readCommandLines,

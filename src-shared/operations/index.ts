@@ -13,6 +13,7 @@ import { groveOperations } from './groves.ts';
 import { importOperations } from './import.ts';
 import { insightOperations } from './insights.ts';
 import { lifecycleOperations } from './lifecycle.ts';
+import { memoryOperations } from './memories.ts';
 import { modelOperations } from './models.ts';
 import { projectOperations } from './projects.ts';
 import { purgeOperations } from './purge.ts';
@@ -46,6 +47,7 @@ export const OPERATIONS = {
   ...fileHistoryOperations,
   ...whyOperations,
   ...importOperations,
+  ...memoryOperations,
   ...exchangeOperations,
   ...projectOperations,
   ...purgeOperations,

@@ -4,6 +4,7 @@ import { codeFormatters } from './code.ts';
 import { embeddingFormatters } from './embeddings.ts';
 import { importFormatters } from './import.ts';
 import type { Formatters } from './layout.ts';
+import { importedMemoryFormatters } from './memories.ts';
 import { memoryFormatters } from './memory.ts';
 import { modelFormatters } from './models.ts';
 import { projectFormatters } from './projects.ts';
@@ -28,6 +29,7 @@ const FORMATTERS: Formatters = {
   ...memoryFormatters,
   ...ruleFormatters,
   ...importFormatters,
+  ...importedMemoryFormatters,
   ...projectFormatters,
   ...watchFormatters,
   ...codeFormatters,

@@ -3,6 +3,7 @@
 import { DEFAULT_BUILT_IN_MODEL } from '../../../src-shared/built-in-models.ts';
 import { type RecurringJob, runJob } from '../runtime/power/scheduler.ts';
 import type { MemoryContext } from './context.ts';
+import { createImportedMemories, type ImportedMemories } from './imported/imported.ts';
 import { type Briefer, createBriefer } from './injection/briefing.ts';
 import { briefingJobs } from './injection/briefing-jobs.ts';
 import { createCommandBook } from './injection/command-book.ts';
@@ -41,6 +42,8 @@ export interface Memory {
   injector: Injector;
   search: Search;
   provenance: Provenance;
+  /** Closed by itself, before the watcher that it uses. */
+  imported: ImportedMemories;
   recurringJobs: RecurringJob[];
   /** Takes up whatever the last run left unfinished. */
   start(): void;
@@ -66,6 +69,7 @@ export function createMemory(context: MemoryContext, meter: EmbeddingMeter): Mem
     embedder.current()?.warm();
     void filler.fill();
   });
+  const imported = createImportedMemories(context);
   const proposalsJob: RecurringJob = {
     name: 'proposals',
     runIn: ['active'],
@@ -86,7 +90,9 @@ export function createMemory(context: MemoryContext, meter: EmbeddingMeter): Mem
     injector: createInjector(context, recall, promptEmbedder, briefer, rules, guard),
     search: createSearch(context, index, createRankByMeaning(context, embedder, filler)),
     provenance: createProvenance(context),
+    imported,
     recurringJobs: [
+      imported.job,
       filler.recurringJob,
       proposalsJob,
       { name: 'removed rules', runIn: ['idle'], run: rules.dropRemoved },
@@ -98,6 +104,7 @@ export function createMemory(context: MemoryContext, meter: EmbeddingMeter): Mem
     ],
     start() {
       void runJob(context.alerts, guardJob);
+      void runJob(context.alerts, imported.job);
       fixes.start();
       void filler.fill();
       download.resume();

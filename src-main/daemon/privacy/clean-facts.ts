@@ -41,7 +41,7 @@ const CUT_MARK = /\n\[truncated by Hypha: (\d+) characters cut\]\n/;
 export const cutMark = (characters: number): string => `\n[truncated by Hypha: ${characters} characters cut]\n`;
 
 /** Keeps the start and the end, where a failure is usually reported. */
-function cut(text: string, limit: number): Cut {
+export function cut(text: string, limit: number): Cut {
   if (text.length <= limit) return { text, truncated: false };
   const head = Math.floor(limit * 0.75);
   // The middle may hold the mark of an earlier cut, made as a long line was read.

@@ -10,6 +10,7 @@ import { embeddingHandlers } from './embeddings.ts';
 import { exchangeHandlers, importHandlers } from './exchange.ts';
 import { injectionHandlers } from './injection.ts';
 import { agentHandlers, lifecycleHandlers, updateHandlers } from './lifecycle.ts';
+import { memoryHandlers } from './memories.ts';
 import { modelHandlers } from './models.ts';
 import { groveHandlers, projectHandlers } from './projects.ts';
 import { ruleSuggestionHandlers } from './rule-suggestions.ts';
@@ -47,6 +48,7 @@ export function createHandlers(services: Services): Handlers {
     ...injectionHandlers(services),
     ...ruleSuggestionHandlers(services),
     ...importHandlers(services),
+    ...memoryHandlers(services),
     ...exchangeHandlers(services),
     ...projectHandlers(services),
     ...purgeHandlers(services),

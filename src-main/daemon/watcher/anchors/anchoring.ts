@@ -55,6 +55,19 @@ export interface AnchoringContext {
   jobs: JobRunner<{ surveyFiles: typeof surveyFiles }>;
 }
 
+export type Survey = (paths: string[]) => Promise<Sighting[]>;
+
+/** Reads each file once, however many anchors ask for it. */
+export function surveyOf({ jobs }: Pick<AnchoringContext, 'jobs'>, { worktree }: Tree): Survey {
+  const read = new Map<string, Sighting[]>();
+  return async (paths) => {
+    for (const path of paths.filter((one) => !read.has(one))) {
+      read.set(path, await jobs.run('surveyFiles', { worktree, paths: [path] }));
+    }
+    return paths.flatMap((path) => read.get(path) ?? []);
+  };
+}
+
 export interface Subject {
   text: string;
   files: string[];
@@ -132,16 +145,18 @@ function placesToRead(
 }
 
 /** Looks at the disk, not at the canopy, which may not yet have the edit that the spore is about. Writes nothing. */
-export async function takeAnchors(context: AnchoringContext, tree: Tree, subject: Subject): Promise<Anchoring> {
-  const { env, store, jobs } = context;
+export async function takeAnchors(
+  context: AnchoringContext,
+  tree: Tree,
+  subject: Subject,
+  survey: Survey = surveyOf(context, tree),
+): Promise<Anchoring> {
+  const { env, store } = context;
   const { text, symbols: spellings = [] } = subject;
   const { earlier, carried, files } = withProject(store, tree.projectId, (grove) => placesToRead(grove, tree, subject));
   if (files.length === 0) return { files, anchors: [], absent: [] };
 
-  const [seen, ignored] = await Promise.all([
-    jobs.run('surveyFiles', { worktree: tree.worktree, paths: files }),
-    ignoredAmong(env, tree.worktree, files),
-  ]);
+  const [seen, ignored] = await Promise.all([survey(files), ignoredAmong(env, tree.worktree, files)]);
   const symbols = seen.filter(({ name }) => name !== null);
   const at = (anchors: Earlier[]): Sighting[] =>
     symbols.filter((symbol) => anchors.some((anchor) => isSameAddress(anchor.at, symbol)));

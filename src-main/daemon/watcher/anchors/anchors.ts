@@ -16,6 +16,7 @@ import type { Anchor, Place } from '../../store/watcher/anchors.ts';
 import * as rows from '../../store/watcher/anchors.ts';
 import type { WatcherContext } from '../context.ts';
 import type { TickListener, TickResult, Tree } from '../tick.ts';
+import { type Survey, surveyOf } from './anchoring.ts';
 import { isDistinctive, isSameAddress, resemblance } from './code-identity.ts';
 import { isBystander, locate, namesakeFiles, withPlace } from './locate.ts';
 import { placeOf, type Sighting } from './sightings.ts';
@@ -69,8 +70,6 @@ interface Anchors {
   onTick: TickListener;
 }
 
-type Survey = (paths: string[]) => Promise<Sighting[]>;
-
 // An agent may write the new file several tool calls before or after it deletes the old one.
 const RENAME_WINDOW_MS = 10 * MINUTE;
 
@@ -104,27 +103,18 @@ function noteNamesakes(grove: Grove, tree: Tree, { id, places }: Anchor, found: 
   rows.replacePlaces(grove, id, places.map(withNamesakes));
 }
 
-export function createAnchors({ store, jobs, clock, events }: WatcherContext): Anchors {
+export function createAnchors(context: WatcherContext): Anchors {
+  const { store, clock, events } = context;
+
   function inGrove<Result>({ projectId }: Tree, work: (grove: Grove) => Synchronous<Result>): Result | undefined {
     return withProjectIfAny<Result>(store, projectId, (grove) => grove.transaction(() => work(grove)));
-  }
-
-  /** Reads each file once, however many anchors ask for it. */
-  function surveyOf({ worktree }: Tree): Survey {
-    const read = new Map<string, Sighting[]>();
-    return async (paths) => {
-      for (const path of paths.filter((one) => !read.has(one))) {
-        read.set(path, await jobs.run('surveyFiles', { worktree, paths: [path] }));
-      }
-      return paths.flatMap((path) => read.get(path) ?? []);
-    };
   }
 
   async function follow({ tree, firstScan }: TickResult): Promise<void> {
     const due = inGrove(tree, (grove) =>
       firstScan ? rows.activeAnchors(grove, tree.projectId) : rows.anchorsInChanges(grove, tree),
     );
-    const survey = surveyOf(tree);
+    const survey = surveyOf(context, tree);
     let changes: RecentChange[] | undefined;
     for (const { id, changedAgain } of due ?? []) {
       await yieldToEvents();
