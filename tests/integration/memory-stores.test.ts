@@ -99,6 +99,19 @@ Mocks hid a broken migration.
     ]);
   });
 
+  test.each([
+    ['wrapped lines', '- One\ntwo\n- Three\n\n  four', ['One\ntwo', 'Three\n\n  four']],
+    ['trailing and unbreakable spaces', '-\u00a0One  \n*\tTwo ', ['One', 'Two']],
+    ['steps before bullets', '1. One\n\n2. Two\n- Three', ['1. One\n\n2. Two', 'Three']],
+    ['a bullet that ends in a colon', '- One:\n- Two', ['One:', 'Two']],
+    ['rules and comments', '---\nOne\n\n---\n<!-- a\n- b -->\nTwo', ['One', 'Two']],
+    ['code that is never closed', 'One\n~~~\n- Two', ['One\n~~~\n- Two']],
+    ['a link after a fact', '- Use pnpm, see [build](build.md)', ['Use pnpm, see [build](build.md)']],
+  ])('an index with %s is split into its notes', (_, index, notes) => {
+    writeClaudeMemory('/shop', { 'MEMORY.md': index });
+    expect(readAll().texts).toEqual(notes);
+  });
+
   test('a file too long for one spore is split, and loses nothing', () => {
     const paragraphs = ['a', 'b', 'c'].map((letter) => letter.repeat(9000));
     writeClaudeMemory('/shop', { 'long.md': paragraphs.join('\n\n') });

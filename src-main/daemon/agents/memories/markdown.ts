@@ -2,7 +2,6 @@
 import { hash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { fromMarkdown } from 'mdast-util-from-markdown';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { LIMITS } from '../../../../src-shared/limits.ts';
 import { isMissing, listFolder, orNothing, readWithin } from '../../../base/files.ts';
@@ -24,18 +23,31 @@ export interface Note {
   headings: (Heading | undefined)[];
 }
 
-export interface Heading {
+/** An object, so that two headings with the same words stay apart. */
+interface Heading {
   text: string;
+}
+
+type LineKind = 'bullet' | 'step' | 'prose';
+
+/** A note whose end has not been seen. */
+interface Draft extends Omit<Note, 'text'> {
+  kind: LineKind;
+  indent: number;
+  lines: string[];
+  /** The kind of list that it has taken in. */
+  list?: LineKind;
 }
 
 export const INDEX = 'MEMORY.md';
 
-// Only blocks matter here, and inline syntax is where parsing can take quadratic time.
-const BLOCKS_ONLY = {
-  disable: { null: ['attention', 'autolink', 'codeText', 'htmlText', 'labelEnd', 'labelStartImage', 'labelStartLink'] },
-};
+const HEADING = /^ ?(#{1,6})\s+(\S.*)/;
+const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
+const RULE = /^([-*_=])\s?\1\s?\1[-*_=\s]*$/;
+const ITEM = /^\s*(?:([-*+])|\d+[.)])(?:\s+|$)/;
+const COMMENT = /^<!--[\s\S]*?(-->|(?![\s\S]))/gm;
 const GENERATED_BLOCK = /<claude-mem-context>[\s\S]*?(<\/claude-mem-context>|$)/g;
-const FRONT_MATTER = /^---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
+const FRONT_MATTER = /^\s*---[ \t]*\n(?=[\w-]+:)([\s\S]*?)\n---[ \t]*(?:\n|$)/;
 const FIELD = /^[ \t]*(\w+):(.*)$/gm;
 /** A line that only leads to another file of the folder. */
 const INDEX_ENTRY = /^(see )?[*`]*(\[[^\]\n]*\]\([^):\n]+\.md\)|[\w.-]+\.md[*`]*($|:| [-–—] | for ))/i;
@@ -64,8 +76,8 @@ function loadMarkdown(path: string): MarkdownFile {
   // Reading a pipe would never end.
   if (!stats.isFile()) throw new Error('It is not a file.');
   const text = decodeText(readWithin(LIMITS.memoryFile, path)).replace(/\r\n?/g, '\n');
-  const undecoded = findUndecoded(text);
-  if (undecoded) throw new Error(`It is not text: ${undecoded.cause}.`);
+  // A character that cannot be decoded is marked where it stands, and is no reason to lose the rest.
+  if (text.includes('\0')) throw new Error(`It is not text: ${findUndecoded(text)?.cause}.`);
   return { path, text: text.replace(GENERATED_BLOCK, blankLines), modifiedAt: stats.mtime.toISOString() };
 }
 
@@ -74,37 +86,51 @@ function blankLines(text: string): string {
   return text.replace(/[^\n]+/g, '');
 }
 
+/** Goes line by line: building a syntax tree takes seconds, and hundreds of megabytes, for a large `MEMORY.md`. */
 export function splitNotes(markdown: string): Note[] {
-  const text = markdown.replace(FRONT_MATTER, blankLines);
-  const notes: Note[] = [];
+  const drafts: Draft[] = [];
   let headings: Note['headings'] = [];
-  /** The note that a following list or code may belong to, and where it starts. */
-  let open: { note: Note; from: number } | undefined;
+  let open: Draft | undefined;
+  let fence: string | undefined;
 
-  for (const block of fromMarkdown(text, { extensions: [BLOCKS_ONLY] }).children) {
-    const start = (node: typeof block): number => node.position?.start.offset ?? 0;
-    const end = (node: typeof block): number => node.position?.end.offset ?? 0;
-    if (block.type === 'heading') {
-      const title = block.children.map((child) => text.slice(start(child), end(child))).join('');
-      headings = [...Array.from({ length: block.depth - 1 }, (_, depth) => headings[depth]), { text: title }];
+  const lines = markdown.replace(FRONT_MATTER, blankLines).replace(COMMENT, blankLines).split('\n');
+  for (const [index, raw] of lines.entries()) {
+    const line = raw.trimEnd();
+    const [, marks, title = ''] = HEADING.exec(line) ?? [];
+    const item = ITEM.exec(line);
+    if (fence || line === '') {
+      open?.lines.push(line);
+      if (fence && line.trimStart().startsWith(fence)) fence = undefined;
+    } else if (marks) {
+      headings = [...Array.from({ length: marks.length - 1 }, (_, depth) => headings[depth]), { text: title }];
       open = undefined;
-    } else if (block.type === 'thematicBreak' || text.startsWith('<!--', start(block))) {
+    } else if (RULE.test(line)) {
       open = undefined;
-    } else if (open && (block.type === 'code' || (block.type === 'list' && /:\**$/.test(open.note.text)))) {
-      open.note.text = text.slice(open.from, end(block));
     } else {
-      // The steps of a numbered list make sense only together.
-      const parts = block.type === 'list' && !block.ordered ? block.children : [block];
-      for (const part of parts) {
-        const first = part.type === 'listItem' ? part.children[0] : part;
-        if (!first) continue;
-        const note = { text: text.slice(start(first), end(part)), line: first.position?.start.line ?? 1, headings };
-        notes.push(note);
-        open = { note, from: start(first) };
+      fence = FENCE.exec(line)?.[1];
+      const kind = item ? (item[1] ? 'bullet' : 'step') : 'prose';
+      const indent = line.search(/\S/);
+      if (open && (fence || indent > open.indent + 1)) open.lines.push(line);
+      else if (open && continues(open, kind)) {
+        open.lines.push(line);
+        if (kind !== 'prose') open.list = kind;
+      } else {
+        const first = kind === 'bullet' ? line.slice(item?.[0].length) : line;
+        open = { kind, indent, lines: [first], line: index + 1, headings, list: kind === 'step' ? kind : undefined };
+        drafts.push(open);
       }
     }
   }
-  return notes;
+  return drafts
+    .map(({ lines, line, headings }) => ({ text: lines.join('\n').trim(), line, headings }))
+    .filter(({ text }) => text !== '');
+}
+
+/** Numbered steps make sense only together, and a list only with the sentence that leads into it. */
+function continues({ kind, list, lines }: Draft, next: LineKind): boolean {
+  if (next === 'prose') return lines.at(-1) !== '';
+  if (list) return list === next;
+  return kind === 'prose' && /:\*{0,2}$/.test(lines.findLast(Boolean) ?? '');
 }
 
 /** For a memory that has no name or id. Wrapping its lines anew does not change it. */
