@@ -9,9 +9,12 @@ export async function confirm(question: string): Promise<void> {
       'Nothing was changed: there is no terminal to ask on. Add --yes to go ahead.',
     );
   }
-  if (!/^y(es)?$/i.test((await readAnswer(`${question} [y/N] `)).trim())) {
-    throw new HyphaError('invalid_input', 'Nothing was changed.');
-  }
+  if (!(await agrees(question))) throw new HyphaError('invalid_input', 'Nothing was changed.');
+}
+
+/** For an offer, where a no is no failure. */
+export async function agrees(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test((await readAnswer(`${question} [y/N] `)).trim());
 }
 
 /** One line from the terminal, which does not show it. */

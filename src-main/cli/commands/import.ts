@@ -1,22 +1,30 @@
 import { createReadStream, statSync } from 'node:fs';
 import { errorMessage, HyphaError } from '../../../src-shared/errors.ts';
 import { EXPORT_FORMAT } from '../../../src-shared/export-format.ts';
+import { hasChanges } from '../../../src-shared/memory-report.ts';
+import { MEMORY_SOURCE_LABELS, type MemorySource } from '../../../src-shared/memory-sources.ts';
 import type { MergeReport } from '../../../src-shared/operations/exchange.ts';
 import { APPROVE_SKILLS, DROP_LIMITS } from '../../../src-shared/operations/exchange.ts';
 import type { Input } from '../../../src-shared/operations/index.ts';
+import type { SourceReport } from '../../../src-shared/operations/memories.ts';
 import { readBytes } from '../../base/files.ts';
 import { decodeText } from '../../base/text.ts';
 import { callDaemon } from '../call.ts';
+import { agrees } from '../confirm.ts';
 import type { CliContext } from '../context.ts';
 import { follow, INTERRUPTED } from '../follow.ts';
 import { formatFindings, formatImport, formatMerge, formatProgress } from '../format/import.ts';
-import { count, lines } from '../format/layout.ts';
+import { count, lines, paragraphs } from '../format/layout.ts';
+import { describeSource, formatMemoryOffer } from '../format/memories.ts';
+import { isAttended, print } from '../terminal.ts';
 import { agentHomes } from './connect.ts';
+import { unreadMemories } from './memories.ts';
 import type { Invocation, SpecialCommand, SpecialCommands } from './special-command.ts';
 
 export const importCommands: SpecialCommands = {
   import: {
     withheld: ['env', 'wait'],
+    asks: true,
     switches: { 'approve-skills': APPROVE_SKILLS, 'drop-limits': DROP_LIMITS },
     async run(invocation) {
       const { input: given, ...context } = invocation;
@@ -25,7 +33,7 @@ export const importCommands: SpecialCommands = {
       const input = { ...given, env: agentHomes(context.env), wait: false };
       if (input.dry_run) {
         const result = await callDaemon(context, 'import', input);
-        return { result, text: result.found ? formatFindings(result.found) : '' };
+        return withMemories(invocation, { result, text: result.found ? formatFindings(result.found) : '' });
       }
       const result = await follow(context.clock, {
         start: () => callDaemon(context, 'import', input),
@@ -37,11 +45,62 @@ export const importCommands: SpecialCommands = {
       if (result.state === 'failed') throw new HyphaError('invalid_input', result.message ?? 'The import failed.');
       if (result.state === 'cancelled') process.exitCode = INTERRUPTED;
       else if (result.failed.length > 0) process.exitCode = 1;
-      const waiting = result.state === 'done' && (await waitingSuggestions(context));
-      return { result, text: lines([formatImport(result), waiting]) };
+      if (result.state !== 'done') return { result, text: formatImport(result) };
+      // After the history, since its sessions tell which project a memory is about.
+      return withMemories(invocation, {
+        result,
+        text: lines([formatImport(result), await waitingSuggestions(context)]),
+      });
     },
   },
 };
+
+interface Outcome {
+  result: object;
+  text: string;
+  failure?: Error;
+}
+
+/** Offers the memories that other programs keep. They are imported only on a yes, typed or given as `--yes`. */
+async function withMemories(invocation: Invocation<'import'>, history: Outcome): Promise<Outcome> {
+  const { input, json, yes, ...context } = invocation;
+  if (input.paths?.length) return history;
+  const env = agentHomes(context.env);
+  let shown = history.text;
+  try {
+    const preview = await callDaemon(context, 'memories_preview', { env });
+    const found = preview.sources.filter(({ source }) => source === (input.agent ?? source));
+    if (found.length === 0) return history;
+    const asks = !yes && !json && isAttended(context.env) && process.stdout.isTTY;
+    const offered = input.dry_run ? [] : found.filter((report) => yes || (asks && hasChanges(report)));
+
+    const sources: MemorySource[] = [];
+    for (const report of offered) {
+      if (asks) {
+        print(paragraphs([shown, describeSource(report, false)]));
+        shown = '';
+      }
+      if (yes || (await agrees(questionOf(report)))) sources.push(report.source);
+    }
+    const imported = sources.length > 0 ? (await callDaemon(context, 'memories_import', { sources, env })).sources : [];
+    const waiting = found.filter(({ source }) => !sources.includes(source));
+    return {
+      result: { ...history.result, memories: { imported, waiting } },
+      text: paragraphs([shown, formatMemoryOffer(imported, waiting)]),
+      failure: unreadMemories(imported),
+    };
+  } catch (error) {
+    const failure = new HyphaError(
+      'unavailable',
+      `Could not go through other programs' memories. ${errorMessage(error)}`,
+    );
+    return { ...history, text: shown, failure };
+  }
+}
+
+function questionOf({ source, followable }: SourceReport): string {
+  return `Import the memories of ${MEMORY_SOURCE_LABELS[source]}${followable ? ', and follow them as they change' : ''}?`;
+}
 
 /** The import has succeeded whatever becomes of this. */
 async function waitingSuggestions(context: CliContext): Promise<string | false> {

@@ -1,8 +1,14 @@
 import { HyphaError } from '../../../src-shared/errors.ts';
+import type { SourceReport } from '../../../src-shared/operations/memories.ts';
 import { callDaemon } from '../call.ts';
 import { formatResult } from '../format/index.ts';
 import { agentHomes } from './connect.ts';
 import type { SpecialCommand, SpecialCommands } from './special-command.ts';
+
+export function unreadMemories(imported: SourceReport[]): HyphaError | undefined {
+  const isUnread = imported.some(({ problems }) => problems.length > 0);
+  return isUnread ? new HyphaError('invalid_input', 'Some memories may not have been read.') : undefined;
+}
 
 /** Tells the daemon where this shell's variables put the stores. */
 function withShellVariables<Name extends 'memories_preview' | 'memories_import'>(name: Name): SpecialCommand<Name> {
@@ -10,8 +16,7 @@ function withShellVariables<Name extends 'memories_preview' | 'memories_import'>
     withheld: ['env'],
     async run({ input, ...context }) {
       const result = await callDaemon(context, name, { ...input, env: agentHomes(context.env) });
-      const isUnread = name === 'memories_import' && result.sources.some(({ problems }) => problems.length > 0);
-      const failure = isUnread ? new HyphaError('invalid_input', 'Some memories could not be read.') : undefined;
+      const failure = name === 'memories_import' ? unreadMemories(result.sources) : undefined;
       return { result, text: formatResult(name, result, context.clock.now()), failure };
     },
   };

@@ -16,6 +16,7 @@ import { ChangePreview, ConnectionFailures, ConnectionNotes, usePreview } from '
 import { ImportChooser } from '../import/import-chooser.tsx';
 import { ImportReport } from '../import/import-report.tsx';
 import { isRunning } from '../import/import-state.ts';
+import { ExistingMemories } from '../import/memory-chooser.tsx';
 import { FirstSuggestions } from '../memory/rules/suggestions.tsx';
 import { SemanticCard } from '../semantic/semantic-card.tsx';
 
@@ -33,12 +34,25 @@ interface Props {
   onLeave(): void;
 }
 
-/** Two steps, each of which can be skipped: connect the agents, then import their history. */
+/** Three steps, each of which can be skipped: connect the agents, import their history, and then their memories. */
 export function FirstRun(props: Props): ReactNode {
   const history = useQuery('import_preview', {});
-  const [step, setStep] = useState<'agents' | 'history'>('agents');
+  const memories = useQuery('memories_preview', {});
+  const [step, setStep] = useState<'agents' | 'history' | 'memories'>('agents');
   const login = useLoginChoice();
-  if (step === 'history') return <HistoryStep history={history} onLeave={props.onLeave} />;
+  const noMemories = memories.data?.sources.length === 0;
+  const afterHistory = noMemories ? 'Go to Overview' : 'Continue';
+  if (step === 'memories') return <MemoriesStep nothing={noMemories} onLeave={props.onLeave} />;
+  if (step === 'history') {
+    return (
+      <HistoryStep
+        history={history}
+        nextLabel={afterHistory}
+        onNext={() => setStep('memories')}
+        onLeave={props.onLeave}
+      />
+    );
+  }
 
   function next(): void {
     login.save();
@@ -47,7 +61,7 @@ export function FirstRun(props: Props): ReactNode {
   }
 
   const found = props.agents.filter((status) => status.found).map((status) => status.agent);
-  const nextLabel = history.data && !hasNewHistory(history) ? 'Go to Overview' : 'Continue';
+  const nextLabel = history.data && !hasNewHistory(history) ? afterHistory : 'Continue';
   return found.length === 0 ? (
     <NoAgentFound {...props} login={login} onLeave={next} />
   ) : (
@@ -176,13 +190,20 @@ function hasNewHistory({ data }: History): boolean {
   return data?.projects.some(({ excluded, new_sessions }) => !excluded && new_sessions > 0) ?? false;
 }
 
+interface HistoryStepProps {
+  history: History;
+  nextLabel: string;
+  onNext(): void;
+  onLeave(): void;
+}
+
 /** The import step of the first run. It skips itself when there is nothing to import. */
-function HistoryStep({ history, onLeave }: { history: History; onLeave(): void }): ReactNode {
+function HistoryStep({ history, nextLabel, onNext, onLeave }: HistoryStepProps): ReactNode {
   const status = useQuery('import_status', {}).data;
   const nothing = history.data !== undefined && !hasNewHistory(history);
   useEffect(() => {
-    if (nothing) onLeave();
-  }, [nothing, onLeave]);
+    if (nothing) onNext();
+  }, [nothing, onNext]);
 
   const stopped = status?.state === 'cancelled' || status?.state === 'failed';
   const countWhatIsLeft = useEffectEvent(history.retry);
@@ -207,14 +228,14 @@ function HistoryStep({ history, onLeave }: { history: History; onLeave(): void }
         <ImportReport status={status} />
         <SemanticCard />
         <div className="cluster first-run-actions">
-          <Button variant="primary" onPress={onLeave}>
-            Go to Overview
+          <Button variant="primary" onPress={onNext}>
+            {nextLabel}
           </Button>
         </div>
       </Welcome>
     );
   }
-  const skip = <Button onPress={onLeave}>Not now</Button>;
+  const skip = <Button onPress={onNext}>Not now</Button>;
   return (
     <Welcome
       title="Bring in your history"
@@ -229,6 +250,29 @@ function HistoryStep({ history, onLeave }: { history: History; onLeave(): void }
         )}
       </Loaded>
       {!history.data && <div className="cluster first-run-actions">{skip}</div>}
+    </Welcome>
+  );
+}
+
+/** Comes after the history, whose sessions tell which project a memory is about. It skips itself when there are none. */
+function MemoriesStep({ nothing, onLeave }: { nothing: boolean; onLeave(): void }): ReactNode {
+  const status = useQuery('import_status', {}).data;
+  useEffect(() => {
+    if (nothing) onLeave();
+  }, [nothing, onLeave]);
+
+  if (nothing) return null;
+  const running = status !== undefined && isRunning(status);
+  return (
+    <Welcome
+      title="Bring in your memories"
+      lead="What one program has learned, all your agents can be told. Hypha only reads these, and never changes them."
+    >
+      {running && <ImportReport status={status} />}
+      <ExistingMemories
+        key={String(running)}
+        leave={(imported) => <Button onPress={onLeave}>{imported ? 'Go to Overview' : 'Not now'}</Button>}
+      />
     </Welcome>
   );
 }

@@ -129,7 +129,7 @@ function FutureSessions({ project: { name, root } }: { project: FoundProject }):
   const exclude = useAction('projects_exclude');
   const excluded = exclude.result?.excluded === true;
   return (
-    <div className="row import-future">
+    <div className="row import-detail">
       <p className="caption grow" role="status">
         {exclude.error ??
           (excluded

@@ -1,5 +1,5 @@
 import { History } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import { count } from '../../../src-shared/count.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { Button } from '../../ui/button.tsx';
@@ -11,6 +11,7 @@ import { FirstSuggestions } from '../memory/rules/suggestions.tsx';
 import { ImportChooser } from './import-chooser.tsx';
 import { ImportReport } from './import-report.tsx';
 import { isRunning } from './import-state.ts';
+import { ExistingMemories } from './memory-chooser.tsx';
 
 export function ImportPage(): ReactNode {
   return (
@@ -26,7 +27,10 @@ export function ImportPage(): ReactNode {
               </p>
             ) : (
               // A quick import can end before it is seen running, so each new result also rescans the disk.
-              <Findings key={JSON.stringify(status)} resuming={status.state === 'cancelled'} />
+              <Fragment key={JSON.stringify(status)}>
+                <Findings resuming={status.state === 'cancelled'} />
+                <ExistingMemories />
+              </Fragment>
             )}
           </>
         )}
@@ -40,7 +44,7 @@ function Findings({ resuming }: { resuming: boolean }): ReactNode {
   return (
     <Loaded query={preview} what="your history">
       {({ projects, folders, unknown_files }) => (
-        <>
+        <div className="stack">
           {projects.length > 0 ? (
             <ImportChooser projects={projects} resuming={resuming} />
           ) : (
@@ -61,7 +65,7 @@ function Findings({ resuming }: { resuming: boolean }): ReactNode {
               ))}
             </details>
           )}
-        </>
+        </div>
       )}
     </Loaded>
   );
