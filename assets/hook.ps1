@@ -195,7 +195,7 @@ trap {
 $payload = Read-Payload
 
 # Only rules need these events. Most homes have no rule with a trigger.
-if ($eventName -cmatch '^([Pp]reToolUse|BeforeTool|tool-execute-before|[Pp]reCompact)$') {
+if ($eventName -cmatch '^([Pp]reToolUse|BeforeTool|tool-execute-before|tool_call|[Pp]reCompact)$') {
   if (-not [IO.File]::Exists("$hyphaHome/rule-triggers")) { return }
   $reason = Send-ToDaemon 'rules/check' "flags=$flags" $payload
   # The call goes ahead. The daemon makes an alert of these lines.

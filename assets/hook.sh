@@ -31,7 +31,7 @@ esac
 
 # Only rules need these events. Most homes have no rule with a trigger, so that case is settled first.
 case $2 in
-  [Pp]reToolUse | BeforeTool | tool-execute-before | [Pp]reCompact)
+  [Pp]reToolUse | BeforeTool | tool-execute-before | tool_call | [Pp]reCompact)
     route=rules/check
     if [ ! -e "$home/rule-triggers" ]; then
       # A client may count a payload that nobody reads as a failed hook.

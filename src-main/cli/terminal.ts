@@ -14,6 +14,7 @@ const AGENT_VARIABLES = [
   'CURSOR_AGENT',
   'COPILOT_AGENT_SESSION_ID',
   'OPENCODE',
+  'PI_CODING_AGENT',
 ];
 
 /** Whether a person seems to have typed this command. */

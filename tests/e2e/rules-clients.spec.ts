@@ -91,8 +91,10 @@ for (const agent of CLIENTS_UNDER_TEST) {
     expect((await user.call('alerts', {})).alerts.filter(({ kind }) => kind === 'rules_unchecked')).toEqual([]);
     expect(readTextIfExists(user.paths.uncheckedCalls)).toBeNull();
     expect(['release', 'a.gen.txt', 'two'].filter((file) => existsSync(join(project, file)))).toEqual(['two']);
-    const lastOfSubagent = played.turns[0].requests.findLast(({ asker }) => asker === 'sub');
-    expect(JSON.stringify(lastOfSubagent?.body)).toContain(NO_RELEASE);
+    // In a client that has no subagents, the main agent has taken their steps.
+    const [{ toolCalls, requests }] = played.turns;
+    const blocked = toolCalls.some(({ action }) => action.op === 'subagent') ? 'sub' : 'main';
+    expect(JSON.stringify(requests.findLast(({ asker }) => asker === blocked)?.body)).toContain(NO_RELEASE);
     const { injections } = await user.call('injections', { session_id: played.sessionId });
     const told = injections.filter(({ kind }) => kind === 'rule').map(({ items }) => items[0]);
     const atCalls = told.filter(({ reason }) => !reason.startsWith('Briefed')).map(({ text }) => text);

@@ -15,6 +15,7 @@ const NOTES = {
   'gemini-cli': 'Coupons expire at midnight in Lisbon',
   'copilot-cli': 'Shipping labels print on the juniper host',
   opencode: 'Stock levels sync every eleven minutes',
+  pi: 'Returns are weighed on the pelican scale',
 };
 
 const remembering = (text: string): Turn => ({

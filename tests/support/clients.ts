@@ -10,6 +10,7 @@ import { codex } from './rig/clients/codex.ts';
 import { copilotCli } from './rig/clients/copilot-cli.ts';
 import { geminiCli } from './rig/clients/gemini-cli.ts';
 import { opencode } from './rig/clients/opencode.ts';
+import { pi } from './rig/clients/pi.ts';
 import { drive, type Play, type Played } from './rig/drive.ts';
 
 export { scenarios } from './rig/scenarios.ts';
@@ -21,6 +22,7 @@ const CLIENTS = {
   'gemini-cli': { spec: '@google/gemini-cli@0.72.0', client: geminiCli },
   'copilot-cli': { spec: '@github/copilot@1.0.102', client: copilotCli },
   opencode: { spec: 'opencode-ai@1.19.5', client: opencode },
+  pi: { spec: '@earendil-works/pi-coding-agent@1.10.0', client: pi },
 };
 
 export type ClientName = keyof typeof CLIENTS;

@@ -8,6 +8,7 @@ import { copilotCli } from './copilot-cli/index.ts';
 import { cursor } from './cursor/index.ts';
 import { geminiCli } from './gemini-cli/index.ts';
 import { opencode } from './opencode/index.ts';
+import { pi } from './pi/index.ts';
 import { vscode } from './vscode/index.ts';
 
 export const AGENTS: Record<AgentName, Agent> = {
@@ -18,6 +19,7 @@ export const AGENTS: Record<AgentName, Agent> = {
   cursor,
   vscode,
   opencode,
+  pi,
 };
 
 /** For work that needs hooks. Throws for an agent that has none. */

@@ -32,12 +32,17 @@ export function usualFolder(installer: Installer, env: Environment): string {
   return asAgentSpells(installer, join(userHome(env), installer.folder.inHome));
 }
 
-/** The folder `name` in the agent's moved and usual folders. A relative variable names no one place, so it gives none. */
+/** The folder `name` in the agent's moved and usual folders. */
 export function historyFolders(installer: Installer, env: Environment, name: string): string[] {
   const { folder } = installer;
-  const value = variableValue(folder.variable, env);
-  const moved = value && isAbsolute(value) ? [resolve(value, folder.below ?? '', name)] : [];
+  const moved = folderNamedBy(folder.variable, env).map((path) => resolve(path, folder.below ?? '', name));
   return [...new Set([...moved, join(usualFolder(installer, env), name)])];
+}
+
+/** The folder that a variable names, if any. A relative path names no one place, so it gives none. */
+export function folderNamedBy(variable: string | undefined, env: Environment): string[] {
+  const value = variableValue(variable, env);
+  return value && isAbsolute(value) ? [resolve(value)] : [];
 }
 
 /** The folder as the agent's variable gives it. Null when its default, not its variable, leads there. */

@@ -15,8 +15,9 @@ const files = globSync('**/*.ts', { cwd: SOURCE })
   .map((path) => ({ path, code: readFileSync(join(SOURCE, path), 'utf8').replace(COMMENT, '') }));
 
 test.each(AGENT_NAMES)('no code outside its folder names %s', (name) => {
-  // "cursor" is also a position in a list, so as a word it counts only where it is compared or is a folder.
-  const id = name === 'cursor' ? `[=!]== '${name}'|[./]${name}/` : `(?<![@\\w])${name}(?![a-z])`;
+  // "cursor" is also a position in a list and "pi" a piece of a pattern, so they count only when compared or a folder.
+  const isAlsoWord = name === 'cursor' || name === 'pi';
+  const id = isAlsoWord ? `[=!]== '${name}'|[./]${name}/` : `(?<![@\\w])${name}(?![a-z])`;
   const naming = new RegExp(`${id}|['"\`][^'"\`\\n]*\\b${AGENT_LABELS[name]}\\b[^'"\`\\n]*['"\`]`);
   const outside = files.filter(({ path }) => !AGENT_NAMES.some((each) => path.startsWith(`daemon/agents/${each}/`)));
   expect(outside.length).toBeGreaterThan(100);
