@@ -230,6 +230,16 @@ const FILES = {
     'It is refused, or left out of a commit',
     'Use `git blame`.',
   ),
+  // Claude Code skips a larger one too.
+  instructionFile: limit('An instruction file', 4 * MB, 'byte', 'The audit skips it, and says so', 'Split it.'),
+  // The audit reads the changes of each. This is a few years of a busy team's work.
+  auditedCommits: limit(
+    'The history that the audit searches',
+    5000,
+    'commit',
+    'What went earlier is not known to have existed, and the audit says so',
+    'None is needed.',
+  ),
   // Ten times what the largest file that is parsed should take. Recovery from errors can take minutes.
   parseTime: limit(
     'The time to parse a source file',

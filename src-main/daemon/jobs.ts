@@ -1,4 +1,5 @@
 import { CAPTURE_JOBS } from './capture/jobs.ts';
+import { AUDIT_JOBS } from './memory/audit/jobs.ts';
 import { IMPORTED_MEMORY_JOBS } from './memory/imported/reading.ts';
 import { PROVENANCE_JOBS } from './memory/provenance/jobs.ts';
 import { mineRuleSuggestions } from './memory/rules/suggestions/mining.ts';
@@ -17,6 +18,7 @@ export const JOBS = {
   ...BACKUP_JOBS,
   ...INDEX_JOBS,
   ...REDACTION_JOBS,
+  ...AUDIT_JOBS,
   ...PROVENANCE_JOBS,
   ...IMPORTED_MEMORY_JOBS,
   findNearest,

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import { agentOperations } from './agents.ts';
 import { alertOperations } from './alerts.ts';
+import { auditOperations } from './audit.ts';
 import { backupOperations } from './backups.ts';
 import { blockOperations } from './blocks.ts';
 import { canopyOperations } from './canopy.ts';
@@ -44,6 +45,7 @@ export const OPERATIONS = {
   ...ruleOperations,
   ...recallOperations,
   ...ruleSuggestionOperations,
+  ...auditOperations,
   ...fileHistoryOperations,
   ...whyOperations,
   ...importOperations,

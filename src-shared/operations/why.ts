@@ -31,8 +31,8 @@ const match = writingTurn.extend({
 });
 export type WhyMatch = z.output<typeof match>;
 
-const commit = z.object({ sha: z.string(), subject: z.string(), at: timestamp });
-export type CommitHead = z.output<typeof commit>;
+export const commitHead = z.object({ sha: z.string(), subject: z.string(), at: timestamp });
+export type CommitHead = z.output<typeof commitHead>;
 
 /**
  * What became of a session's edits. `unmerged`: committed, but only on other branches. `uncommitted`: only in a
@@ -56,7 +56,7 @@ export const whyOperations = {
       matches: z.array(match),
       more: z.boolean(),
       /** The commit that was named, or that last changed the line. */
-      commit: commit.nullable(),
+      commit: commitHead.nullable(),
       /** Why it is unknown, if it is. */
       notice: z.string().nullable(),
     }),
@@ -74,7 +74,9 @@ export const whyOperations = {
     input: z.strictObject({ session_id: z.string().min(1).describe("The session's id, or the start of it") }),
     output: z.object({
       /** Oldest first. `lines` is 0 for one that the session only committed. */
-      commits: z.array(commit.extend({ lines: z.int(), prompt_number: z.int().nullable(), on_branch: z.boolean() })),
+      commits: z.array(
+        commitHead.extend({ lines: z.int(), prompt_number: z.int().nullable(), on_branch: z.boolean() }),
+      ),
       /** The one that is checked out in the project's main folder. */
       branch: z.string().nullable(),
       fate,

@@ -1,4 +1,5 @@
 import type { OperationName, Output } from '../../../src-shared/operations/index.ts';
+import { auditFormatters } from './audit.ts';
 import { blockFormatters } from './blocks.ts';
 import { codeFormatters } from './code.ts';
 import { embeddingFormatters } from './embeddings.ts';
@@ -27,6 +28,7 @@ const FORMATTERS: Formatters = {
   ...searchFormatters,
   ...whyFormatters,
   ...memoryFormatters,
+  ...auditFormatters,
   ...ruleFormatters,
   ...importFormatters,
   ...importedMemoryFormatters,

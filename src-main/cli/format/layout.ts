@@ -7,6 +7,7 @@ export { count } from '../../../src-shared/count.ts';
 /** How results read without `--json`. `now` is for "2 min ago". */
 export type Formatters = { [Name in OperationName]?: (result: Output<Name>, now: number) => string };
 
+export const SHORT_SHA = 10;
 const GAP = '  ';
 
 /** Aligned columns. A header is just the first row. */

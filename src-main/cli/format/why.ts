@@ -1,9 +1,8 @@
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
 import type { WhyMatch } from '../../../src-shared/operations/why.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
-import { count, type Formatters, indent, lines, oneLine, paragraphs, table } from './layout.ts';
+import { count, type Formatters, indent, lines, oneLine, paragraphs, SHORT_SHA, table } from './layout.ts';
 
-const SHORT_SHA = 10;
 const LONGEST_SUBJECT = 80;
 
 function describeMatch(match: WhyMatch, now: number): string {

@@ -2,6 +2,7 @@
 
 import { DEFAULT_BUILT_IN_MODEL } from '../../../src-shared/built-in-models.ts';
 import { type RecurringJob, runJob } from '../runtime/power/scheduler.ts';
+import { type Audit, createAudit } from './audit/audit.ts';
 import type { MemoryContext } from './context.ts';
 import { createImportedMemories, type ImportedMemories } from './imported/imported.ts';
 import { type Briefer, createBriefer } from './injection/briefing.ts';
@@ -41,6 +42,7 @@ export interface Memory {
   promptEmbedder: PromptEmbedder;
   injector: Injector;
   search: Search;
+  audit: Audit;
   provenance: Provenance;
   /** Closed by itself, before the watcher that it uses. */
   imported: ImportedMemories;
@@ -89,6 +91,7 @@ export function createMemory(context: MemoryContext, meter: EmbeddingMeter): Mem
     promptEmbedder,
     injector: createInjector(context, recall, promptEmbedder, briefer, rules, guard),
     search: createSearch(context, index, createRankByMeaning(context, embedder, filler)),
+    audit: createAudit(context),
     provenance: createProvenance(context),
     imported,
     recurringJobs: [

@@ -10,6 +10,7 @@ import { Button } from '../../ui/button.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Page } from '../../ui/page.tsx';
 import { TabPanel } from '../../ui/tab-panel.tsx';
+import { AuditTab } from './audit-tab.tsx';
 import { Briefing } from './briefing.tsx';
 import { FROM_MEMORY, type MemoryTab, showMemoryTab, useTab } from './navigation.ts';
 import { Proposals } from './proposals.tsx';
@@ -34,6 +35,7 @@ export function MemoryPage(): ReactNode {
         </Tab>
         <Tab id="superseded">History</Tab>
         <Tab id="briefing">Briefing</Tab>
+        <Tab id="audit">Audit</Tab>
       </TabList>
       <Button icon={Plus} onPress={() => setWriting(true)}>
         {tab === 'rules' ? 'New rule' : 'New spore'}
@@ -56,6 +58,9 @@ export function MemoryPage(): ReactNode {
           </TabPanel>
           <TabPanel id="briefing">
             <Briefing />
+          </TabPanel>
+          <TabPanel id="audit">
+            <AuditTab key={project} />
           </TabPanel>
         </Page>
       </Tabs>

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 
-export type MemoryTab = 'active' | 'rules' | 'superseded' | 'briefing';
+export type MemoryTab = 'active' | 'rules' | 'superseded' | 'briefing' | 'audit';
 
 /** Outlives the page, so that coming back from a spore or a turn finds the same tab. */
 export const useTab = create<{ tab: MemoryTab }>(() => ({ tab: 'active' }));

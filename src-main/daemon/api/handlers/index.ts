@@ -3,6 +3,7 @@ import { readLogLines } from '../../../base/log-reader.ts';
 import { measureUsage } from '../../upkeep/retention/usage.ts';
 import type { Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
+import { auditHandlers } from './audit.ts';
 import { blockHandlers } from './blocks.ts';
 import { canopyHandlers, insightHandlers } from './canopy.ts';
 import { doctorHandlers } from './doctor.ts';
@@ -43,6 +44,7 @@ export function createHandlers(services: Services): Handlers {
     ...ruleHandlers(services),
     ...readingHandlers(services),
     ...fileHistoryHandlers(services),
+    ...auditHandlers(services),
     ...whyHandlers(services),
     ...searchHandlers(services),
     ...injectionHandlers(services),

@@ -36,7 +36,7 @@ export interface FileChange {
 }
 
 // Comparing costs the square of this. A file that differs more from its last commit is taken as all uncommitted.
-const MOST_CHANGED_LINES = 4000;
+export const MOST_CHANGED_LINES = 4000;
 const NOT_COMMITTED = /no such path|no such ref|bad revision|not a git repository/i;
 // Git fails if the user's settings name a file of revisions to ignore that this repository lacks.
 const BLAME = ['blame', '--porcelain', '-w', '--no-textconv', '--no-ignore-revs-file', '--no-root', '--encoding=UTF-8'];
@@ -44,6 +44,7 @@ const BLAME = ['blame', '--porcelain', '-w', '--no-textconv', '--no-ignore-revs-
 const WITHOUT_LARGE_FILES = ['-c', `core.bigFileThreshold=${LIMITS.tracedFile.most}`];
 const LOG = ['log', '--no-color', '--no-notes', '--encoding=UTF-8', '--format=%x00%H %at %ct %s'];
 const DIFF = ['--no-ext-diff', '--no-textconv', '--relative', '--root', '-M', '--diff-merges=first-parent'];
+export const PATCH = ['--patch', '--unified=3', '--src-prefix=a/', '--dst-prefix=b/', '--ignore-submodules'];
 
 export const headOfCommit = ({ sha, subject, authored }: Commit): CommitHead => ({ sha, subject, at: toIso(authored) });
 
@@ -129,8 +130,14 @@ export async function isCutOff(git: GitOptions, sha: string): Promise<boolean> {
 }
 
 /** Each commit of a log, with what git printed below its first line. */
-async function readLog(git: GitOptions, args: string[]): Promise<{ commit: Commit; body: string }[]> {
-  const entries = (await runGit([...WITHOUT_LARGE_FILES, ...LOG, ...args, '--'], git)).split(/(?<=^|\n)\0/).slice(1);
+async function readLog(
+  git: GitOptions,
+  args: string[],
+  paths: string[] = [],
+): Promise<{ commit: Commit; body: string }[]> {
+  const entries = (await runGit([...WITHOUT_LARGE_FILES, ...LOG, ...args, '--', ...paths], git))
+    .split(/(?<=^|\n)\0/)
+    .slice(1);
   return entries.map((entry) => {
     const end = entry.indexOf('\n');
     const [sha = '', authored, committed, ...words] = entry.slice(0, end).split(' ');
@@ -139,12 +146,17 @@ async function readLog(git: GitOptions, args: string[]): Promise<{ commit: Commi
   });
 }
 
-function showCommits(git: GitOptions, shas: string[], args: string[]): ReturnType<typeof readLog> {
+export function showCommits(
+  git: GitOptions,
+  shas: string[],
+  args: string[],
+  paths?: string[],
+): ReturnType<typeof readLog> {
   if (shas.length === 0) return Promise.resolve([]);
-  return readLog({ ...git, input: `${shas.join('\n')}\n` }, ['--no-walk=unsorted', '--stdin', ...DIFF, ...args]);
+  return readLog({ ...git, input: `${shas.join('\n')}\n` }, ['--no-walk=unsorted', '--stdin', ...DIFF, ...args], paths);
 }
 
-function parseChanges(patch: string): FileChange[] {
+export function parseChanges(patch: string): FileChange[] {
   return parsePatch(patch).flatMap(({ oldFileName = '', newFileName = '', hunks }) => {
     const [path, ...former] = new Set(
       [newFileName, oldFileName].flatMap((name) => /^[ab]\/(.+)/s.exec(name)?.[1] ?? []),
@@ -156,8 +168,7 @@ function parseChanges(patch: string): FileChange[] {
 
 /** What each commit changed. For a merge, that is what it brought to its branch. */
 export async function changesOf(git: GitOptions, shas: string[]): Promise<{ commit: Commit; files: FileChange[] }[]> {
-  const format = ['--patch', '--unified=3', '--src-prefix=a/', '--dst-prefix=b/', '--ignore-submodules'];
-  return (await showCommits(git, shas, format)).map(({ commit, body }) => ({ commit, files: parseChanges(body) }));
+  return (await showCommits(git, shas, PATCH)).map(({ commit, body }) => ({ commit, files: parseChanges(body) }));
 }
 
 /** The paths that each commit touched, and whether it added a file. */
