@@ -30,6 +30,11 @@ const PROFILES = {
   'copilot-cli': { label: 'Copilot CLI', homeVariables: ['COPILOT_HOME'], sessionVariable: 'COPILOT_AGENT_SESSION_ID' },
   opencode: { label: 'OpenCode', homeVariables: ['XDG_CONFIG_HOME', 'XDG_DATA_HOME'] },
   pi: { label: 'pi', homeVariables: ['PI_CODING_AGENT_DIR', 'PI_CODING_AGENT_SESSION_DIR'] },
+  'qwen-code': {
+    label: 'Qwen Code',
+    homeVariables: ['QWEN_HOME', 'QWEN_RUNTIME_DIR'],
+    sessionVariable: 'QWEN_CODE_SESSION_ID',
+  },
   cursor: { label: 'Cursor', editor: true, untried: true },
   vscode: { label: 'VS Code', editor: true, untried: true },
 } satisfies Record<string, AgentProfile>;

@@ -15,6 +15,7 @@ const AGENT_VARIABLES = [
   'COPILOT_AGENT_SESSION_ID',
   'OPENCODE',
   'PI_CODING_AGENT',
+  'QWEN_CODE_SESSION_ID',
 ];
 
 /** Whether a person seems to have typed this command. */

@@ -16,6 +16,7 @@ const NOTES = {
   'copilot-cli': 'Shipping labels print on the juniper host',
   opencode: 'Stock levels sync every eleven minutes',
   pi: 'Returns are weighed on the pelican scale',
+  'qwen-code': 'Gift cards are settled by the otter job',
 };
 
 const remembering = (text: string): Turn => ({

@@ -15,6 +15,7 @@ describe.each([
   ['claude-code', () => inHome('.claude.json'), 'mcpServers', { type: 'stdio', alwaysLoad: true }],
   ['codex', () => inHome('.codex/config.toml'), 'mcp_servers', { default_tools_approval_mode: 'approve' }],
   ['gemini-cli', () => inHome('.gemini/settings.json'), 'mcpServers', {}],
+  ['qwen-code', () => inHome('.qwen/settings.json'), 'mcpServers', { alwaysLoadTools: true }],
   ['copilot-cli', () => inHome('.copilot/mcp-config.json'), 'mcpServers', { type: 'local', tools: ['*'] }],
   ['opencode', () => inHome('.config/opencode/opencode.jsonc'), 'mcp', { type: 'local' }],
   ['cursor', () => inHome('.cursor/mcp.json'), 'mcpServers', { type: 'stdio' }],

@@ -289,7 +289,7 @@ describe('hypha doctor', () => {
   });
 });
 
-test.each(['claude-code', 'codex', 'gemini-cli', 'copilot-cli', 'opencode'] as const)(
+test.each(['claude-code', 'codex', 'gemini-cli', 'copilot-cli', 'qwen-code', 'opencode'] as const)(
   'a healthy session of %s has no failure',
   async (agent) => {
     const recording = join(FIXTURES, 'recordings', agent);

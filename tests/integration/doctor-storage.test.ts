@@ -136,7 +136,7 @@ test('a session stays healthy through repeats, a pause, a lost log and a removed
   expect(await failure()).toBeUndefined();
 });
 
-test.each(['claude-code', 'codex', 'gemini-cli', 'copilot-cli', 'cursor', 'vscode'])(
+test.each(['claude-code', 'codex', 'gemini-cli', 'copilot-cli', 'qwen-code', 'cursor', 'vscode'])(
   'a recorded session of %s lacks nothing, long after it was mined',
   async (agent) => {
     const recording = join(FIXTURES, 'recordings', agent);

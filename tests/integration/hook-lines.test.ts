@@ -182,6 +182,10 @@ describe('Windows lines under PowerShell 7 @slow', () => {
     'gemini-cli': ({ command }, json) =>
       runInPowerShell(`${command}; if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }`, json),
     'copilot-cli': ({ powershell }, json) => runInPowerShell(powershell, json),
+    'qwen-code': ({ command, shell }, json) => {
+      expect(shell).toBe('powershell');
+      return runInPowerShell(command, json);
+    },
     cursor: ({ command }, json) => pipedByCursor(command, json),
     vscode: ({ command, powershell = command }, json) => runInPowerShell(powershell, json),
   };
@@ -224,6 +228,7 @@ describe('Windows lines under PowerShell 7 @slow', () => {
     codex: { session_id: 's', tool_name: 'Bash' },
     'gemini-cli': { session_id: 's', tool_name: 'run_shell_command' },
     'copilot-cli': { sessionId: 's', toolName: 'powershell', toolArgs: '{"command":"git push"}' },
+    'qwen-code': { session_id: 's', tool_name: 'run_shell_command' },
     cursor: { conversation_id: 's', tool_name: 'Shell' },
     vscode: { sessionId: 's', tool_name: 'run_in_terminal' },
   };

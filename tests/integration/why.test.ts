@@ -326,6 +326,7 @@ const CART = 'exports.total = (items) => {\n  return items.reduce((sum, i) => su
 
 test.for([
   ['gemini-cli', CART, 2],
+  ['qwen-code', CART, 2],
   ['copilot-cli', CART, 2],
   ['opencode', CART, 2],
   ['vscode', CART, 2],

@@ -11,6 +11,7 @@ import { copilotCli } from './rig/clients/copilot-cli.ts';
 import { geminiCli } from './rig/clients/gemini-cli.ts';
 import { opencode } from './rig/clients/opencode.ts';
 import { pi } from './rig/clients/pi.ts';
+import { qwenCode } from './rig/clients/qwen-code.ts';
 import { drive, type Play, type Played } from './rig/drive.ts';
 
 export { scenarios } from './rig/scenarios.ts';
@@ -23,6 +24,7 @@ const CLIENTS = {
   'copilot-cli': { spec: '@github/copilot@1.0.102', client: copilotCli },
   opencode: { spec: 'opencode-ai@1.19.5', client: opencode },
   pi: { spec: '@earendil-works/pi-coding-agent@1.10.0', client: pi },
+  'qwen-code': { spec: '@qwen-code/qwen-code@0.24.4', client: qwenCode },
 };
 
 export type ClientName = keyof typeof CLIENTS;

@@ -9,6 +9,7 @@ import { cursor } from './cursor/index.ts';
 import { geminiCli } from './gemini-cli/index.ts';
 import { opencode } from './opencode/index.ts';
 import { pi } from './pi/index.ts';
+import { qwenCode } from './qwen-code/index.ts';
 import { vscode } from './vscode/index.ts';
 
 export const AGENTS: Record<AgentName, Agent> = {
@@ -16,6 +17,7 @@ export const AGENTS: Record<AgentName, Agent> = {
   codex,
   'gemini-cli': geminiCli,
   'copilot-cli': copilotCli,
+  'qwen-code': qwenCode,
   cursor,
   vscode,
   opencode,

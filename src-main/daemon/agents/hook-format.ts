@@ -25,6 +25,14 @@ export interface EventTable {
   quiet: string[];
 }
 
+/** What Claude Code's payloads have in common, which other clients have adopted. */
+export const snakeCaseEnvelope: EventTable['envelope'] = (payload, event) => ({
+  name: textOf(payload.hook_event_name) ?? (event === 'stop' ? 'Stop' : textOf(event)),
+  sessionId: textOf(payload.session_id),
+  cwd: textOf(payload.cwd),
+  transcriptPath: textOf(payload.transcript_path),
+});
+
 /** The reply that most clients expect. */
 export const hookSpecificOutput: InjectionFormat['reply'] = (text, event) => ({
   hookSpecificOutput: { hookEventName: event, additionalContext: text },

@@ -17,6 +17,11 @@ export function guardedTools(actions: Map<string, Action>): string {
   return [...actions].flatMap(([name, action]) => (action === 'shell' || action === 'edit' ? name : [])).join('|');
 }
 
+/** Claude Code's switch, which other clients have adopted, as an `obstacle`. */
+export function allHooksDisabled({ disableAllHooks }: Fields): string | null {
+  return disableAllHooks === true ? 'sets "disableAllHooks", so nothing is captured until you remove it' : null;
+}
+
 /** What connecting an agent takes, as a declaration. The connector does the finding, merging and undoing. */
 export interface Installer {
   /**

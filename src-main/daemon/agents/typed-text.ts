@@ -24,7 +24,7 @@ export function isMachineText(text: string): boolean {
 
 /** How clients open the result of a question or of a rejected plan, or name the field that has the user's answers. */
 const USER_REPLY =
-  /^(?:(?:The u|U)ser (?:has )?(?:answered|selected|responded)|Your questions have been|Plan (?:was )?(?:not approved|rejected))|^\s*\{.*"answers":/s;
+  /^(?:(?:The u|U)ser (?:has )?(?:answered|selected|responded|provided the following answers)|Your questions have been|Plan (?:was )?(?:not approved|rejected))|^\s*\{.*"answers":/s;
 
 /** Whether a tool's output may carry words that the user typed. */
 export function isUserReply(output: string): boolean {

@@ -3,7 +3,7 @@ import { userHome } from '../../../base/paths.ts';
 import type { Agent } from '../agent.ts';
 import { movedTo } from '../discovery.ts';
 import { hookSpecificOutput, PRE_TOOL_USE } from '../hook-format.ts';
-import { guardedTools, HOOK_TIMEOUT_SECONDS, type Installer } from '../installer.ts';
+import { allHooksDisabled, guardedTools, HOOK_TIMEOUT_SECONDS, type Installer } from '../installer.ts';
 import { autoMemory } from './memories.ts';
 import { readHook } from './payloads.ts';
 import { ACTIONS, describeCall, diffOf, outcomeOf } from './tools.ts';
@@ -49,10 +49,7 @@ const installer: Installer = {
             forRules: true,
           },
         ],
-        obstacle: (settings) =>
-          settings.disableAllHooks === true
-            ? 'sets "disableAllHooks", so nothing is captured until you remove it'
-            : null,
+        obstacle: allHooksDisabled,
       },
     ];
   },

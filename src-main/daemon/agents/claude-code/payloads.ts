@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { HookEvent } from '../agent.ts';
 import type { CallFact, CallResult, Fact } from '../facts.ts';
-import { type EventTable, readByTable } from '../hook-format.ts';
+import { type EventTable, readByTable, snakeCaseEnvelope } from '../hook-format.ts';
 import { readableOutput } from '../readable-output.ts';
 import { type Fields, fieldsOf, textOf } from '../values.ts';
 import { typedPrompt } from './prompts.ts';
@@ -20,12 +20,7 @@ const QUIET_EVENTS = `
 const EVENTS: EventTable = {
   label: 'Claude Code',
   sessionField: 'session_id',
-  envelope: (payload, event) => ({
-    name: textOf(payload.hook_event_name) ?? (event === 'stop' ? 'Stop' : textOf(event)),
-    sessionId: textOf(payload.session_id),
-    cwd: textOf(payload.cwd),
-    transcriptPath: textOf(payload.transcript_path),
-  }),
+  envelope: snakeCaseEnvelope,
   readers: {
     SessionStart: { type: 'start' },
     SubagentStart: { type: 'subagent' },

@@ -5,6 +5,7 @@ import { unlessMissing } from '../../../base/files.ts';
 import { type Environment, userHome } from '../../../base/paths.ts';
 import type { FoundSession, RowAt, TranscriptFormat, TranscriptParser } from '../agent.ts';
 import type { CallFact, Fact, PromptFact, ResultFact } from '../facts.ts';
+import { isQwenRow } from '../qwen-code/transcript.ts';
 import { readableOutput } from '../readable-output.ts';
 import { endingState, followEndings } from '../turn-endings.ts';
 import { type Fields, fieldsOf, isFields, isGarbledPart, listOf, textOf, timeOf } from '../values.ts';
@@ -240,6 +241,7 @@ function folderOf(path: string): string | null {
 
 function identify(path: string, head: unknown[]): FoundSession[] | null {
   const rows = head.filter(isFields);
+  if (rows.some(isQwenRow)) return null;
   const ours = rows.filter(isSessionRow);
   if (ours.length === 0) {
     return SIDE_FILE.test(path) || rows.some((row) => ROWS_WITHOUT_SESSION.has(row.type)) ? [] : null;

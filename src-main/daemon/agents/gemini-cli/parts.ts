@@ -8,7 +8,6 @@ const CLIENT_TEXT =
 const SHELL_ESCAPE = /^I ran the following shell command:\n```sh\n(.*?)\n```\n\nThis produced/s;
 /** The files that a prompt names with "@" follow this line. */
 const REFERENCED_FILES = '--- Content from referenced files ---';
-const HOOK_CONTEXT = { open: '<hook_context>', close: '</hook_context>' };
 
 /** Content is a string, one part, or a list of either. */
 export function partsOf(content: unknown): Fields[] {
@@ -16,6 +15,11 @@ export function partsOf(content: unknown): Fields[] {
     .flat()
     .map((part) => (typeof part === 'string' ? { text: part } : part))
     .filter(isFields);
+}
+
+export function isPart(part: unknown): boolean {
+  if (typeof part === 'string') return true;
+  return isFields(part) && Object.keys(part).length > 0 && typeof (part.text ?? '') === 'string';
 }
 
 export function textIn(parts: Fields[]): string {
@@ -38,7 +42,12 @@ export function promptOf(content: unknown): Pick<PromptFact, 'text' | 'origin' |
 
 /** What hooks inject, Hypha's included, is put before or after a prompt, and after a tool's output. */
 export function withoutHookContext(text: string): string {
-  const { open, close } = HOOK_CONTEXT;
+  return withoutElement(text, 'hook_context');
+}
+
+/** An element that is never closed stays. */
+export function withoutElement(text: string, name: string): string {
+  const [open, close] = [`<${name}>`, `</${name}>`];
   const [before = '', ...opened] = text.split(open);
   const rest = opened.map((piece) => {
     const end = piece.indexOf(close);

@@ -3,7 +3,7 @@ import type { RowAt, TranscriptParser } from '../agent.ts';
 import type { CallFact, Fact } from '../facts.ts';
 import { type Fields, fieldsOf, isFields, textOf, timeOf } from '../values.ts';
 import { parentOf, projectRootOf } from './layout.ts';
-import { partsOf, promptOf, textIn } from './parts.ts';
+import { isPart, partsOf, promptOf, textIn } from './parts.ts';
 import { resultOf } from './tools.ts';
 
 const NOTICES = new Set<unknown>(['info', 'warning', 'error']);
@@ -145,9 +145,6 @@ export function isHeader(row: Fields): boolean {
 }
 
 export function isGarbled({ content, toolCalls }: Fields): boolean {
-  const isPart = (part: unknown): boolean =>
-    typeof part === 'string' ||
-    (isFields(part) && Object.keys(part).length > 0 && typeof (part.text ?? '') === 'string');
   const calls = toolCalls ?? [];
   return ![content ?? []].flat().every(isPart) || !Array.isArray(calls) || !calls.every(isFields);
 }
