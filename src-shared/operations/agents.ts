@@ -31,8 +31,12 @@ const fileChange = z.object({
 });
 export type FileChange = z.output<typeof fileChange>;
 
+export const CHANGE_VERBS: Record<FileChange['action'], string> = { create: 'Creates', update: 'Changes', delete: 'Deletes' };
+
 const connection = z.object({
   agent: agentName,
+  /** The changes in one line, such as "Changes ~/.codex/config.toml". */
+  summary: z.string(),
   /** Empty when there is nothing to do. */
   changes: z.array(fileChange),
   /** What the user still has to do or know. */

@@ -21,10 +21,11 @@ function connectionCommand(direction: Direction): SpecialCommand<Direction> {
   return {
     withheld: ['env'],
     asks: true,
-    async run({ input: given, json, yes, ...context }) {
+    switches: { diff: 'Show the lines that change, as --dry-run does' },
+    async run({ input: given, json, yes, switches, ...context }) {
       const input = OPERATIONS[direction].input.parse({ ...given, env: agentHomes(context.env) });
       const plan = await perform(direction, { ...input, dry_run: true }, context);
-      const planText = formatConnectionPlan(direction, plan);
+      const planText = input.dry_run || switches.diff ? formatDiffs(direction, plan) : formatSummaries(plan);
       if (input.dry_run)
         return {
           result: plan,
@@ -81,8 +82,13 @@ const NO_AGENTS: Record<Direction, string> = {
   disconnect: 'No agent is connected.',
 };
 
-function formatConnectionPlan(direction: Direction, plan: Connections): string {
-  return paragraphs(plan.agents.map(planFor)) || nothingDone(direction, plan);
+function formatSummaries({ agents }: Connections): string {
+  const summaries = agents.flatMap(({ agent, summary, notes }) => [`${AGENT_LABELS[agent]}: ${summary}`, ...notes.map(indent)]);
+  return paragraphs([lines(summaries), 'Add --diff to see the lines that change.']);
+}
+
+function formatDiffs(direction: Direction, plan: Connections): string {
+  return paragraphs(plan.agents.map(diffsFor)) || nothingDone(direction, plan);
 }
 
 /** Leaves out the notes that the user has just read in `shown`. */
@@ -101,7 +107,7 @@ function nothingDone(direction: Direction, { failures }: Connections): string {
   return failures.length > 0 ? `No agent was ${direction}ed.` : NO_AGENTS[direction];
 }
 
-function planFor({ agent, changes, notes }: Connection): string {
+function diffsFor({ agent, changes, notes }: Connection): string {
   const label = AGENT_LABELS[agent];
   return paragraphs([
     changes.length === 0 && `${label}: nothing to change.`,

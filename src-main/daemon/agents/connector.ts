@@ -1,11 +1,11 @@
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { AGENT_LABELS, AGENT_NAMES, type AgentName } from '../../../src-shared/agents.ts';
 import { HyphaError } from '../../../src-shared/errors.ts';
-import type { AgentStatus, Connection, FileChange } from '../../../src-shared/operations/agents.ts';
+import { type AgentStatus, CHANGE_VERBS, type Connection, type FileChange } from '../../../src-shared/operations/agents.ts';
 import type { Output, ParsedInput } from '../../../src-shared/operations/index.ts';
 import type { Clock } from '../../base/clock.ts';
 import type { Install } from '../../base/install.ts';
-import type { Environment, Paths } from '../../base/paths.ts';
+import { type Environment, type Paths, userHome } from '../../base/paths.ts';
 import { AGENTS, liveHalf } from './agents.ts';
 import { type AgentLocation, locateAgent } from './discovery.ts';
 import { type HookHome, isHookCommand, usesPowerShell } from './hook-lines.ts';
@@ -120,7 +120,7 @@ function connect(options: ConnectorOptions, input: ParsedInput<'connect'>): Outp
       ...(plans.some(changesFile) ? liveHalf(agent).installer.afterConnect : []),
       ...(approval ? [approval] : []),
     ];
-    return { plans, connection: describe(agent, plans, notes) };
+    return { plans, connection: describe(options, agent, plans, notes) };
   });
   if (work.length === 0) {
     throw new HyphaError(
@@ -150,7 +150,7 @@ function disconnect(options: ConnectorOptions, input: ParsedInput<'disconnect'>)
   const { work, failures } = planEach(input.agents, (agent) => {
     const folders = managed(options, agent, locate(options, agent).known);
     const plans = folders.flatMap((folder) => folder.disconnect.map(draft));
-    return { plans, connection: describe(agent, plans, notes) };
+    return { plans, connection: describe(options, agent, plans, notes) };
   });
 
   for (const { connection, plans } of input.dry_run ? [] : work) {
@@ -210,11 +210,21 @@ function managed(options: ConnectorOptions, agent: AgentName, folders: string[])
   return folders.map((folder) => managedFolder(options, agent, folder));
 }
 
-function describe(agent: AgentName, plans: Plan[], notes: string[]): Connection {
+function describe({ env }: ConnectorOptions, agent: AgentName, plans: Plan[], notes: string[]): Connection {
   const changes = plans.filter(changesFile).map(({ target, before, after, diff }): FileChange => {
     return { path: target.path, action: before === null ? 'create' : after === null ? 'delete' : 'update', diff };
   });
-  return { agent, changes, notes: [...plans.flatMap((plan) => plan.notes), ...notes] };
+  const summary = summaryOf(changes, userHome(env));
+  return { agent, summary, changes, notes: [...plans.flatMap((plan) => plan.notes), ...notes] };
+}
+
+function summaryOf(changes: FileChange[], home: string): string {
+  const short = (path: string): string => (path.startsWith(home + sep) ? `~${path.slice(home.length)}` : path);
+  const clauses = [...Map.groupBy(changes, ({ action }) => action)].map(([action, files], index) => {
+    const verb = index === 0 ? CHANGE_VERBS[action] : CHANGE_VERBS[action].toLowerCase();
+    return `${verb} ${new Intl.ListFormat('en').format(new Set(files.map(({ path }) => short(path))))}`;
+  });
+  return clauses.join('; ') || 'Nothing to change';
 }
 
 function draft(planner: Planner): Draft {

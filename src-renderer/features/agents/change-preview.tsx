@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
-import { AGENT_LABELS, type AgentName } from '../../../src-shared/agents.ts';
-import type { Connection, FileChange } from '../../../src-shared/operations/agents.ts';
+import type { AgentName } from '../../../src-shared/agents.ts';
+import { CHANGE_VERBS, type Connection, type FileChange } from '../../../src-shared/operations/agents.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 import { Diff, WithCommands } from '../../ui/code.tsx';
@@ -9,8 +9,6 @@ import { Notice } from '../../ui/states.tsx';
 
 export type Direction = 'connect' | 'disconnect';
 type Preview = Loadable<Output<Direction>>;
-
-const VERBS: Record<FileChange['action'], string> = { create: 'Creates', update: 'Changes', delete: 'Deletes' };
 
 /** Previews the changes with a dry run. `agents` must keep its identity between renders. */
 export function usePreview(direction: Direction, agents: AgentName[]): Preview {
@@ -25,31 +23,27 @@ export function ChangePreview({ preview }: { preview: Preview }): ReactNode {
       {({ agents }) => {
         const changes = agents.flatMap((agent) => agent.changes);
         if (changes.length === 0) return <p className="muted">No file needs to change.</p>;
+        return <FileChanges changes={changes} />;
+      }}
+    </Loaded>
+  );
+}
+
+export function FileChanges({ changes }: { changes: FileChange[] }): ReactNode {
         return changes.map(({ path, action, diff }) => (
           <div key={path} className="stack">
             <p className="muted">
-              {VERBS[action]} <code>{path}</code>
+              {CHANGE_VERBS[action]} <code>{path}</code>
             </p>
             <Diff text={diff} lines={9} />
           </div>
         ));
-      }}
-    </Loaded>
-  );
 }
 
 export function ConnectionNotes({ connections }: { connections: Connection[] }): ReactNode {
   return [...new Set(connections.flatMap(({ notes }) => notes))].map((note) => (
     <Notice key={note} tone="neutral">
       <WithCommands text={note} />
-    </Notice>
-  ));
-}
-
-export function ConnectionFailures({ failures }: Pick<Output<Direction>, 'failures'>): ReactNode {
-  return failures.map(({ agent, message }) => (
-    <Notice key={agent} tone="danger">
-      {AGENT_LABELS[agent]} is left as it is. {message}
     </Notice>
   ));
 }

@@ -1,27 +1,28 @@
 import './first-run.css';
 import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
-import { AGENT_LABELS, type AgentName, UNTRIED_AGENTS } from '../../../src-shared/agents.ts';
+import { AGENT_LABELS, type AgentName } from '../../../src-shared/agents.ts';
 import type { AgentStatus } from '../../../src-shared/operations/agents.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { Button } from '../../ui/button.tsx';
 import { Card } from '../../ui/card.tsx';
-import { LabelledCheckbox } from '../../ui/checkbox.tsx';
+import { LabelledCheckbox, toggled } from '../../ui/checkbox.tsx';
 import { Command } from '../../ui/command.tsx';
 import { type Loadable, Loaded } from '../../ui/loaded.tsx';
 import { Welcome } from '../../ui/page.tsx';
 import { Notice } from '../../ui/states.tsx';
-import { ChangePreview, ConnectionFailures, ConnectionNotes, usePreview } from '../agents/change-preview.tsx';
+import { ConnectionNotes, usePreview } from '../agents/change-preview.tsx';
 import { ImportChooser } from '../import/import-chooser.tsx';
 import { ImportReport } from '../import/import-report.tsx';
 import { isRunning } from '../import/import-state.ts';
 import { ExistingMemories } from '../import/memory-chooser.tsx';
 import { FirstSuggestions } from '../memory/rules/suggestions.tsx';
 import { SemanticCard } from '../semantic/semantic-card.tsx';
+import { AgentChoice, UnavailableAgent } from './agent-choice.tsx';
 
 const TITLE = 'Welcome to Hypha';
-// With no agent named, one whose settings cannot be read does not stop the others from connecting.
+// With no agent named, one whose settings cannot be read does not keep the others off the list.
 const EVERY_AGENT_FOUND: AgentName[] = [];
 const LEAD = 'Hypha keeps what your coding agents do: prompts, answers and tool calls. It all stays on this computer.';
 
@@ -65,7 +66,7 @@ export function FirstRun(props: Props): ReactNode {
   return found.length === 0 ? (
     <NoAgentFound {...props} login={login} onLeave={next} />
   ) : (
-    <ConnectFound key={found.join()} {...props} login={login} found={found} nextLabel={nextLabel} onLeave={next} />
+    <ConnectFound key={found.join()} {...props} login={login} nextLabel={nextLabel} onLeave={next} />
   );
 }
 
@@ -95,29 +96,26 @@ function listOf(agents: AgentName[], type: Intl.ListFormatType = 'conjunction'):
 }
 
 function ConnectFound({
-  found,
   nextLabel,
   login,
   onBegin,
   onLeave,
-}: Props & { found: AgentName[]; nextLabel: string; login: LoginChoice }): ReactNode {
-  const [agents] = useState(found);
+}: Props & { nextLabel: string; login: LoginChoice }): ReactNode {
+  const [unticked, setUnticked] = useState<string[]>([]);
   const preview = usePreview('connect', EVERY_AGENT_FOUND);
   const connect = useAction('connect');
-  const names = listOf(agents);
-  const untried = agents.filter((agent) => UNTRIED_AGENTS.includes(agent));
+  const chosen = (preview.data?.agents ?? []).map(({ agent }) => agent).filter((agent) => !unticked.includes(agent));
 
   function confirm(): void {
     onBegin();
     login.save();
-    void connect.run({ agents: EVERY_AGENT_FOUND });
+    void connect.run({ agents: chosen });
   }
 
   if (connect.result) {
     const connected = listOf(connect.result.agents.map(({ agent }) => agent));
     return (
       <Welcome title={`Connected to ${connected}`} lead="Work as usual. Your next session appears here as it happens.">
-        <ConnectionFailures failures={connect.result.failures} />
         <ConnectionNotes connections={connect.result.agents} />
         <div className="cluster first-run-actions">
           <Button variant="primary" autoFocus onPress={onLeave}>
@@ -129,27 +127,38 @@ function ConnectFound({
   }
   return (
     <Welcome title={TITLE} lead={LEAD}>
-      {/* First, because the list of changes is longer than the window. */}
-      <SemanticCard />
-      <Card label="What will change">
-        <div className="stack first-run-card">
-          <div>
-            <h2>Found {names}</h2>
-            <p className="muted">
-              Connecting adds Hypha’s hooks and MCP server, and keeps your other settings. You can undo it.
-            </p>
-            {untried.length > 0 && <p className="muted">Not tried with the real editor: {listOf(untried)}.</p>}
-          </div>
-          {login.field}
-          <ChangePreview preview={preview} />
+      <Card label="Agents to connect">
+        <div className="first-run-card">
+          <h2>Connect your agents</h2>
+          <p className="muted">
+            Connecting adds Hypha’s hooks and MCP server, and keeps your other settings. You can undo it.
+          </p>
         </div>
+        <Loaded query={preview} what="your agents">
+          {({ agents, failures }) => (
+            <>
+              {agents.map((plan) => (
+                <AgentChoice
+                  key={plan.agent}
+                  plan={plan}
+                  ticked={chosen.includes(plan.agent)}
+                  onChange={(ticked) => setUnticked(toggled(unticked, [plan.agent], !ticked))}
+                />
+              ))}
+              {failures.map((failure) => (
+                <UnavailableAgent key={failure.agent} {...failure} />
+              ))}
+            </>
+          )}
+        </Loaded>
+        {login.field && <div className="stack first-run-card">{login.field}</div>}
       </Card>
-      <ConnectionFailures failures={preview.data?.failures ?? []} />
+      <SemanticCard />
       {connect.error && <Notice tone="danger">{connect.error}</Notice>}
       <div className="cluster first-run-actions">
         <Button onPress={onLeave}>Skip for now</Button>
-        <Button variant="primary" isDisabled={!preview.data} isPending={connect.pending} onPress={confirm}>
-          Connect {agents.length > 2 ? `${agents.length} agents` : names}
+        <Button variant="primary" isDisabled={chosen.length === 0} isPending={connect.pending} onPress={confirm}>
+          Connect {chosen.length > 2 ? `${chosen.length} agents` : listOf(chosen)}
         </Button>
       </div>
     </Welcome>
