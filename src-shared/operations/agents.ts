@@ -31,7 +31,11 @@ const fileChange = z.object({
 });
 export type FileChange = z.output<typeof fileChange>;
 
-export const CHANGE_VERBS: Record<FileChange['action'], string> = { create: 'Creates', update: 'Changes', delete: 'Deletes' };
+export const CHANGE_VERBS: Record<FileChange['action'], string> = {
+  create: 'Creates',
+  update: 'Changes',
+  delete: 'Deletes',
+};
 
 const connection = z.object({
   agent: agentName,

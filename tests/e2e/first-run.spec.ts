@@ -12,10 +12,8 @@ test('the first run connects only the agents that are ticked, and shows a diff o
 
   await expect(row('Qwen Code')).toContainText('Changes ~/.qwen/settings.json');
   await expect(row('Qwen Code')).not.toContainText('UserPromptSubmit');
-  await window.screenshot({ path: '/tmp/qw/a.png' }); // SHOT
   await window.getByRole('button', { name: 'Show diff for Qwen Code' }).click();
   await expect(row('Qwen Code').getByRole('insertion').first()).toBeVisible();
-  await window.emulateMedia({ colorScheme: 'dark' }); await window.screenshot({ path: '/tmp/qw/b.png' }); // SHOT
   await expect(row('Gemini CLI').getByRole('checkbox')).toBeDisabled();
   await expect(row('Gemini CLI').getByRole('alert')).toContainText('settings.json');
 

@@ -67,6 +67,13 @@ test('what one agent remembers over MCP reaches the model of every agent after i
   const { alerts } = await user.call('alerts', {});
   expect(alerts.filter(({ kind }) => kind !== 'untouched_test_companion')).toEqual([]);
 
+  await test.step('and back to the first', async () => {
+    const turn = { prompt: 'What is known here?', steps: [{ text: 'A few things.' }] };
+    const { turns } = await playScenario('claude-code', { turns: [turn], project: user.project, home: user.home });
+    const opening = JSON.stringify(turns[0].requests.find(({ asker }) => asker === 'main')?.body);
+    expect(remembered.filter((note) => !opening.includes(note))).toEqual([]);
+  });
+
   // The clients have had their own say in these files by now.
   user.hypha('disconnect', '--yes');
   const again = JSON.parse(user.hypha('connect', ...CLIENTS_UNDER_TEST, '--dry-run', '--json'));

@@ -155,7 +155,9 @@ describe('connect', () => {
       const options = { env: { CLAUDE_CONFIG_DIR: folder('work-claude') } };
 
       const { stdout } = await runHypha(['connect', '--yes'], options);
-      expect(stdout).toMatch(/^Claude Code: Changes \S+settings\.json; creates \S+\n.*--diff.*Claude Code is connected/s);
+      expect(stdout).toMatch(
+        /^Claude Code: Changes \S+settings\.json; creates \S+\n.*--diff.*Claude Code is connected/s,
+      );
       expect(stdout).not.toContain('UserPromptSubmit');
       expect(readFileSync(file, 'utf8')).toContain('UserPromptSubmit');
       expect(await runHypha(['connect'], options)).toMatchObject({ code: 0 });
@@ -166,7 +168,9 @@ describe('connect', () => {
 
   test.each(['--diff', '--dry-run'])('shows the lines that change with %s @slow', async (flag) => {
     settingsFile();
-    expect((await runHypha(['connect', '--yes', flag])).stdout).toMatch(/create .*settings\.json.*\+.*UserPromptSubmit/s);
+    expect((await runHypha(['connect', '--yes', flag])).stdout).toMatch(
+      /create .*settings\.json.*\+.*UserPromptSubmit/s,
+    );
   });
 
   test('changes nothing on a dry run, or with nobody to ask @slow', async () => {

@@ -248,7 +248,9 @@ describe('Windows lines under PowerShell 7 @slow', () => {
 
     const { layers } = await daemon.call('doctor_test', { agent, project });
     expect(layers.filter(({ status }) => status !== 'pass')).toEqual([]);
-    expect(readFileSync(inHome('shells'), 'utf8')).toBe(agent === 'vscode' ? 'powershell.exe\n' : 'pwsh.exe\n');
+    expect(readFileSync(inHome('shells'), 'utf8')).toBe(
+      ['vscode', 'qwen-code'].includes(agent) ? 'powershell.exe\n' : 'pwsh.exe\n',
+    );
   });
 
   test.each(['cursor', 'claude-code'])("the line of %s takes each of Cursor's pipes", async (agent) => {

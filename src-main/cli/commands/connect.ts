@@ -83,7 +83,10 @@ const NO_AGENTS: Record<Direction, string> = {
 };
 
 function formatSummaries({ agents }: Connections): string {
-  const summaries = agents.flatMap(({ agent, summary, notes }) => [`${AGENT_LABELS[agent]}: ${summary}`, ...notes.map(indent)]);
+  const summaries = agents.flatMap(({ agent, summary, notes }) => [
+    `${AGENT_LABELS[agent]}: ${summary}`,
+    ...notes.map(indent),
+  ]);
   return paragraphs([lines(summaries), 'Add --diff to see the lines that change.']);
 }
 

@@ -1,7 +1,12 @@
 import { join, sep } from 'node:path';
 import { AGENT_LABELS, AGENT_NAMES, type AgentName } from '../../../src-shared/agents.ts';
 import { HyphaError } from '../../../src-shared/errors.ts';
-import { type AgentStatus, CHANGE_VERBS, type Connection, type FileChange } from '../../../src-shared/operations/agents.ts';
+import {
+  type AgentStatus,
+  CHANGE_VERBS,
+  type Connection,
+  type FileChange,
+} from '../../../src-shared/operations/agents.ts';
 import type { Output, ParsedInput } from '../../../src-shared/operations/index.ts';
 import type { Clock } from '../../base/clock.ts';
 import type { Install } from '../../base/install.ts';

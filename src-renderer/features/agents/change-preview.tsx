@@ -30,14 +30,14 @@ export function ChangePreview({ preview }: { preview: Preview }): ReactNode {
 }
 
 export function FileChanges({ changes }: { changes: FileChange[] }): ReactNode {
-        return changes.map(({ path, action, diff }) => (
-          <div key={path} className="stack">
-            <p className="muted">
-              {CHANGE_VERBS[action]} <code>{path}</code>
-            </p>
-            <Diff text={diff} lines={9} />
-          </div>
-        ));
+  return changes.map(({ path, action, diff }) => (
+    <div key={path} className="stack">
+      <p className="muted">
+        {CHANGE_VERBS[action]} <code>{path}</code>
+      </p>
+      <Diff text={diff} lines={9} />
+    </div>
+  ));
 }
 
 export function ConnectionNotes({ connections }: { connections: Connection[] }): ReactNode {

@@ -56,7 +56,11 @@ export function UnavailableAgent({ agent, message }: { agent: AgentName; message
   const label = AGENT_LABELS[agent];
   return (
     <section aria-label={label}>
-      <Row leading={<Checkbox label={label} value={false} disabled onChange={() => {}} />} title={label} error={message} />
+      <Row
+        leading={<Checkbox label={label} value={false} disabled onChange={() => {}} />}
+        title={label}
+        error={message}
+      />
     </section>
   );
 }

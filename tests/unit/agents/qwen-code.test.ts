@@ -1,13 +1,12 @@
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { qwenCode } from '../../../src-main/daemon/agents/qwen-code/index.ts';
 import { inHome } from '../../support/home.ts';
 import { loadRecording, pager } from '../../support/recordings.ts';
 
 const { transcript, live } = qwenCode;
-const CHATS = inHome('.qwen/projects/shop/chats');
+const chat = () => inHome('.qwen/projects/shop/chats/s.jsonl');
 
-const factsOf = (...rows) => pager(qwenCode, { path: join(CHATS, 's.jsonl'), rows })(Infinity).facts;
+const factsOf = (...rows) => pager(qwenCode, { path: chat(), rows })(Infinity).facts;
 const user = (uuid, parentUuid, text, more = {}) => ({
   type: 'user',
   uuid,
@@ -17,7 +16,7 @@ const user = (uuid, parentUuid, text, more = {}) => ({
 });
 const notice = (subtype, systemPayload, more = {}) => ({ type: 'system', uuid: 'n', subtype, systemPayload, ...more });
 const hook = (name, fields) =>
-  live.readHook({ hook_event_name: name, session_id: 's', transcript_path: join(CHATS, 's.jsonl'), ...fields }, null);
+  live.readHook({ hook_event_name: name, session_id: 's', transcript_path: chat(), ...fields }, null);
 
 describe('a prompt', () => {
   test.each([
@@ -120,5 +119,5 @@ describe('outcomes', () => {
 test('history is looked for where either variable moves it', () => {
   const env = { HOME: inHome(), QWEN_HOME: inHome('moved'), QWEN_RUNTIME_DIR: inHome('runtime') };
   expect(transcript.folders(env)).toEqual(['runtime', 'moved', '.qwen'].map((name) => inHome(name, 'projects')));
-  expect(transcript.folderOf(join(CHATS, 's.jsonl'))).toBe(inHome('.qwen/projects'));
+  expect(transcript.folderOf(chat())).toBe(inHome('.qwen/projects'));
 });
