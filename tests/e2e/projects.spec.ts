@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { test } from '../support/desktop.ts';
+import { writeDatabase } from '../support/memory-stores.ts';
 import { claudeSession } from '../support/payloads.ts';
 
 /** Leaves a repository and one Claude Code transcript of it in the user's home. */
@@ -82,4 +83,37 @@ test('history is imported on first run, and its projects can be switched, moved 
     await expect(sessions).toHaveText([/Fix the cart/]);
     expect(await stored()).toEqual(['default/shop: 1']);
   });
+});
+
+test('the first run imports the memories that are ticked, and asks where a name belongs @slow', async ({ user }) => {
+  leaveHistory(user.home, 'shop', 'Fix the cart');
+  const memory = join(user.home, '.claude/projects', user.project.replace(/\W/g, '-'), 'memory');
+  mkdirSync(memory);
+  writeFileSync(join(memory, 'ports.md'), 'Port 4000 is taken.');
+  writeDatabase(join(user.home, '.claude-mem/claude-mem.db'), {
+    observations: [{ id: 1, type: 'decision', project: 'storefront', title: 'Prices are whole cents.' }],
+  });
+  writeDatabase(join(user.home, '.engram/engram.db'), {
+    observations: [{ id: 1, scope: 'personal', title: 'Tabs', content: 'Not wanted here.' }],
+  });
+  const window = await (await user.launch()).firstWindow();
+  const button = (name) => window.getByRole('button', { name, exact: true });
+
+  await button('Skip for now').click();
+  await button('Import').click();
+  await button('Continue').click();
+  await window.getByRole('checkbox', { name: 'Import the memories of engram' }).uncheck();
+  await window.getByRole('button', { name: 'The project of storefront' }).click();
+  await window.getByRole('option', { name: 'shop' }).click();
+  await expect(window.getByText('2 memories to import')).toBeVisible();
+  await button('Import memories').click();
+
+  await expect(button('Stop following Claude Code')).toBeVisible();
+  await expect(window.getByRole('status').filter({ hasText: 'Imported' })).toHaveText('Imported 2 memories.');
+  expect(user.query('SELECT content FROM spores ORDER BY content')).toEqual([
+    { content: 'Port 4000 is taken.' },
+    { content: 'Prices are whole cents.' },
+  ]);
+  await button('Go to Overview').click();
+  await expect(window.getByRole('heading', { name: 'Overview' })).toBeVisible();
 });

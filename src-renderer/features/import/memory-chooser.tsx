@@ -61,7 +61,7 @@ function MemoryChooser({ found, onChange, leave }: Props & { found: SourceReport
 
   async function importChosen(): Promise<void> {
     const place = placed.map(({ name }) => `${name}=${places.get(name)}`);
-    if (await start.run({ sources: chosen.map(({ source }) => source), place })) setTicks({});
+    await start.run({ sources: chosen.map(({ source }) => source), place });
     onChange();
   }
 
