@@ -25,11 +25,16 @@ function makeFolder(...segments: string[]) {
   return inHome(...segments);
 }
 
-test('a machine without memories has no stores', () => {
+test('empty stores are found, and give no memories and no problems', () => {
+  expect(readAll().stores).toEqual([]);
   makeFolder('.claude', 'projects', '-shop', 'memory');
   makeFolder('.codex', 'memories');
   writeFile(inHome('.gemini', 'GEMINI.md'), '');
-  expect(readAll().stores).toEqual([]);
+  expect(readAll()).toMatchObject({
+    stores: [{ source: 'claude-code' }, { source: 'gemini-cli' }],
+    memories: [],
+    problems: [],
+  });
 });
 
 describe("Claude Code's auto memory", () => {
@@ -120,7 +125,7 @@ Mocks hid a broken migration.
 
   test('a repository that is gone is told by a transcript or a known project, and a name is never guessed', () => {
     const folder = writeClaudeMemory('/gone/web-shop', { 'a.md': 'A.' });
-    expect(readAll().stores[0]?.folder).toBeUndefined();
+    expect(readAll().memories).toMatchObject([{ folder: undefined, projectName: 'gone-web-shop' }]);
     expect(readAll(['/gone/web-shop']).stores[0]?.folder).toBe('/gone/web-shop');
     writeFile(join(dirname(folder), 's.jsonl'), jsonLines({ type: 'summary' }, { cwd: '/gone/web-shop' }));
     expect(readAll().stores[0]?.folder).toBe('/gone/web-shop');

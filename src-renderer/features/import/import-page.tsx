@@ -44,7 +44,7 @@ function Findings({ resuming }: { resuming: boolean }): ReactNode {
   return (
     <Loaded query={preview} what="your history">
       {({ projects, folders, unknown_files }) => (
-        <div className="stack">
+        <div className="import-section">
           {projects.length > 0 ? (
             <ImportChooser projects={projects} resuming={resuming} />
           ) : (

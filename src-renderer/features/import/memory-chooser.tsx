@@ -66,7 +66,7 @@ function MemoryChooser({ found, onChange, leave }: Props & { found: SourceReport
   }
 
   return (
-    <div className="stack">
+    <div className="import-section">
       <Card title="Memories on this computer">
         {found.map((report) => (
           <Fragment key={report.source}>
@@ -143,7 +143,7 @@ function SourceRow({ report, ticked, disabled, onTick, onUnfollow }: SourceRowPr
   const id = useId();
   const unfollow = useAction('memories_unfollow');
   const details = [
-    placesOf(report),
+    [outcomesOf(report, false), placesOf(report)].filter(Boolean).join(' · '),
     routineOf(report),
     followable && !followed && `Once imported, they are followed as ${name} changes them`,
   ];
@@ -165,10 +165,7 @@ function SourceRow({ report, ticked, disabled, onTick, onUnfollow }: SourceRowPr
         )}
         {unfollow.error && <Notice tone="danger">{unfollow.error}</Notice>}
       </label>
-      <div className="project-figures">
-        <p>{countMemories(report.memories)}</p>
-        <p className="caption">{outcomesOf(report, false)}</p>
-      </div>
+      {report.memories > 0 && <p className="project-figures">{countMemories(report.memories)}</p>}
       {followed && (
         <Button
           aria-label={`Stop following ${name}`}

@@ -7,7 +7,7 @@ import { decodeText } from '../../../base/text.ts';
 import { historyFolders } from '../discovery.ts';
 import type { Installer } from '../installer.ts';
 import type { MemoryFormat } from '../memories/found-memory.ts';
-import { entriesOf, INDEX, markdownIn, readIndexedFolder } from '../memories/markdown.ts';
+import { entriesOf, INDEX, readIndexedFolder } from '../memories/markdown.ts';
 import { parseOrKeep, textOf } from '../values.ts';
 
 interface Place {
@@ -27,7 +27,7 @@ export function autoMemory(installer: Installer): MemoryFormat {
       const homes = historyFolders(installer, env, '');
       const usual = homes
         .flatMap((home) => entriesOf(join(home, 'projects')))
-        .filter((project) => holdsMemories(join(project, 'memory')))
+        .filter((project) => existsSync(join(project, 'memory')))
         .map((project) => ({ path: join(project, 'memory'), folder: repositoryOf(project, roots) }));
       const places: Place[] = [
         ...usual,
@@ -46,10 +46,6 @@ export function autoMemory(installer: Installer): MemoryFormat {
   };
 }
 
-function holdsMemories(path: string): boolean {
-  return markdownIn(path).length > 0;
-}
-
 function inProject(root: string, env: Environment): Place[] {
   const settings = join(root, '.claude');
   return [
@@ -60,7 +56,7 @@ function inProject(root: string, env: Environment): Place[] {
 
 function subagentsIn(settings: string, name: string): Place[] {
   return entriesOf(join(settings, name))
-    .filter(holdsMemories)
+    .filter((path) => !basename(path).startsWith('.'))
     .map((path) => ({ path }));
 }
 

@@ -1,5 +1,5 @@
 // The global context file for what holds everywhere, and a private folder for each project.
-import { lstatSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { orNothing } from '../../../base/files.ts';
@@ -8,7 +8,6 @@ import type { FoundMemory, MemoryFormat } from '../memories/found-memory.ts';
 import {
   entriesOf,
   type MarkdownFile,
-  markdownIn,
   memoryOfNote,
   readIndexedFolder,
   readMarkdownFiles,
@@ -40,12 +39,12 @@ function globalFiles(home: string): { path: string }[] {
   const names = [fieldsOf(settings.context).fileName ?? settings.contextFileName, 'GEMINI.md'].flat();
   return [...new Set(names.flatMap((name) => textOf(name) ?? []))]
     .map((name) => ({ path: join(home, name) }))
-    .filter(({ path }) => orNothing(() => lstatSync(path).size));
+    .filter(({ path }) => existsSync(path));
 }
 
 function projectFolders(home: string): { path: string; folder?: string }[] {
   return entriesOf(join(home, 'tmp'))
-    .filter((project) => markdownIn(join(project, PROJECT_MEMORY)).length > 0)
+    .filter((project) => existsSync(join(project, PROJECT_MEMORY)))
     .map((project) => ({
       path: join(project, PROJECT_MEMORY),
       folder: orNothing(() => rootOfProjectFolder(project)) ?? undefined,

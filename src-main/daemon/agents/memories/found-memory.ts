@@ -50,7 +50,10 @@ export interface StoreContents {
 
 /** How one program keeps its memories. Nothing here writes to them. */
 export interface MemoryFormat {
-  /** The stores that exist. `roots` are the known projects' folders, which may hold stores or settings that move one. */
+  /**
+   * The stores that exist, even empty, so that the removal of a last memory is seen. `roots` are the known projects'
+   * folders, which may hold stores or settings that move one.
+   */
   stores(env: Environment, roots: string[]): Omit<MemoryStore, 'source'>[];
   /** Throws when nothing of the store can be read, as when it is of an unknown version. */
   read(store: MemoryStore): StoreContents;

@@ -1,7 +1,7 @@
 // Memories that a model keeps in Markdown files, whose shape nothing guarantees.
 import { hash } from 'node:crypto';
 import { statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { LIMITS } from '../../../../src-shared/limits.ts';
 import { isMissing, listFolder, orNothing, readWithin } from '../../../base/files.ts';
@@ -165,7 +165,7 @@ export function entriesOf(folder: string): string[] {
 }
 
 /** The Markdown files directly in a folder. One that cannot be listed gives its index, so that reading tells why. */
-export function markdownIn(folder: string): string[] {
+function markdownIn(folder: string): string[] {
   try {
     return listFolder(folder)
       .filter((name) => /^[^.].*\.md$/.test(name))
@@ -178,10 +178,18 @@ export function markdownIn(folder: string): string[] {
 
 /** A folder with `MEMORY.md` for an index, in which each other file is one memory. The index may hold notes too. */
 export function readIndexedFolder(path: string, place: Pick<FoundMemory, 'folder' | 'personal'>): StoreContents {
+  // Agents name the folder above `memory` for its project, which is then all that the user can be asked about.
+  const isNamed = !place.folder && basename(path) === 'memory';
+  const projectName = isNamed ? basename(dirname(path)).replace(/^-+/, '') : undefined;
   return readMarkdownFiles(markdownIn(path), (file) => {
     const name = basename(file.path);
     const memories = name === INDEX ? looseNotes(file) : topicMemories(file, name);
-    return memories.map((memory) => ({ ...memory, ...place, personal: memory.personal || place.personal }));
+    return memories.map((memory) => ({
+      ...memory,
+      ...place,
+      projectName,
+      personal: memory.personal || place.personal,
+    }));
   });
 }
 

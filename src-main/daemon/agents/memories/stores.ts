@@ -20,7 +20,7 @@ export function findMemoryStores(env: Environment, roots: string[]): MemoryStore
   );
 }
 
-/** Never throws: a store that is damaged, or of an unknown version, gives no memories and one problem. */
+/** Never throws: a store that is damaged, or of a version that cannot be read, gives no memories and one problem. */
 export function readMemoryStore(store: MemoryStore): StoreContents {
   try {
     const format = FORMATS[store.source];
