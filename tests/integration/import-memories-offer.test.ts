@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { column, inHome, makeRepository } from '../support/home.ts';
+import { column, inHome, makeRepository, writeFile } from '../support/home.ts';
 import { writeClaudeMemory, writeDatabase } from '../support/memory-stores.ts';
 import { hyphaJson, runHypha, serveHypha } from '../support/process.ts';
 
@@ -12,6 +12,7 @@ function writeMemory() {
 
 test('`hypha import` offers memories, takes them only on a yes, and adds nothing the second time @slow', async () => {
   writeMemory();
+  writeFile(inHome('.gemini', 'GEMINI.md'), '');
   await serveHypha();
 
   for (const flags of [[], ['--dry-run', '--yes']]) {

@@ -35,6 +35,11 @@ export interface ImportedMemories {
   close(): Promise<void>;
 }
 
+/** Agents make their folders before they have anything to put in them. */
+function isWorthShowing({ followed, memories, retired, sensitive, problems }: SourceReport): boolean {
+  return followed || memories + retired + sensitive + problems.length > 0;
+}
+
 export function createImportedMemories(context: MemoryContext): ImportedMemories {
   const { jobs, events, hold, log, gate } = context;
   const { state } = context.store;
@@ -110,7 +115,7 @@ export function createImportedMemories(context: MemoryContext): ImportedMemories
   );
 
   return {
-    preview: async (env) => runThrough(await readStores(env), 'preview'),
+    preview: async (env) => (await runThrough(await readStores(env), 'preview')).filter(isWorthShowing),
     import: (request) =>
       inTurn(async () => {
         const { sources, env, places } = request;
