@@ -1,18 +1,18 @@
-// Passes OpenCode's prompts, tool calls and answers to Hypha, and what Hypha recalls to the model.
+// Passes OpenCode's or Kilo's prompts, tool calls and answers to Hypha, and what Hypha recalls to the model.
 // It stops a call that one of the user's rules blocks.
 // `hypha connect` writes this file; edits are lost.
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { askHypha, withinDeadline } from './plugin-runtime.js';
+import { AGENT, askHypha, withinDeadline } from './plugin-runtime.js';
 
-// The tools that can trigger a rule.
-const GUARDED_TOOLS = new Set(['bash', 'edit', 'multiedit', 'write', 'patch', 'apply_patch']);
+// The tools that can trigger a rule. Only Kilo has `background_process`.
+const GUARDED_TOOLS = new Set(['bash', 'background_process', 'edit', 'multiedit', 'write', 'patch', 'apply_patch']);
 
 /** @returns {string | undefined} */
 function findDatabase() {
-  const folder = join(process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'opencode');
-  const file = resolve(folder, process.env.OPENCODE_DB || 'opencode.db');
+  const folder = join(process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), AGENT);
+  const file = resolve(folder, process.env[`${AGENT.toUpperCase()}_DB`] || `${AGENT}.db`);
   return existsSync(file) ? file : undefined;
 }
 

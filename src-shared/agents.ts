@@ -29,6 +29,7 @@ const PROFILES = {
   'gemini-cli': { label: 'Gemini CLI', homeVariables: ['GEMINI_CLI_HOME'] },
   'copilot-cli': { label: 'Copilot CLI', homeVariables: ['COPILOT_HOME'], sessionVariable: 'COPILOT_AGENT_SESSION_ID' },
   opencode: { label: 'OpenCode', homeVariables: ['XDG_CONFIG_HOME', 'XDG_DATA_HOME'] },
+  kilo: { label: 'Kilo', homeVariables: ['XDG_CONFIG_HOME', 'XDG_DATA_HOME'] },
   pi: { label: 'pi', homeVariables: ['PI_CODING_AGENT_DIR', 'PI_CODING_AGENT_SESSION_DIR'] },
   'qwen-code': {
     label: 'Qwen Code',

@@ -98,7 +98,7 @@ for (const agent of CLIENTS_UNDER_TEST) {
     const { injections } = await user.call('injections', { session_id: played.sessionId });
     const told = injections.filter(({ kind }) => kind === 'rule').map(({ items }) => items[0]);
     const atCalls = told.filter(({ reason }) => !reason.startsWith('Briefed')).map(({ text }) => text);
-    // OpenCode cannot be made to compact when headless.
+    // OpenCode and Kilo cannot be made to compact when headless.
     const again = played.turns.some(({ compact }) => compact) ? [SAY_WHY] : [];
     expect(atCalls).toEqual([NO_RELEASE, NO_GENERATED, SAY_WHY, ...again]);
   });

@@ -15,6 +15,7 @@ const NOTES = {
   'gemini-cli': 'Coupons expire at midnight in Lisbon',
   'copilot-cli': 'Shipping labels print on the juniper host',
   opencode: 'Stock levels sync every eleven minutes',
+  kilo: 'Gift cards are checked by the otter service',
   pi: 'Returns are weighed on the pelican scale',
   'qwen-code': 'Gift cards are settled by the otter job',
 };

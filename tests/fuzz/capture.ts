@@ -13,7 +13,7 @@ import { demand, type Target } from './runner.ts';
 
 type Stored = Record<'prompt' | 'call', string[]>;
 
-const NAMED_BY_HEADER: AgentName[] = ['gemini-cli', 'opencode'];
+const NAMED_BY_HEADER: AgentName[] = ['gemini-cli', 'opencode', 'kilo'];
 const BAD_ID = /session id may hold only/;
 
 /** Gives each case ids of its own, so that one daemon takes them all and none is a fork of another. */

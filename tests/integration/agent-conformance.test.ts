@@ -17,6 +17,7 @@ const SEEDED = { seed: 4, numRuns: 200 };
 const FLAT_REPLY_KEYS = {
   'copilot-cli': 'additionalContext',
   opencode: 'additionalContext',
+  kilo: 'additionalContext',
   pi: 'additionalContext',
   cursor: 'additional_context',
 };

@@ -18,6 +18,7 @@ describe.each([
   ['qwen-code', () => inHome('.qwen/settings.json'), 'mcpServers', { alwaysLoadTools: true }],
   ['copilot-cli', () => inHome('.copilot/mcp-config.json'), 'mcpServers', { type: 'local', tools: ['*'] }],
   ['opencode', () => inHome('.config/opencode/opencode.jsonc'), 'mcp', { type: 'local' }],
+  ['kilo', () => inHome('.config/kilo/kilo.jsonc'), 'mcp', { type: 'local' }],
   ['cursor', () => inHome('.cursor/mcp.json'), 'mcpServers', { type: 'stdio' }],
   ['vscode', editorFile, 'servers', { type: 'stdio' }],
 ])('the MCP server of %s', (agent, file, key, extras) => {

@@ -289,7 +289,7 @@ describe('hypha doctor', () => {
   });
 });
 
-test.each(['claude-code', 'codex', 'gemini-cli', 'copilot-cli', 'qwen-code', 'opencode'] as const)(
+test.each(['claude-code', 'codex', 'gemini-cli', 'copilot-cli', 'qwen-code', 'opencode', 'kilo'] as const)(
   'a healthy session of %s has no failure',
   async (agent) => {
     const recording = join(FIXTURES, 'recordings', agent);
@@ -299,7 +299,8 @@ test.each(['claude-code', 'codex', 'gemini-cli', 'copilot-cli', 'qwen-code', 'op
     if (existsSync(join(recording, 'home'))) cpSync(join(recording, 'home'), inHome(), { recursive: true });
     const { sessionId } = JSON.parse(readFileSync(join(recording, 'expected.json'), 'utf8'));
     // OpenCode's plugin names its database. The recording has the session's export in its place.
-    const named = agent === 'opencode' ? { database: join(recording, 'export', `${sessionId}.json`) } : {};
+    const exported = join(recording, 'export', `${sessionId}.json`);
+    const named = existsSync(exported) ? { database: exported } : {};
     for (const { event, payload } of recordedHooks(recording)) {
       await daemon.clock.advance(1);
       const response = await daemon.post(

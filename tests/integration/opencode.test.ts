@@ -108,7 +108,7 @@ describe('history', () => {
     expect(identify(db.name, [])).toBeNull();
     expect(identify(put(inHome('api.json'), '{"info": {"title": "API"}}'), [])).toBeNull();
     const cut = put(inHome('cut.json'), readFileSync(rootFile, 'utf8').slice(0, 3000));
-    expect(() => identify(cut, [])).toThrow(/cut\.json is not a whole OpenCode session/);
+    expect(() => identify(cut, [])).toThrow(/cut\.json is not a whole OpenCode or Kilo session/);
   });
 
   test('in a list of parts takes no summary for an answer, and no added text for a prompt', () => {

@@ -9,7 +9,7 @@ import { claudeCode } from './rig/clients/claude-code.ts';
 import { codex } from './rig/clients/codex.ts';
 import { copilotCli } from './rig/clients/copilot-cli.ts';
 import { geminiCli } from './rig/clients/gemini-cli.ts';
-import { opencode } from './rig/clients/opencode.ts';
+import { kilo, opencode } from './rig/clients/opencode.ts';
 import { pi } from './rig/clients/pi.ts';
 import { qwenCode } from './rig/clients/qwen-code.ts';
 import { drive, type Play, type Played } from './rig/drive.ts';
@@ -23,6 +23,7 @@ const CLIENTS = {
   'gemini-cli': { spec: '@google/gemini-cli@0.72.0', client: geminiCli },
   'copilot-cli': { spec: '@github/copilot@1.0.102', client: copilotCli },
   opencode: { spec: 'opencode-ai@1.19.5', client: opencode },
+  kilo: { spec: '@kilocode/cli@7.7.7', client: kilo },
   pi: { spec: '@earendil-works/pi-coding-agent@1.10.0', client: pi },
   'qwen-code': { spec: '@qwen-code/qwen-code@0.24.4', client: qwenCode },
 };

@@ -7,6 +7,7 @@ import { codex } from './codex/index.ts';
 import { copilotCli } from './copilot-cli/index.ts';
 import { cursor } from './cursor/index.ts';
 import { geminiCli } from './gemini-cli/index.ts';
+import { kilo } from './kilo/index.ts';
 import { opencode } from './opencode/index.ts';
 import { pi } from './pi/index.ts';
 import { qwenCode } from './qwen-code/index.ts';
@@ -21,6 +22,7 @@ export const AGENTS: Record<AgentName, Agent> = {
   cursor,
   vscode,
   opencode,
+  kilo,
   pi,
 };
 

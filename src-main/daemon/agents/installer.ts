@@ -90,6 +90,8 @@ export interface ServerSettings {
   key: string;
   /** Hypha recognises its entry by the launcher in its `command` or `args`. */
   entry: Fields;
+  /** What a JSON file holds besides, if Hypha has to make it. */
+  seed?: Fields;
 }
 
 /** A file that is wholly Hypha's, recognised by a hook command, or the launcher, as a JSON string. */

@@ -67,7 +67,7 @@ export function subagentDocuments(path: string): string[] {
 
 function openSession(path: string): SessionFile {
   const file = toSession(path, parseFields(decodeText(readWithin(LIMITS.transcriptDocument, path))));
-  if (!file) throw new HyphaError('invalid_input', `${path} is not a whole OpenCode session in JSON.`);
+  if (!file) throw new HyphaError('invalid_input', `${path} is not a whole OpenCode or Kilo session in JSON.`);
   return file;
 }
 

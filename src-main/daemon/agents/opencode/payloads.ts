@@ -34,11 +34,11 @@ const READERS = new Map<string, (context: Context) => Reading>([
   ),
 ]);
 
-export function readHook(payload: unknown, event: string | null): HookEvent {
-  if (!isFields(payload)) throw new HyphaError('invalid_input', 'An OpenCode hook payload must be a JSON object.');
+export function readHook(client: string, payload: unknown, event: string | null): HookEvent {
+  if (!isFields(payload)) throw new HyphaError('invalid_input', `A hook payload of ${client} must be a JSON object.`);
   const [input, output, info] = [fieldsOf(payload.input), fieldsOf(payload.output), fieldsOf(payload.info)];
   const ownId = textOf(payload.sessionID) ?? textOf(input.sessionID);
-  if (!ownId) throw new HyphaError('invalid_input', 'This OpenCode hook payload has no "sessionID" string.');
+  if (!ownId) throw new HyphaError('invalid_input', `This ${client} hook payload has no "sessionID" string.`);
 
   // A message's `parentID` is another message.
   const parentId = info.id === ownId ? textOf(info.parentID) : undefined;
@@ -54,7 +54,7 @@ export function readHook(payload: unknown, event: string | null): HookEvent {
   };
   const subagentId = sessionId === ownId ? undefined : ownId;
   const reading = READERS.get(name)?.({ payload, input, output, turnId: textOf(payload.turnID), subagentId });
-  if (reading === undefined) return { ...bare, problem: `Unknown OpenCode event "${name}".` };
+  if (reading === undefined) return { ...bare, problem: `Unknown ${client} event "${name}".` };
   if (typeof reading === 'string') return { ...bare, problem: `Malformed ${name} event (it lacks ${reading}).` };
   return { ...bare, ...reading };
 }

@@ -1,4 +1,4 @@
-// OpenCode's own database. It is opened read-only, and may be written to meanwhile.
+// OpenCode's or Kilo's own database. It is opened read-only, and may be written to meanwhile.
 import Sqlite from 'better-sqlite3';
 
 interface OpencodeSession {
@@ -17,6 +17,15 @@ const BUSY_TIMEOUT_MS = 2000;
 
 function open(file: string): Sqlite.Database {
   return new Sqlite(file, { readonly: true, fileMustExist: true, timeout: BUSY_TIMEOUT_MS });
+}
+
+export function hasKiloTables(file: string): boolean {
+  const db = open(file);
+  try {
+    return db.prepare(`SELECT 1 FROM sqlite_master WHERE name GLOB 'kilo_*'`).get() !== undefined;
+  } finally {
+    db.close();
+  }
 }
 
 /** The sessions that are no subagent's. Null when the database is another program's. */

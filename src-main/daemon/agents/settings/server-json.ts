@@ -10,7 +10,8 @@ export interface ServerSyntax {
   add(path: string, text: string | null, server: ServerSettings): string;
   /** With `prune`, the table of servers goes too if that leaves it empty. */
   remove(path: string, text: string, server: ServerSettings, prune: boolean): string;
-  isEmpty(text: string): boolean;
+  /** Whether the file holds nothing that Hypha would not have made it with. */
+  isEmpty(text: string, server: ServerSettings): boolean;
   /** Shows the entry as Hypha writes it: the one in the file may have gained the user's secrets. */
   diff(mark: '+' | '-', server: ServerSettings): string;
 }
@@ -21,8 +22,8 @@ export const json: ServerSyntax = {
     const strict = parseOrKeep(text);
     return isFields(strict) ? strict : getNodeValue(parseOrStart(path, text).root);
   },
-  add(path, text, { key, entry }) {
-    const document = parseOrStart(path, text);
+  add(path, text, { key, entry, seed }) {
+    const document = parseOrStart(path, text ?? (seed ? `${JSON.stringify(seed, null, 2)}\n` : null));
     const servers = nodeAt(document.root, [key]);
     if (!servers) return append(document, document.root, { [SERVER_NAME]: entry }, key).text;
     if (servers.type !== 'object') throw unusable(document, servers.offset, `"${key}" should be an object`);
@@ -34,6 +35,6 @@ export const json: ServerSyntax = {
     if (!servers || !ours) return text;
     return remove(document, prune && isAlone(document, ours) ? servers : ours).text;
   },
-  isEmpty: (text) => text.trim() === '{}',
+  isEmpty: (text, { seed = {} }) => text.trim() === JSON.stringify(seed, null, 2),
   diff: (mark, { key, entry }) => hunk(mark, [key, SERVER_NAME], entry),
 };

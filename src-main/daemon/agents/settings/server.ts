@@ -3,6 +3,7 @@ import { SERVER_NAME, type ServerSettings } from '../installer.ts';
 import { fieldsOf, listOf } from '../values.ts';
 import { absentFolders, assertWritable, readSettings } from './file.ts';
 import { type FileRecord, fingerprint } from './manifest.ts';
+import { hunk } from './merge.ts';
 import type { Plan, Target } from './plan.ts';
 import { json, type ServerSyntax } from './server-json.ts';
 import { toml } from './server-toml.ts';
@@ -54,7 +55,7 @@ export function planServerRemoval(target: ServerTarget, hooks?: Plan): Plan {
   const syntax = SYNTAXES[file.syntax];
   const diff = joined(base.diff, syntax.diff('-', file));
   const rest = syntax.remove(path, base.after ?? '', file, record?.created.keys.includes(file.key) ?? true);
-  if (record?.created.file && syntax.isEmpty(rest)) return { ...base, after: null, diff };
+  if (record?.created.file && syntax.isEmpty(rest, file)) return { ...base, after: null, diff };
   const original = record?.original?.fingerprint_after === fingerprint(base.before) ? record.original : null;
   return { ...base, after: (original && readSettings(original.backup)) ?? rest, diff };
 }
@@ -68,10 +69,11 @@ function addServer(target: ServerTarget, base: Plan): Plan {
   assertWritable(path);
   const syntax = SYNTAXES[file.syntax];
   const after = syntax.add(path, base.after, file);
+  const seeded = Object.entries((base.after === null && file.seed) || {}).map(([key, value]) => hunk('+', [key], value));
   return {
     ...base,
     after,
-    diff: joined(base.diff, syntax.diff('+', file)),
+    diff: joined(base.diff, ...seeded, syntax.diff('+', file)),
     record(backup) {
       const record = base.record(backup);
       if (!record) return null;
