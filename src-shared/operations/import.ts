@@ -26,7 +26,15 @@ const foundProject = z.object({
 });
 export type FoundProject = z.output<typeof foundProject>;
 
-const findings = z.object({ projects: z.array(foundProject), folders: z.array(z.string()), unknown_files: z.int() });
+/** Sessions that another memory tool ran for itself, which are never imported. */
+const memoryToolSessions = z.int().default(0);
+
+const findings = z.object({
+  projects: z.array(foundProject),
+  folders: z.array(z.string()),
+  memory_tool_sessions: memoryToolSessions,
+  unknown_files: z.int(),
+});
 
 const importStatus = z.object({
   /** `cancelled` goes on where it stopped when it is started again. */
@@ -40,6 +48,7 @@ const importStatus = z.object({
   added: z.object({ sessions: z.int(), prompts: z.int(), tool_calls: z.int() }),
   /** Sessions that were excluded, left out, disabled or deleted. */
   withheld: z.int(),
+  memory_tool_sessions: memoryToolSessions,
   unknown_files: z.int(),
   unknown_rows: z.int(),
   damaged_lines: z.int(),

@@ -41,10 +41,15 @@ export function formatImport(status: ImportStatus): string {
       ? `Added ${count(added.sessions, 'session')}, ${count(added.prompts, 'prompt')} and ${count(added.tool_calls, 'tool call')}.`
       : 'Nothing was new.',
     status.withheld > 0 && `Kept out ${count(status.withheld, 'session')}: left out, excluded, disabled or deleted.`,
+    memoryToolNote(status.memory_tool_sessions),
     skipped !== '' && `Skipped ${skipped}.`,
     failed.length > 0 && 'Could not import:',
     ...failed.map(({ path, message }) => indent(`${path}: ${message}`)),
   ]);
+}
+
+function memoryToolNote(sessions: number): string | false {
+  return sessions > 0 && `Left out ${count(sessions, 'session')} that another memory tool ran for itself.`;
 }
 
 function remark({ root, exists, excluded, left_out }: FoundProject): string {
@@ -53,7 +58,12 @@ function remark({ root, exists, excluded, left_out }: FoundProject): string {
   return exists || !root ? '' : ' (gone)';
 }
 
-export function formatFindings({ projects, folders, unknown_files }: Output<'import_preview'>): string {
+export function formatFindings({
+  projects,
+  folders,
+  memory_tool_sessions,
+  unknown_files,
+}: Output<'import_preview'>): string {
   const rows = projects.map((project) => [
     project.name,
     project.sessions,
@@ -68,6 +78,7 @@ export function formatFindings({ projects, folders, unknown_files }: Output<'imp
       ? table([['PROJECT', 'SESSIONS', 'NEW', 'SIZE', 'LAST', 'AGENTS', 'FOLDER'], ...rows])
       : 'No history was found.',
     folders.length > 0 && lines(['Looked in:', ...folders.map(indent)]),
+    memoryToolNote(memory_tool_sessions),
     unknown_files > 0 && `Not recognised: ${count(unknown_files, 'file')}.`,
     'This was a dry run: nothing was stored. Leave a project out with --leave-out FOLDER.',
   ]);

@@ -1,6 +1,7 @@
 import { AGENT_NAMES, type AgentName } from '../../../src-shared/agents.ts';
 import type { Output } from '../../../src-shared/operations/index.ts';
 import { toIso } from '../../base/clock.ts';
+import { isMemoryToolFolder } from '../projects/memory-tools.ts';
 import { inspectIfSound, sessionsWithIds } from '../store/capture/inspect.ts';
 import { isDeleted } from '../store/projects/projects.ts';
 import type { Surroundings } from './examination.ts';
@@ -38,7 +39,7 @@ export function findSessions(surroundings: Surroundings, { agents, folder, limit
     ...spooledEvents(paths).filter(({ id }) => id),
     ...agents.flatMap((agent) => sessionsOnDisk(surroundings, agent)),
     ...setAsideSessions(paths),
-  ].filter(({ agent }) => agents.includes(agent));
+  ].filter((trace) => agents.includes(trace.agent) && !isMemoryToolFolder(trace.folder));
   const here = [...Map.groupBy(traces, (trace) => trace.folder)].flatMap(([ranIn, group]) =>
     !place || (ranIn && locateFolder(surroundings, ranIn).root === place.root) ? group : [],
   );

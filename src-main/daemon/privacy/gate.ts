@@ -6,6 +6,7 @@ import { type Environment, type Paths, userHome } from '../../base/paths.ts';
 import { remembering } from '../../base/remembering.ts';
 import { type Disconnection, readDisconnections } from '../agents/settings/manifest.ts';
 import type { Projects } from '../projects/directory.ts';
+import { isMemoryToolFolder } from '../projects/memory-tools.ts';
 import { compileRules } from '../projects/rules.ts';
 import type { Runtime } from '../runtime/context.ts';
 import type { Db } from '../store/db/database.ts';
@@ -144,7 +145,8 @@ export function createGate(
     const reason = isInExcludedFolder(event, at) ? 'excluded' : isPaused ? 'paused' : null;
     // A disconnected agent's event leaves no marker, because the user may yet import it.
     if (!reason) return verdicts.whyNotIn({ agent, at });
-    for (const marker of facts.flatMap(markersLeftBy)) mark(sessionId, marker);
+    // A memory tool prompts for each of the user's calls, and its folder alone keeps its transcript out.
+    if (!isMemoryToolFolder(event.cwd)) for (const marker of facts.flatMap(markersLeftBy)) mark(sessionId, marker);
     if (reason === 'excluded' && sessionId && !isKnown(sessionId)) mark(sessionId, ONLY_EXCLUDED);
     return reason;
   }
@@ -210,6 +212,7 @@ export function inspectGate({ paths, env, readState, ...folders }: Inspection): 
   const routes = remembering((sessionId: string) => readState((state) => routeOf(state, sessionId)));
 
   function isExcluded(folder: string | undefined, at?: string): boolean {
+    if (at === undefined && isMemoryToolFolder(folder)) return true;
     // The latest era has the exclusions that have gone from the file and are kept.
     const sets = at === undefined ? [inForce, eras.at(-1)?.rules] : [eras.findLast(({ since }) => since <= at)?.rules];
     return sets.some((rules) => rules?.restricts && rules.excludes(folder ? namesOf(folder) : []));

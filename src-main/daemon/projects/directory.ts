@@ -11,6 +11,7 @@ import { isProjectDeleted } from '../store/projects/projects.ts';
 import { findCheckout, headOf, identityOf, normalizeRemote, realPath } from './checkout.ts';
 import { isFullPath, normalizePath, syntaxOf } from './foreign-paths.ts';
 import { createLocate, type Location, projectName, vacatedRoot } from './locate.ts';
+import { isMemoryToolFolder } from './memory-tools.ts';
 import { PERSONAL } from './personal.ts';
 import { checkoutAt, createRecognition, type Traits } from './recognition.ts';
 import { followRules } from './rule-history.ts';
@@ -205,6 +206,8 @@ export function createProjects(context: Runtime): Projects {
   function isExcluded(path: string | undefined, at?: string): boolean {
     if (path && ownFolders.includes(path)) return true;
     if (path === PERSONAL.root) return false;
+    // Not asked of the past, which would erase what is stored from there.
+    if (at === undefined && isMemoryToolFolder(path)) return true;
     const rules = rulesAt(at);
     return rules.restricts && rules.excludes(path && isFullPath(path) ? allNames(path, locate(path)) : []);
   }
@@ -251,7 +254,10 @@ export function createProjects(context: Runtime): Projects {
       }
       const location = locate(cwd, remote);
       const { root } = location;
-      const excluded = ownFolders.includes(cwd) || (rulesAt().restricts && rulesAt().excludes(allNames(cwd, location)));
+      const excluded =
+        ownFolders.includes(cwd) ||
+        isMemoryToolFolder(cwd) ||
+        (rulesAt().restricts && rulesAt().excludes(allNames(cwd, location)));
       return { root, name: projectName(root), remote: location.remote, exists: existsSync(root), excluded };
     },
     isSessionExcluded(sessionId, at) {

@@ -14,7 +14,7 @@ import { Welcome } from '../../ui/page.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { ConnectionNotes, usePreview } from '../agents/change-preview.tsx';
 import { ImportChooser } from '../import/import-chooser.tsx';
-import { ImportReport } from '../import/import-report.tsx';
+import { ImportReport, MemoryToolNote } from '../import/import-report.tsx';
 import { isRunning } from '../import/import-state.ts';
 import { ExistingMemories } from '../import/memory-chooser.tsx';
 import { FirstSuggestions } from '../memory/rules/suggestions.tsx';
@@ -251,6 +251,7 @@ function HistoryStep({ history, nextLabel, onNext, onLeave }: HistoryStepProps):
       lead="Your agents keep past sessions on disk, some only for a month. Untick any project to leave it out."
     >
       {status && <ImportReport status={status} />}
+      <MemoryToolNote sessions={history.data?.memory_tool_sessions ?? 0} className="caption" />
       <Loaded query={history} what="your history">
         {({ projects }) => (
           <ImportChooser projects={projects} resuming={status?.state === 'cancelled'}>

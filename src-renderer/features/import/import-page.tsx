@@ -9,7 +9,7 @@ import { Page } from '../../ui/page.tsx';
 import { EmptyState } from '../../ui/states.tsx';
 import { FirstSuggestions } from '../memory/rules/suggestions.tsx';
 import { ImportChooser } from './import-chooser.tsx';
-import { ImportReport } from './import-report.tsx';
+import { ImportReport, MemoryToolNote } from './import-report.tsx';
 import { isRunning } from './import-state.ts';
 import { ExistingMemories } from './memory-chooser.tsx';
 
@@ -43,7 +43,7 @@ function Findings({ resuming }: { resuming: boolean }): ReactNode {
   const preview = useQuery('import_preview', {});
   return (
     <Loaded query={preview} what="your history">
-      {({ projects, folders, unknown_files }) => (
+      {({ projects, folders, memory_tool_sessions, unknown_files }) => (
         <div className="import-section">
           {projects.length > 0 ? (
             <ImportChooser projects={projects} resuming={resuming} />
@@ -54,6 +54,7 @@ function Findings({ resuming }: { resuming: boolean }): ReactNode {
               <Button onPress={preview.retry}>Look again</Button>
             </EmptyState>
           )}
+          <MemoryToolNote sessions={memory_tool_sessions} className="caption" />
           {folders.length > 0 && (
             <details className="caption">
               <summary>

@@ -84,15 +84,21 @@ function Skipped({ status }: { status: ImportStatus }): ReactNode {
     [status.damaged_lines, 'damaged line'],
   ];
   const skipped = counts.filter(([amount]) => amount > 0).map(([amount, noun]) => count(amount, noun));
-  if (skipped.length + status.withheld === 0) return null;
+  if (skipped.length + status.withheld + status.memory_tool_sessions === 0) return null;
   return (
     <div className="import-status muted">
       {status.withheld > 0 && (
         <p>Kept out {count(status.withheld, 'session')}: left out, excluded, disabled or deleted.</p>
       )}
+      <MemoryToolNote sessions={status.memory_tool_sessions} />
       {skipped.length > 0 && <p>Skipped {LIST.format(skipped)}.</p>}
     </div>
   );
+}
+
+export function MemoryToolNote({ sessions, className }: { sessions: number; className?: string }): ReactNode {
+  if (sessions === 0) return null;
+  return <p className={className}>Left out {count(sessions, 'session')} that another memory tool ran for itself.</p>;
 }
 
 function Failures({ failed }: Pick<ImportStatus, 'failed'>): ReactNode {

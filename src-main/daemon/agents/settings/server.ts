@@ -69,7 +69,9 @@ function addServer(target: ServerTarget, base: Plan): Plan {
   assertWritable(path);
   const syntax = SYNTAXES[file.syntax];
   const after = syntax.add(path, base.after, file);
-  const seeded = Object.entries((base.after === null && file.seed) || {}).map(([key, value]) => hunk('+', [key], value));
+  const seeded = Object.entries((base.after === null && file.seed) || {}).map(([key, value]) =>
+    hunk('+', [key], value),
+  );
   return {
     ...base,
     after,

@@ -27,6 +27,7 @@ export interface HistoryParts {
 export interface Findings {
   sessions: PlacedSession[];
   folders: string[];
+  memoryToolSessions: number;
   unknownFiles: number;
   failed: Failure[];
 }
@@ -84,7 +85,13 @@ export async function findHistory(
   }
   const folders = [...new Set(places.map(({ path }) => path))];
   const { failed } = survey;
-  return { sessions: placeSessions(projects, survey.sessions()), folders, unknownFiles: survey.unknownFiles(), failed };
+  return {
+    sessions: placeSessions(projects, survey.sessions()),
+    folders,
+    memoryToolSessions: survey.memoryToolSessions(),
+    unknownFiles: survey.unknownFiles(),
+    failed,
+  };
 }
 
 /** The history that was found, by project, most recent first. Sessions that the user has kept out are not shown. */
@@ -117,5 +124,6 @@ export function summarise(
     };
   });
   projects.sort((a, b) => b.last_at.localeCompare(a.last_at));
-  return { projects, folders: findings.folders, unknown_files: findings.unknownFiles };
+  const { folders, memoryToolSessions, unknownFiles } = findings;
+  return { projects, folders, memory_tool_sessions: memoryToolSessions, unknown_files: unknownFiles };
 }

@@ -149,6 +149,8 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
     await survey.add(files);
     survey.failed.forEach(reportUnreadable);
     if (survey.unknownFiles() > 0) log.info('capture.unknown', { path: root.path, files: survey.unknownFiles() });
+    const sessions = survey.memoryToolSessions();
+    if (sessions > 0) log.info('capture.memory_tool', { path: root.path, sessions });
     await parts.takeSpool();
     for (const session of placeSessions(parts.projects, survey.sessions())) {
       if (closed || !isWanted(session, root)) continue;

@@ -2,6 +2,7 @@ import { isAbsolute } from 'node:path';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
 import { AGENTS } from '../../agents/agents.ts';
+import { isMemoryToolFolder } from '../../projects/memory-tools.ts';
 import { learnFolder } from '../../store/capture/history.ts';
 import type { HookListener } from '../hooks/intake.ts';
 import type { CleanEvent } from '../hooks/parse-event.ts';
@@ -74,6 +75,8 @@ export function createHistory(
     onHook(event, { flags, withheld }) {
       const { agent, sessionId, transcriptPath: path } = event;
       if (flags.includes(CHILD_SESSION_FLAG)) known.markAsChild(sessionId);
+      // Nobody forks a memory tool's sessions, which would push the user's own off the list of those expected.
+      if (isMemoryToolFolder(event.cwd)) return;
       if (path && withheld) parts.forks.expect({ agent, sessionId, path });
       else if (path) learnHistoryFolder(event, path);
     },

@@ -46,7 +46,7 @@ const NOTHING: SessionTotals = { sessions: 0, prompts: 0, tool_calls: 0 };
 
 function blankStatus(state: ImportStatus['state']): ImportStatus {
   const progress = { sessions_total: 0, sessions_done: 0, bytes_total: 0, bytes_done: 0, seconds_left: null };
-  const skipped = { withheld: 0, unknown_files: 0, unknown_rows: 0, damaged_lines: 0 };
+  const skipped = { withheld: 0, memory_tool_sessions: 0, unknown_files: 0, unknown_rows: 0, damaged_lines: 0 };
   return { state, message: null, ...progress, added: { ...NOTHING }, ...skipped, failed: [] };
 }
 
@@ -167,6 +167,7 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
       sessions_total: sessions.length,
       bytes_total: sessions.reduce((total, { bytes }) => total + bytes, 0),
       withheld: found.sessions.length - sessions.length,
+      memory_tool_sessions: found.memoryToolSessions,
       unknown_files: found.unknownFiles,
     });
     events.changed('import');

@@ -3,6 +3,7 @@ import { toIso } from '../../../base/clock.ts';
 import { ancestorsOf, layoutOf } from '../../projects/checkout.ts';
 import type { Preview, Projects } from '../../projects/directory.ts';
 import { isForeign, isForeignHome, pathKey } from '../../projects/foreign-paths.ts';
+import { isMemoryToolFolder } from '../../projects/memory-tools.ts';
 import type { CaptureJobs } from '../jobs.ts';
 import type { Target } from '../transcripts/miner.ts';
 import type { Failure, Identified } from './scan.ts';
@@ -23,6 +24,8 @@ export interface Survey {
   add(paths: string[], likely?: AgentName): Promise<number>;
   /** Oldest first, so that a fork's parent is stored before it and keeps its turns. */
   sessions(): DiskSession[];
+  /** How many sessions other memory tools ran for themselves. `sessions` has none of them. */
+  memoryToolSessions(): number;
   unknownFiles(): number;
   failed: Failure[];
 }
@@ -76,9 +79,10 @@ export function createSurvey(
     },
     // Some forks keep their parent's times, and then only the files tell which came first.
     sessions: () =>
-      [...sessions.values()].sort(
-        (a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt) || a.bornMs - b.bornMs || a.bytes - b.bytes,
-      ),
+      [...sessions.values()]
+        .filter(({ cwd }) => !isMemoryToolFolder(cwd))
+        .sort((a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt) || a.bornMs - b.bornMs || a.bytes - b.bytes),
+    memoryToolSessions: () => [...sessions.values()].filter(({ cwd }) => isMemoryToolFolder(cwd)).length,
     unknownFiles: () => unknownFiles,
     failed,
   };

@@ -1,5 +1,6 @@
 import { readSettingsInForce } from '../../../base/config/config.ts';
 import type { Reason } from '../../privacy/reasons.ts';
+import { isMemoryToolFolder } from '../../projects/memory-tools.ts';
 import type { Examination, Finding, Surroundings } from '../examination.ts';
 import { gateOf, whyNotStored } from '../kept-out.ts';
 import { shellLine, sqlCommand, sqlText } from './evidence.ts';
@@ -8,6 +9,7 @@ import type { HookTrace } from './hook-trace.ts';
 /** Finds what the user kept out on purpose. Only they may undo that, so no finding here has a remedy. */
 export function withholdingFault(examination: Examination, trace: HookTrace): Finding | null {
   const { sessionId, folder } = examination.subject;
+  if (folder && isMemoryToolFolder(folder)) return memoryToolFault(folder);
   const marked = sessionId ? markedFault(examination, sessionId, folder) : null;
   const excluded = exclusionFault(examination);
   // A rule that is in force is better evidence than what it has left behind.
@@ -56,6 +58,17 @@ export function markedFault(
     ),
   };
   return (reason && findings[reason]) ?? null;
+}
+
+function memoryToolFault(folder: string): Finding {
+  return {
+    status: 'fail',
+    cause: 'memory_tool',
+    summary: 'Another memory tool ran this session for itself, so it stays out.',
+    evidence: [`claude-mem's observer works in ${folder}`],
+    command: shellLine`ls -d ${folder}`,
+    fix: 'Nothing is wrong. Your own sessions are captured as usual.',
+  };
 }
 
 function disabledFault({ env, paths }: Examination, { spooled, fired }: HookTrace): Finding | null {

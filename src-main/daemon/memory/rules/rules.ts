@@ -5,6 +5,7 @@ import { rulesBlock } from '../../privacy/recalled-block.ts';
 import { realPath } from '../../projects/checkout.ts';
 import { UNPLACED } from '../../projects/directory.ts';
 import { isFullPath } from '../../projects/foreign-paths.ts';
+import { isMemoryToolFolder } from '../../projects/memory-tools.ts';
 import { takesPersonal } from '../../projects/personal.ts';
 import { withProjectIfAny } from '../../projects/project-grove.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
@@ -77,8 +78,8 @@ export function createRules(context: MemoryContext): Rules {
   }
 
   function holdingIn(projectId: string | null, folder = ''): HeldRule[] {
-    // An agent that runs one of Hypha's own tasks is not working for the user.
-    if (taskFolders.includes(folder)) return [];
+    // An agent that runs one of Hypha's own tasks, or another memory tool's, is not working for the user.
+    if (taskFolders.includes(folder) || isMemoryToolFolder(folder)) return [];
     const rules = all().filter((rule) => rule.personal || rule.project_id === projectId);
     if (!rules.some((rule) => rule.personal)) return rules;
     const optsOut = projectId
