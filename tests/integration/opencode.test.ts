@@ -103,6 +103,21 @@ describe('history', () => {
     expect(told(read(db.name).facts)).toEqual(SCRIPTED);
   });
 
+  test("leaves a fork's copies, and its title, to its parent for as long as that is there", () => {
+    const db = writeDatabase();
+    const forkedAt = exported[0].info.time.updated + 1000;
+    db.exec(`ALTER TABLE session ADD title;
+      INSERT INTO session VALUES ('ses_fork', NULL, '/w/other', ${forkedAt}, ${forkedAt}, 'Cart total (fork #1)');
+      INSERT INTO message SELECT id || 'f', 'ses_fork', time_created, time_updated, data FROM message WHERE session_id = '${script.sessionId}';
+      INSERT INTO part SELECT id || 'f', message_id || 'f', 'ses_fork', data FROM part WHERE session_id = '${script.sessionId}';
+      INSERT INTO message VALUES ('msg_own', 'ses_fork', ${forkedAt + 1}, 0, '{"role":"user"}');
+      INSERT INTO part VALUES ('prt_own', 'msg_own', 'ses_fork', '{"type":"text","text":"Own"}')`);
+    expect(read(db.name, 'ses_fork').facts).toMatchObject([{ kind: 'prompt', text: 'Own' }]);
+    expect(told(read(db.name).facts)).toEqual(SCRIPTED);
+    db.exec(`DELETE FROM session WHERE id <> 'ses_fork'`);
+    expect(told(read(db.name, 'ses_fork').facts).prompts).toEqual([...SCRIPTED.prompts, 'Own']);
+  });
+
   test("leaves another program's files alone, and names an export that was cut short", () => {
     const db = new Sqlite(inHome('other.db')).exec('CREATE TABLE session (id)').close();
     expect(identify(db.name, [])).toBeNull();

@@ -36,6 +36,8 @@ export interface Gate extends Verdicts {
   admit(origin: Incoming & { sessionId: string }, facts: CleanFact[]): Map<Reason | null, CleanFact[]>;
   /** Remembers turns that stay out with their whole session, whenever they were taken, so that no fork brings them in. */
   withholdTurns(sessionId: string, facts: CleanFact[]): void;
+  /** The same for a session that stays out only until an import includes it. */
+  withholdUntilImport(sessionId: string, facts: CleanFact[]): void;
   /** `admit` for a hook's event that happened at `at`. `pausedAt` is the time by which pauses are judged, if not now. */
   admitEvent(event: HookFacts, at: string, pausedAt?: string): Reason | null;
   /** The facts of an admitted event that are not part of a withheld turn. */
@@ -44,8 +46,8 @@ export interface Gate extends Verdicts {
   happenedWhileExcluded(fact: CleanFact): boolean;
   /** Whether something of the session has been turned away on this machine. */
   hasTurnedAway(sessionId: string): boolean;
-  /** Whether a turn with this key, begun at `at`, is a withheld turn or a copy of one. */
-  isTurnWithheld(key: string, at: string): boolean;
+  /** Whether an export's turn with this key, begun at `at`, is a withheld turn or a copy of one. */
+  isTurnWithheld(sessionId: string, key: string, at: string): boolean;
   /** Whether the session's transcript has been read past something that an import may bring in. */
   awaitsImport(sessionId: string): boolean;
   markImported(sessionId: string): void;
@@ -169,13 +171,18 @@ export function createGate(
     ...verdicts,
     admit,
     withholdTurns,
+    withholdUntilImport(sessionId, facts) {
+      withholdTurns(sessionId, facts);
+      mark(sessionId, AWAITS_IMPORT);
+    },
     admitEvent,
     admitFacts,
     happenedWhileExcluded: ({ folders = [], at }) =>
       at !== undefined && folders.some((folder) => projects.isExcluded(folder, at)),
     hasTurnedAway: (sessionId) => markersOf(sessionId).size > 0,
-    isTurnWithheld(key, at) {
+    isTurnWithheld(sessionId, key, at) {
       const marker = rows.withheldTurn(state, key);
+      if (marker?.session_id === sessionId && awaitsImport(sessionId)) return false;
       return marker !== undefined && at >= marker.at;
     },
     awaitsImport,

@@ -88,7 +88,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
   }
 
   function allowsPrompt({ started_at: at, turn_id, transcript_key, ...turn }: Exported<'turn'>): boolean {
-    if ([transcript_key, turn_id].some((key) => key && gate.isTurnWithheld(key, at))) return false;
+    if ([transcript_key, turn_id].some((key) => key && gate.isTurnWithheld(sessionId, key, at))) return false;
     const { origin, mid_turn: midTurn } = turn;
     const fingerprint = turn.fingerprint ?? '';
     return allows({ kind: 'prompt', text: '', at, origin, midTurn, fingerprint, turnId: turn_id ?? undefined });

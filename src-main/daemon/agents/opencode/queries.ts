@@ -7,10 +7,10 @@ interface OpencodeSession {
   time_created: number;
 }
 
+type SessionRecord = OpencodeSession & { tokens_output?: number; title?: string; revert?: string | null };
+
 /** `data` and `parts` are JSON, as OpenCode stored it. */
-type OpencodeRecord =
-  | { session: OpencodeSession & { tokens_output?: number; title?: string; revert?: string | null } }
-  | { id: string; data: string; parts: string[] };
+type OpencodeRecord = { session: SessionRecord } | { id: string; data: string; parts: string[] };
 
 // Only a checkpoint or a recovery keeps a reader out, and both are brief.
 const BUSY_TIMEOUT_MS = 2000;
@@ -56,7 +56,15 @@ export function opencodeSessions(file: string): (OpencodeSession & { revision: s
   }
 }
 
-/** A session followed by its messages, and then each of its subagents' sessions likewise. */
+/** A fork starts with its parent's title and count of tokens. */
+function withoutInherited(fork: SessionRecord): SessionRecord {
+  return { ...fork, tokens_output: 0, title: /\(fork #\d+\)$/.test(fork.title ?? '') ? undefined : fork.title };
+}
+
+/**
+ * A session followed by its messages, and then each of its subagents' sessions likewise. What a fork has copied is
+ * left to the session that it came from, while that is in the database.
+ */
 export function* opencodeRecords(file: string, sessionId: string): Generator<OpencodeRecord> {
   const db = open(file);
   try {
@@ -68,15 +76,24 @@ export function* opencodeRecords(file: string, sessionId: string): Generator<Ope
        )
        SELECT * FROM session WHERE id IN family ORDER BY id <> ?, time_created, id`,
     );
-    const messages = db
-      .prepare<[string], string>('SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id')
-      .pluck();
+    const messages = db.prepare<[string], { id: string; time_created: number }>(
+      'SELECT id, time_created FROM message WHERE session_id = ? ORDER BY time_created, id',
+    );
+    const original = db.prepare<{ at: number }>(
+      `SELECT 1 FROM message
+       WHERE session_id IN (SELECT id FROM session WHERE time_created <= @at) AND time_created = @at`,
+    );
     const data = db.prepare<[string], string>('SELECT data FROM message WHERE id = ?').pluck();
     const parts = db.prepare<[string], string>('SELECT data FROM part WHERE message_id = ? ORDER BY id').pluck();
 
     for (const session of family.all(sessionId, sessionId)) {
-      yield { session };
-      for (const id of messages.all(session.id)) yield { id, data: data.get(id) ?? '', parts: parts.all(id) };
+      const all = messages.all(session.id);
+      // A fork's copies have new ids, and keep their times.
+      const at = all[0]?.time_created ?? Infinity;
+      const isFork = at < session.time_created && original.get({ at }) !== undefined;
+      yield { session: isFork ? withoutInherited(session) : session };
+      for (const { id } of all.filter(({ time_created }) => !isFork || time_created >= session.time_created))
+        yield { id, data: data.get(id) ?? '', parts: parts.all(id) };
     }
   } finally {
     db.close();

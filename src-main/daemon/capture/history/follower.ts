@@ -153,7 +153,12 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
     if (sessions > 0) log.info('capture.memory_tool', { path: root.path, sessions });
     await parts.takeSpool();
     for (const session of placeSessions(parts.projects, survey.sessions())) {
-      if (closed || !isWanted(session, root)) continue;
+      if (closed) return;
+      if (!isWanted(session, root)) {
+        if (session.project.excluded || gate.whyNotIn({ root: session.project.root }))
+          await parts.miner.passOver(session);
+        continue;
+      }
       const { failed } = await parts.miner.mine({ ...session, source: 'recovered' });
       // The miner knows which failures are worth another try.
       for (const { path } of failed) seenVersions.delete(path);

@@ -107,7 +107,11 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
     advance(bytesLeft);
   }
 
-  async function importSessions(sessions: PlacedSession[], signal: AbortSignal): Promise<void> {
+  async function importSessions(
+    sessions: PlacedSession[],
+    wanted: Set<PlacedSession>,
+    signal: AbortSignal,
+  ): Promise<void> {
     const began = clock.now();
     function advance(bytes: number): void {
       status.bytes_done += bytes;
@@ -120,12 +124,22 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
 
     const waiting = sessions
       .values()
-      .map((session) => ({ session, mine: miner.readAhead({ ...session, source: 'imported', asked: true }) }));
+      .map((session) => ({
+        session,
+        mine: wanted.has(session) && miner.readAhead({ ...session, source: 'imported', asked: true }),
+      }));
     const ahead = Array.from({ length: READ_AHEAD_SESSIONS }, () => waiting.next().value);
     const underWay = new PQueue();
     for (let next = ahead.shift(); next && !signal.aborted; next = ahead.shift()) {
       const { session, mine } = next;
       ahead.push(waiting.next().value);
+      if (!mine) {
+        // What it has copied from an earlier session must be found stored.
+        await underWay.onIdle();
+        await miner.passOver(session, signal);
+        power.touch();
+        continue;
+      }
       // Sessions may share a commit, but none overtakes another: a fork must find its parent's turns stored or withheld.
       await new Promise<void>((queued, failed) => {
         underWay.add(() => importSession(session, mine, signal, advance, queued)).then(queued, failed);
@@ -171,7 +185,7 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
       unknown_files: found.unknownFiles,
     });
     events.changed('import');
-    await importSessions(sessions, signal);
+    await importSessions(found.sessions, new Set(sessions), signal);
   }
 
   async function run(request: ImportRequest, signal: AbortSignal): Promise<void> {

@@ -46,6 +46,8 @@ export interface Miner {
   mine(target: Target, options?: MiningOptions): Promise<Outcome>;
   /** Has the job thread start on a session. Returns the function that mines it. */
   readAhead(target: Target): (options: MiningOptions) => Promise<Outcome>;
+  /** Call it for a session whose project is excluded or left out, before any later one, which may be its fork. */
+  passOver(target: Omit<Target, 'source'>, signal?: AbortSignal): Promise<void>;
   hasNews(target: Target): boolean;
 }
 
@@ -219,6 +221,10 @@ export function createMiner(context: CaptureContext, parts: MiningParts, observe
         file && !gate.whyNotIn({ sessionId: target.sessionId }) && attempt(() => describe(target, file));
       const early = transcript ? attempt(() => begin(transcript)) : null;
       return (options) => mine(target, options, early);
+    },
+    async passOver({ agent, sessionId, files }, signal) {
+      for (const file of files)
+        if (!file.partial && !signal?.aborted) await forks.markUnmet({ agent, sessionId, ...file });
     },
     hasNews: (target) =>
       gate.awaitsImport(target.sessionId) ||
