@@ -122,12 +122,10 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
       events.changed('import');
     }
 
-    const waiting = sessions
-      .values()
-      .map((session) => ({
-        session,
-        mine: wanted.has(session) && miner.readAhead({ ...session, source: 'imported', asked: true }),
-      }));
+    const waiting = sessions.values().map((session) => ({
+      session,
+      mine: wanted.has(session) && miner.readAhead({ ...session, source: 'imported', asked: true }),
+    }));
     const ahead = Array.from({ length: READ_AHEAD_SESSIONS }, () => waiting.next().value);
     const underWay = new PQueue();
     for (let next = ahead.shift(); next && !signal.aborted; next = ahead.shift()) {
