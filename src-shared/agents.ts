@@ -38,6 +38,7 @@ const PROFILES = {
   },
   cursor: { label: 'Cursor', editor: true, untried: true },
   vscode: { label: 'VS Code', editor: true, untried: true },
+  antigravity: { label: 'Antigravity' },
 } satisfies Record<string, AgentProfile>;
 
 export type AgentName = keyof typeof PROFILES;

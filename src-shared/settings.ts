@@ -137,6 +137,10 @@ export const settingsSchema = z.strictObject({
   import: z
     .strictObject({
       folders: z.array(z.string().min(1)).default([]).describe('Further folders in which import looks for transcripts'),
+      follow: z
+        .boolean()
+        .default(true)
+        .describe('Keep reading the history of an agent that has no hooks, once it has been imported'),
     })
     .prefault({}),
   retention: z

@@ -35,7 +35,9 @@ describe.each(AGENT_NAMES)('%s', (name) => {
   const recorded = () => loadRecording(agent);
   const minedFacts = () => recorded().transcripts.flatMap((file) => pager(agent, file)(Infinity).facts);
 
-  describe('hooks', () => {
+  const describeLive = agent.live ? describe : () => {};
+
+  describeLive('hooks', () => {
     test("are understood as this agent's, with the session, its folder and its prompts", () => {
       const { hooks, expected, turns } = recorded();
       const read = hooks.map(({ event, payload }) =>
@@ -76,7 +78,7 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     });
   });
 
-  describe('injection', () => {
+  describeLive('injection', () => {
     const { events, briefsAt, reply } = agent.live.injection;
 
     test('is in JSON that holds only the keys which the client knows', () => {
@@ -146,7 +148,7 @@ describe.each(AGENT_NAMES)('%s', (name) => {
       const { facts, session, unknownRows } = pager(agent, transcripts[0])(Infinity);
       const prompts = new Map(facts.filter((fact) => fact.origin === 'human').map((fact) => [fact.key, fact.text]));
       expect([...prompts.values()]).toEqual(turns.map((turn) => turn.prompt));
-      expect(facts.filter((fact) => fact.kind !== 'answer' && !fact.key)).toEqual([]);
+      expect(facts.filter((fact) => fact.kind !== 'answer' && fact.kind !== 'title' && !fact.key)).toEqual([]);
       expect({ ...session, unknownRows }).toMatchObject({ id: expected.sessionId, conversed: true, unknownRows: 0 });
     });
 
@@ -163,7 +165,7 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     });
   });
 
-  describe('connecting', () => {
+  describeLive('connecting', () => {
     const input = { agents: [name] };
 
     test.each([

@@ -95,7 +95,7 @@ describe.each(AGENT_NAMES)('%s', (name) => {
     const byId = new Map(events.map((event) => [event.id, event]));
     const read = fc.oneof(fc.integer({ min: 1, max: 30 }), fc.constantFrom(1, 2, 5, Infinity, 'reopen'));
     const schedules = fc
-      .array(fc.oneof(fc.constantFrom(...byId.keys()), read), { maxLength: 30, size: 'max' })
+      .array(agent.live ? fc.oneof(fc.constantFrom(...byId.keys()), read) : read, { maxLength: 30, size: 'max' })
       .map((extras) => [...byId.keys(), ...extras])
       .chain((steps) => fc.shuffledSubarray(steps, { minLength: steps.length }));
     await fc.assert(

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { quotedForPowerShell } from '../../src-main/base/shell-quote.ts';
 import { AGENTS } from '../../src-main/daemon/agents/agents.ts';
-import { AGENT_NAMES } from '../../src-shared/agents.ts';
+import { connectable } from '../../src-main/daemon/agents/connector.ts';
 import { CHECKOUT, put, scratchConnector } from '../support/connector.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import { column, inHome, makeRepository, writeFile } from '../support/home.ts';
@@ -16,7 +16,7 @@ import { needs } from '../support/systems.ts';
 const WINDOWS = { ...CHECKOUT, platform: 'win32' } as const;
 const SILENT = { code: 0, stdout: '', stderr: '' };
 const TEXT = "Où est le café d'José? 日本語 $HOME";
-const WITH_LINES = AGENT_NAMES.filter((agent) => !AGENTS[agent].live?.sample.launcherIn);
+const WITH_LINES = connectable().filter((agent) => !AGENTS[agent].live?.sample.launcherIn);
 const oddHome = () => inHome("José O'Neil’s $home [1]", '.hypha');
 
 /** The hook files that connecting wrote. */

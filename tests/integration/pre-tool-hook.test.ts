@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { AGENTS } from '../../src-main/daemon/agents/agents.ts';
+import { connectable } from '../../src-main/daemon/agents/connector.ts';
 import { REFUSED_BY_RULE } from '../../src-main/daemon/agents/outcomes.ts';
 import { createClient } from '../../src-shared/client.ts';
 import { scratchConnector } from '../support/connector.ts';
@@ -270,25 +271,20 @@ test('a reminder that a frozen daemon had ready too late is given at the next ca
   await expect.poll(() => runHook(payload)).toContain(DRAFTS);
 });
 
-test.each(Object.keys(AGENTS))(
-  '%s, connected without the hook, is not broken and gets it by connecting again',
-  (agent) => {
-    const { connect, status } = scratchConnector();
-    const files = connect({ agents: [agent] }).changes.map(({ path }) => path);
-    expect(status(agent).needs_reconnect).toBe(false);
-    for (const path of files.filter((file) => readFileSync(file, 'utf8').includes('launchers/hook'))) {
-      const text = readFileSync(path, 'utf8');
-      const without = (key: string, value: unknown) =>
-        /^(pre(ToolUse|Compact)|BeforeTool)$/i.test(key) ? undefined : value;
-      writeFileSync(
-        path,
-        path.endsWith('.js')
-          ? text.replace(/.*tool\.execute\.before.*/, '')
-          : JSON.stringify(JSON.parse(text), without),
-      );
-    }
-    expect(status(agent)).toMatchObject({ connected: true, problem: null, needs_reconnect: true });
-    connect({ agents: [agent] });
-    expect(status(agent)).toMatchObject({ connected: true, problem: null, needs_reconnect: false });
-  },
-);
+test.each(connectable())('%s, connected without the hook, is not broken and gets it by connecting again', (agent) => {
+  const { connect, status } = scratchConnector();
+  const files = connect({ agents: [agent] }).changes.map(({ path }) => path);
+  expect(status(agent).needs_reconnect).toBe(false);
+  for (const path of files.filter((file) => readFileSync(file, 'utf8').includes('launchers/hook'))) {
+    const text = readFileSync(path, 'utf8');
+    const without = (key: string, value: unknown) =>
+      /^(pre(ToolUse|Compact)|BeforeTool)$/i.test(key) ? undefined : value;
+    writeFileSync(
+      path,
+      path.endsWith('.js') ? text.replace(/.*tool\.execute\.before.*/, '') : JSON.stringify(JSON.parse(text), without),
+    );
+  }
+  expect(status(agent)).toMatchObject({ connected: true, problem: null, needs_reconnect: true });
+  connect({ agents: [agent] });
+  expect(status(agent)).toMatchObject({ connected: true, problem: null, needs_reconnect: false });
+});

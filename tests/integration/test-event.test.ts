@@ -2,13 +2,14 @@ import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
-import { AGENT_NAMES } from '../../src-shared/agents.ts';
+import { connectable } from '../../src-main/daemon/agents/connector.ts';
+import type { AgentName } from '../../src-shared/agents.ts';
 import { startTestDaemon } from '../support/daemon.ts';
 import { column, inHome, makeRepository, spooled, writeFile } from '../support/home.ts';
 import { claudeSession } from '../support/payloads.ts';
 import { needs } from '../support/systems.ts';
 
-async function connected(agent: (typeof AGENT_NAMES)[number] = 'claude-code') {
+async function connected(agent: AgentName = 'claude-code') {
   const daemon = await startTestDaemon();
   await daemon.call('connect', { agents: [agent] });
   const project = makeRepository(inHome('shop'));
@@ -27,7 +28,7 @@ async function expectNoTrace(daemon) {
 
 beforeEach(() => needs('POSIX file modes'));
 
-test.each(AGENT_NAMES)('a test event from %s passes every layer and leaves nothing', async (agent) => {
+test.each(connectable())('a test event from %s passes every layer and leaves nothing', async (agent) => {
   const daemon = await connected(agent);
   const probe = await daemon.probe();
   expect(probe.layers.filter(({ status }) => status !== 'pass')).toEqual([]);

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { autostartFile, loginItemName } from '../../src-main/base/login-item.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
+import { connectable } from '../../src-main/daemon/agents/connector.ts';
 import { keepCopies } from '../../src-main/daemon/harness/skills/copies.ts';
 import { createLocalClient } from '../../src-main/host/local-client.ts';
 import { setAutostart } from '../../src-main/shell/autostart.ts';
-import { AGENT_NAMES } from '../../src-shared/agents.ts';
 import { scratchConnector } from '../support/connector.ts';
 import { filesHolding, inHome, runHook, spooled, storedPrompts, writeFile } from '../support/home.ts';
 import { claudeSession } from '../support/payloads.ts';
@@ -37,7 +37,7 @@ function install() {
   const before = files();
 
   const { connect } = scratchConnector();
-  connect({ agents: [...AGENT_NAMES] });
+  connect({ agents: connectable() });
   connect({ env: { CLAUDE_CONFIG_DIR: inHome('work-claude') } });
   keepCopies(paths(), [{ path: skill('shop-deploy'), text: 'Deploy' }]);
   setAutostart(autostartFile(process.env, loginItemName(undefined)), start);
@@ -60,7 +60,7 @@ test('a dry run changes nothing, and nor does a run that cannot ask @slow', asyn
   install();
   const installed = files();
   const { steps } = await hyphaJson(['uninstall', '--dry-run', '--delete-data']);
-  expect(steps.map(({ kind }) => kind)).toEqual([...AGENT_NAMES.map(() => 'agent'), 'skill', 'login_item', 'data']);
+  expect(steps.map(({ kind }) => kind)).toEqual([...connectable().map(() => 'agent'), 'skill', 'login_item', 'data']);
   expect(await runHypha(['uninstall', '--delete-data'])).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('Add --yes'),

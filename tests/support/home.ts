@@ -77,3 +77,14 @@ export function runHook(
     child.stdin?.end(JSON.stringify(payload));
   });
 }
+
+/** Each turn as its prompt and answer. */
+export const storedTurns = () =>
+  queryGrove('SELECT user_prompt, response FROM prompt_batches ORDER BY session_id, prompt_number').map(Object.values);
+
+/** Each call as its turn's number, its tool, its summary and whether it succeeded. */
+export const storedCalls = () =>
+  queryGrove(
+    `SELECT prompt_number, tool_name, summary, success FROM activities
+     LEFT JOIN prompt_batches ON prompt_batches.id = prompt_batch_id ORDER BY 1, activities.id`,
+  ).map(Object.values);

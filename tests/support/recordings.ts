@@ -11,7 +11,7 @@ function jsonRows(path: string): unknown[] {
 }
 
 /** An agent's fixture: its hook calls, its files, and the script that they came from. */
-export function loadRecording({ name, transcript }: Agent) {
+export function loadRecording({ name, transcript, live }: Agent) {
   const folder = join(FIXTURES, 'recordings', name);
   const expected = JSON.parse(readFileSync(join(folder, 'expected.json'), 'utf8'));
   const files = readdirSync(folder, { recursive: true, withFileTypes: true })
@@ -26,7 +26,7 @@ export function loadRecording({ name, transcript }: Agent) {
   return {
     expected,
     turns: expected.turns.filter((turn) => turn.prompt && turn.finalAnswer && !turn.prompt.startsWith('/')),
-    hooks: recordedHooks(folder),
+    hooks: live ? recordedHooks(folder) : [],
     files,
     /** The main one first. */
     transcripts: [main.path, ...transcript.companions(main.path)].map((path) => ({

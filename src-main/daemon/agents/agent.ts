@@ -172,13 +172,17 @@ export interface TranscriptFormat {
   /**
    * For a layout that is not appended JSON lines, such as one JSON document or a database: all the session's rows,
    * in order. They are read from the start after each change, with their index for an offset. Null for JSON lines.
+   * The first `skip` are thrown away, so a layout whose rows are dear to load may give null for each of those.
    */
-  rows?(path: string, sessionId: string): Iterable<unknown> | null;
+  rows?(path: string, sessionId: string, skip?: number): Iterable<unknown> | null;
   /** Whether a row of a known kind holds a part that cannot be read. The rest is read, and the row counts as unknown. */
   isGarbled?(row: Fields): boolean;
   /** `saved` is what `state()` gave at the offset where reading resumes, or null at the start. */
   parser(path: string, saved: unknown, rowAt: RowAt): TranscriptParser;
 }
+
+/** Stands among a layout's `rows` for one that cannot be read. */
+export const DAMAGED_ROW = Object.freeze({});
 
 export interface FoundSession extends TranscriptSession {
   /** A subagent's file gives its parent's id. A file with no id in it gives one made from its name. */
@@ -188,6 +192,8 @@ export interface FoundSession extends TranscriptSession {
   startedAt?: string;
   /** In a file that holds many sessions: changes when this one does. */
   revision?: string;
+  /** It has no `cwd` yet, but its next rows may give one. Following waits, since the folder may be excluded. */
+  folderToCome?: boolean;
 }
 
 /** Reads an earlier row again, so that a parser's state can hold an offset in place of text. */

@@ -2,6 +2,7 @@
 import { AGENT_LABELS, type AgentName } from '../../../src-shared/agents.ts';
 import { HyphaError } from '../../../src-shared/errors.ts';
 import type { Agent, LiveHalf } from './agent.ts';
+import { antigravity } from './antigravity/index.ts';
 import { claudeCode } from './claude-code/index.ts';
 import { codex } from './codex/index.ts';
 import { copilotCli } from './copilot-cli/index.ts';
@@ -21,6 +22,7 @@ export const AGENTS: Record<AgentName, Agent> = {
   'qwen-code': qwenCode,
   cursor,
   vscode,
+  antigravity,
   opencode,
   kilo,
   pi,

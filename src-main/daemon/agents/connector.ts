@@ -58,7 +58,7 @@ export function createConnector(options: ConnectorOptions): Connector {
   };
 }
 
-function connectable(): AgentName[] {
+export function connectable(): AgentName[] {
   return AGENT_NAMES.filter((agent) => AGENTS[agent].live);
 }
 

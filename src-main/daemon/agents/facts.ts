@@ -123,3 +123,6 @@ export interface TitleFact extends Unplaced {
 
 /** How the key of a prompt with no id starts. Such a key holds a position, which a rewrite of the transcript shifts. */
 export const POSITIONAL_KEY_PREFIXES = ['offset:', 'queued:', 'prompt:'];
+
+/** How the keys from an editor's own store start. A transcript may hold the same turns under other keys. */
+export const EDITOR_KEY_PREFIX = 'editor:';

@@ -8,6 +8,9 @@ import { blocksOf, textsOf } from '../claude-code/prompts.ts';
 import type { Fact } from '../facts.ts';
 import { endingState, followEndings } from '../turn-endings.ts';
 import { type Fields, fieldsOf, isGarbledPart, listOf, textOf, timeOf } from '../values.ts';
+import { applicationData } from '../vscode/folders.ts';
+import { STORE_NAME, storedSessions } from './store-chats.ts';
+import { createStoreParser, storeRows } from './store-messages.ts';
 
 /** `<history>/<project>/agent-transcripts/`, then `<id>.jsonl` or `<id>/<id>.jsonl`. */
 const LAYOUT = /^(?<history>.*)[/\\](?<project>[^/\\]+)[/\\]agent-transcripts[/\\]/;
@@ -23,13 +26,20 @@ const parserState = z.object({
   conversed: z.boolean().optional(),
 });
 
+const isStore = (path: string): boolean => path.endsWith('.vscdb');
 const slugOf = (text: string): string => text.replace(/[^A-Za-z0-9]+/g, '-').replace(/^-|-$/g, '');
 
 export const transcript: TranscriptFormat = {
   version: 2,
-  folders: (env) => [join(userHome(env), '.cursor', 'projects')],
+  folders(env) {
+    const data = join(applicationData(env), 'Cursor', 'User');
+    // The store is read first, because only it has the results of calls.
+    const stores = [join(data, 'globalStorage', STORE_NAME), join(data, 'workspaceStorage')];
+    return [...stores, join(userHome(env), '.cursor', 'projects')];
+  },
   folderOf: (path) => LAYOUT.exec(path)?.groups?.history ?? null,
   identify(path, head) {
+    if (isStore(path)) return storedSessions(path);
     if (!head.some(isMessage)) return null;
     const startedAt = writtenTime(textIn(fieldsOf(head.find(isMessage))));
     return [{ id: sessionOf(path), cwd: cwdOf(path), startedAt, ...(subagentOf(path) && { partial: true }) }];
@@ -42,8 +52,9 @@ export const transcript: TranscriptFormat = {
       .sort()
       .map((name) => join(folder, name));
   },
+  rows: (path, sessionId, skip = 0) => (isStore(path) ? storeRows(path, sessionId, skip) : null),
   isGarbled: ({ message }) => listOf(fieldsOf(message).content).some(isGarbledPart),
-  parser: createParser,
+  parser: (path, saved, rowAt) => (isStore(path) ? createStoreParser(saved, rowAt) : createParser(path, saved, rowAt)),
 };
 
 function subagentOf(path: string): string | undefined {

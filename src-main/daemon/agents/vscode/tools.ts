@@ -18,8 +18,9 @@ const ACTIONS = new Map(TOOLS.flatMap(([action, names]) => names.split(' ').map(
 
 const SUMMARY_KEYS = ['command', 'query', 'path', 'description', 'explanation'];
 
+export const SKIPPED_BY_USER = 'The user chose to skip the tool call';
 // The client calls these a success.
-const REFUSAL = /^(?:The user chose to skip the tool call|The user cancelled the tool call|Tool execution denied)/;
+const REFUSAL = new RegExp(`^(?:${SKIPPED_BY_USER}|The user cancelled the tool call|Tool execution denied)`);
 const ASKS_USER = /^(?:vscode_askQuestions|ask_questions)$/;
 
 export function describeCall(name: string, input: unknown): CallDescription {
@@ -29,7 +30,11 @@ export function describeCall(name: string, input: unknown): CallDescription {
     (path) => textOf(path) ?? [],
   );
   const summary = named[0] ?? textOf(SUMMARY_KEYS.map((key) => fields[key]).find(textOf)) ?? '';
-  return { action, summary, ...touching(name === 'apply_patch' ? filesOfPatch(patchIn(input)) : named) };
+  return {
+    action,
+    summary,
+    ...touching(name === 'apply_patch' && patchIn(input) ? filesOfPatch(patchIn(input)) : named),
+  };
 }
 
 export function diffOf(name: string, input: unknown): string | null {

@@ -1,15 +1,20 @@
 import { basename, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
-import { readJsonObject } from '../../../base/files.ts';
 import type { TranscriptFormat, TranscriptParser } from '../agent.ts';
 import type { Fact } from '../facts.ts';
 import { readableOutput } from '../readable-output.ts';
 import { type Fields, fieldsOf, textOf, timeOf } from '../values.ts';
-import { dataFolders } from './folders.ts';
+import { isChatFile } from './chat-file.ts';
+import { CHAT_PARSER, chatRows, identifyChat } from './chat-sessions.ts';
+import { dataFolders, workspaceOf } from './folders.ts';
 
 /** `<history>/<workspace>/GitHub.copilot-chat/transcripts/<id>.jsonl` */
 export const LAYOUT = /^(?<workspace>(?<history>.*)[/\\][^/\\]+)[/\\]github\.copilot-chat[/\\]transcripts[/\\]/i;
+const HISTORIES = [
+  'workspaceStorage',
+  'globalStorage/emptyWindowChatSessions',
+  'globalStorage/transferredChatSessions',
+];
 const BOOKKEEPING_ROWS = new Set<unknown>(['assistant.turn_start', 'assistant.turn_end']);
 
 const optionalText = z.string().optional();
@@ -20,9 +25,10 @@ const parserState = z.object({
 
 export const transcript: TranscriptFormat = {
   version: 2,
-  folders: (env) => dataFolders(env).map((folder) => join(folder, 'User', 'workspaceStorage')),
+  folders: (env) => dataFolders(env).flatMap((folder) => HISTORIES.map((history) => join(folder, 'User', history))),
   folderOf: (path) => LAYOUT.exec(path)?.groups?.history ?? null,
   identify(path, head) {
+    if (isChatFile(path)) return identifyChat(path);
     const { type, data, timestamp } = fieldsOf(head[0]);
     // Copilot CLI writes rows of the same kinds, without the editor's version.
     const isMarked = type === 'session.start' && textOf(fieldsOf(data).vscodeVersion);
@@ -34,18 +40,13 @@ export const transcript: TranscriptFormat = {
     return [{ id, cwd, startedAt: timeOf(timestamp) }];
   },
   companions: () => [],
-  parser: createParser,
+  rows: (path) => (isChatFile(path) ? chatRows(path) : null),
+  parser: (path, saved) => (isChatFile(path) ? CHAT_PARSER : createParser(path, saved)),
 };
 
 function sessionIn(start: Fields, path: string): { id?: string; cwd?: string } {
-  return { id: textOf(start.sessionId), cwd: textOf(fieldsOf(start.context).cwd) ?? workspaceOf(path) };
-}
-
-function workspaceOf(path: string): string | undefined {
   const storage = LAYOUT.exec(path)?.groups?.workspace;
-  const uri = storage && textOf(readJsonObject(join(storage, 'workspace.json'))?.folder);
-  // Other schemes name folders on other machines.
-  return uri?.startsWith('file:///') ? fileURLToPath(uri) : undefined;
+  return { id: textOf(start.sessionId), cwd: textOf(fieldsOf(start.context).cwd) ?? (storage && workspaceOf(storage)) };
 }
 
 function createParser(path: string, saved: unknown): TranscriptParser {

@@ -2,12 +2,14 @@ import { existsSync, type FSWatcher, lstatSync, watch } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import { isMissing } from '../../../base/files.ts';
 import { WATCHES_TREES, watchTree } from '../../../base/watch-tree.ts';
-import { SKIPPED_FOLDERS } from './scan.ts';
+import { DATABASE_SIDE_FILE, SKIPPED_FOLDERS } from './scan.ts';
 
 /** Watches on the folders of a history. On Linux each has its own, since a recursive one would hold one for every file. */
 interface Watches {
   /** Reports whatever changes directly inside `folder`. Add a folder before those in it. Throws when the system refuses. */
   add(folder: string, onChange: (path: string) => void): void;
+  /** Reports changes to one file, and to a database's side files, by watching its folder. */
+  addFile(path: string, onChange: (path: string) => void): void;
   /** Reports `path`, which does not exist yet, each time a step towards it appears. */
   waitFor(path: string, onChange: (path: string) => void): void;
   /** Ends the watches on `path` and below it. */
@@ -70,6 +72,12 @@ export function createWatches(wholeTrees: boolean = WATCHES_TREES): Watches {
 
   return {
     add: wholeTrees ? addTree : addFolder,
+    addFile(path, onChange) {
+      watchNames(path, dirname(path), (name) => {
+        if (!name) onChange(path);
+        else if (name.replace(DATABASE_SIDE_FILE, '') === basename(path)) onChange(join(dirname(path), name));
+      });
+    },
     waitFor(path, onChange) {
       let step = path;
       while (!existsSync(dirname(step)) && dirname(step) !== step) step = dirname(step);

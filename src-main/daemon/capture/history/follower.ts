@@ -5,9 +5,10 @@ import { errorMessage } from '../../../../src-shared/errors.ts';
 import { type CancelTimer, SECOND } from '../../../base/clock.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
 import { WATCHES_TREES } from '../../../base/watch-tree.ts';
+import { AGENTS } from '../../agents/agents.ts';
 import { readRecords } from '../../agents/settings/manifest.ts';
 import type { Registry } from '../../projects/routing.ts';
-import { setCaughtUp, setFollowedAgents } from '../../store/capture/history.ts';
+import { followAgents, keepFollowedAgents, setCaughtUp } from '../../store/capture/history.ts';
 import { askTheDoctor, stalledAt } from '../hooks/stall-error.ts';
 import type { CaptureContext } from '../jobs.ts';
 import { markOf } from '../transcripts/file-mark.ts';
@@ -15,19 +16,24 @@ import type { HistoryParts } from './find-history.ts';
 import { createWatches } from './folder-watches.ts';
 import { knownFolders } from './folders.ts';
 import { DATABASE_SIDE_FILE, type Failure, type Listing } from './scan.ts';
-import { createSurvey, type PlacedSession, placeSessions } from './survey.ts';
+import { createSurvey, type DiskSession, type PlacedSession, placeSessions } from './survey.ts';
 
-/** Watches connected agents' history folders, so that a session whose hooks never fire still arrives. */
+/**
+ * Watches connected agents' history, so that a session whose hooks never fire still arrives. An agent that has no
+ * hooks cannot be connected, and is followed once the user has imported its history.
+ */
 export interface Follower {
   /** Call it at the start, and when the connected agents or their folders change. Never rejects. */
   refresh(): Promise<void>;
+  /** Call it when an import that began at `since` has found these agents' sessions in their own folders. */
+  followImported(agents: AgentName[], since: number): Promise<void>;
   close(): Promise<void>;
 }
 
 interface Root {
   agent: AgentName;
   path: string;
-  /** When the agent was connected. Files that have not changed since are left for an import. */
+  /** When the agent was connected or first imported. Files that have not changed since are left for an import. */
   since: number;
 }
 
@@ -37,11 +43,17 @@ const GRACE_MS = 5 * SECOND;
 const MOST_WATCHED_FOLDERS = 2000;
 const REMEMBERED_FILES = 20_000;
 
+/** Null unless all of the session is in files that give it a revision. */
+function revisionOf({ files }: DiskSession): string | null {
+  return files.every(({ revision }) => revision) ? files.map(({ revision }) => revision).join() : null;
+}
+
 export function createFollower(context: CaptureContext, parts: HistoryParts, registry: Registry): Follower {
   const { paths, store, clock, log, alerts, power, jobs, gate } = context;
   const watches = createWatches();
   const changes = new Map<string, { root: Root; dueAt: number }>();
   const seenVersions = new RecentMap<string, string>(REMEMBERED_FILES);
+  const seenRevisions = new RecentMap<string, string>(REMEMBERED_FILES);
   let roots: Root[] = [];
   const queue = new PQueue({ concurrency: 1 });
   let cancelTimer: CancelTimer | null = null;
@@ -95,9 +107,17 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
     }
   }
 
+  /** For a history that is one database, in a folder that holds much else. */
+  function enterFile(root: Root, since: number): void {
+    watches.addFile(root.path, (changed) => notice(root, changed));
+    if (!seenVersions.has(root.path) && (markOf(root.path)?.modifiedMs ?? 0) >= since) notice(root, root.path);
+  }
+
   /** Watches a folder and all below it, and notices the files in it that have changed from `since` on. */
   async function enter(root: Root, path: string, since: number): Promise<void> {
-    if (!statSync(path, { throwIfNoEntry: false })) return watches.waitFor(path, (changed) => notice(root, changed));
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return watches.waitFor(path, (changed) => notice(root, changed));
+    if (stats.isFile()) return enterFile(root, since);
     const first = await jobs.run('listFiles', { path, since: Number.MAX_VALUE });
     if (closed) return;
     watchFolders(root, first);
@@ -127,9 +147,10 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
     return true;
   }
 
-  function isWanted({ sessionId, project, sharesFile, startedAt }: PlacedSession, root: Root): boolean {
+  function isWanted({ sessionId, project, sharesFile, startedAt, folderToCome }: PlacedSession, root: Root): boolean {
     if (project.excluded) return false;
     if (registry.projectOf(sessionId)) return true;
+    if (folderToCome) return false;
     return !gate.whyNotIn({ root: project.root }) && (!sharesFile || Date.parse(startedAt) >= root.since);
   }
 
@@ -152,7 +173,9 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
     const sessions = survey.memoryToolSessions();
     if (sessions > 0) log.info('capture.memory_tool', { path: root.path, sessions });
     await parts.takeSpool();
-    for (const session of placeSessions(parts.projects, survey.sessions())) {
+    // A database may hold thousands of sessions, of which one has changed.
+    const changed = survey.sessions().filter((session) => seenRevisions.get(session.sessionId) !== revisionOf(session));
+    for (const session of placeSessions(parts.projects, changed)) {
       if (closed) return;
       if (!isWanted(session, root)) {
         if (session.project.excluded || gate.whyNotIn({ root: session.project.root }))
@@ -160,6 +183,8 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
         continue;
       }
       const { failed } = await parts.miner.mine({ ...session, source: 'recovered' });
+      const revision = revisionOf(session);
+      if (revision && failed.length === 0) seenRevisions.set(session.sessionId, revision);
       // The miner knows which failures are worth another try.
       for (const { path } of failed) seenVersions.delete(path);
     }
@@ -187,6 +212,10 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
     alerts.resolve('following_failed');
   }
 
+  function followsByImport(agent: AgentName): boolean {
+    return !AGENTS[agent].live && context.config.current().import.follow;
+  }
+
   async function refresh(): Promise<void> {
     scheduleNext();
     const records = readRecords(paths);
@@ -194,9 +223,11 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
     const connected = AGENT_NAMES.filter((agent) => records.some((record) => record.agent === agent));
     // The CLI connects while no daemon runs too, so the time comes from the file that it writes.
     const connectedAt = statSync(paths.connections, { throwIfNoEntry: false })?.mtimeMs ?? clock.now();
-    const followed = setFollowedAgents(store.state, connected, connectedAt);
-    for (const root of roots.filter(({ agent }) => !connected.includes(agent))) watches.remove(root.path);
-    roots = roots.filter(({ agent }) => connected.includes(agent));
+    followAgents(store.state, connected, connectedAt);
+    const allowed = [...connected, ...AGENT_NAMES.filter(followsByImport)];
+    const followed = keepFollowedAgents(store.state, allowed);
+    for (const root of roots.filter(({ agent }) => !allowed.includes(agent))) watches.remove(root.path);
+    roots = roots.filter(({ agent }) => allowed.includes(agent));
     for (const { agent, since, caught_up } of followed) {
       for (const path of knownFolders(context, agent)) {
         if (closed || roots.some((root) => root.path === path)) continue;
@@ -211,6 +242,11 @@ export function createFollower(context: CaptureContext, parts: HistoryParts, reg
 
   return {
     refresh: () => enqueue(refresh),
+    followImported: (agents, since) =>
+      enqueue(() => {
+        followAgents(store.state, agents.filter(followsByImport), since);
+        return refresh();
+      }),
     async close() {
       closed = true;
       cancelTimer?.();

@@ -51,8 +51,8 @@ export function createHistory(
   const miner = createMiner(context, parts, observer);
   const known = createKnownSessions(context, registry, miner);
   const followUp = createFollowUp(context, registry, known);
-  const importer = createImporter(context, { ...given, miner, takeSpool, discard }, registry);
   const follower = createFollower(context, { ...given, miner, takeSpool, discard }, registry);
+  const importer = createImporter(context, { ...given, miner, takeSpool, discard }, registry, follower);
   const seenPaths = new RecentMap<string, true>(REMEMBERED_PATHS);
 
   function learnHistoryFolder({ agent, sessionId }: CleanEvent, path: string): void {
@@ -83,6 +83,7 @@ export function createHistory(
     async start() {
       try {
         importer.resume();
+        context.config.onChange(() => void follower.refresh());
         await follower.refresh();
         await rereadAfterUpgrade(context, parts, miner);
         alerts.resolve('job_failed', 'history');

@@ -13,6 +13,7 @@ import { type SessionTotals, sessionTotals } from '../../store/capture/timeline.
 import type { CaptureContext } from '../jobs.ts';
 import type { Miner } from '../transcripts/miner.ts';
 import { assertPathsExist, findHistory, type HistoryParts, type Sources, summarise } from './find-history.ts';
+import type { Follower } from './follower.ts';
 import type { Failure } from './scan.ts';
 import type { PlacedSession } from './survey.ts';
 
@@ -57,7 +58,12 @@ function assertRulesInForce(problems: ConfigProblem[]): void {
     throw new HyphaError('conflict', `Nothing is imported while the settings have a mistake. ${mistake.message}`);
 }
 
-export function createImporter(context: CaptureContext, parts: HistoryParts, registry: Registry): Importer {
+export function createImporter(
+  context: CaptureContext,
+  parts: HistoryParts,
+  registry: Registry,
+  follower: Follower,
+): Importer {
   const { store, clock, log, events, alerts, power, jobs, gate } = context;
   const { projects, miner } = parts;
   const saved = lastImport(store.state);
@@ -160,6 +166,7 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
   }
 
   async function perform(request: ImportRequest, signal: AbortSignal): Promise<void> {
+    const began = clock.now();
     recordLeftOut(context, request.leave_out);
     const found = await findHistory(context, projects, request, signal);
     await parts.takeSpool();
@@ -184,6 +191,9 @@ export function createImporter(context: CaptureContext, parts: HistoryParts, reg
     });
     events.changed('import');
     await importSessions(found.sessions, new Set(sessions), signal);
+    // Importing a copy from elsewhere is no request to follow what is on this machine.
+    if (request.paths.length === 0 && !signal.aborted)
+      await follower.followImported([...new Set(sessions.map(({ agent }) => agent))], began);
   }
 
   async function run(request: ImportRequest, signal: AbortSignal): Promise<void> {

@@ -16,6 +16,7 @@ export interface DiskSession extends Omit<Target, 'source'> {
   modifiedMs: number;
   /** Its file holds other sessions too, so the file's time says little about it. */
   sharesFile: boolean;
+  folderToCome?: boolean;
 }
 
 /** Gathers files into sessions. */
@@ -44,14 +45,14 @@ export function createSurvey(
 
   function gather(file: Identified & { kind: 'transcript' }): void {
     const { path, agent, bornMs, modifiedMs } = file;
-    for (const { id, cwd, remote, partial, revision, startedAt = toIso(modifiedMs) } of file.sessions) {
+    for (const { id, cwd, remote, partial, revision, folderToCome, startedAt = toIso(modifiedMs) } of file.sessions) {
       const sharesFile = revision !== undefined;
       const fresh = { sessionId: id, agent, files: [], bytes: 0, startedAt, bornMs, modifiedMs, sharesFile };
       const session: DiskSession = sessions.get(id) ?? fresh;
       sessions.set(id, session);
       if (session.files.some((known) => known.path === path)) continue;
       const leads = !partial && session.files.every((known) => known.partial);
-      if (leads) Object.assign(session, { cwd: cwd ?? session.cwd, remote, startedAt, bornMs });
+      if (leads) Object.assign(session, { cwd: cwd ?? session.cwd, remote, startedAt, bornMs, folderToCome });
       session.cwd ??= cwd;
       session.files.splice(leads ? 0 : session.files.length, 0, { path, partial, revision });
       session.bytes += Math.ceil(file.bytes / file.sessions.length);

@@ -22,6 +22,13 @@ import {
 import { listPurgedStrings } from '../../store/privacy/purges.ts';
 import type { Grove } from '../../store/store.ts';
 import type { CaptureContext } from '../jobs.ts';
+import {
+  isFromEditor,
+  takeOverFromEditor,
+  transcriptTurns,
+  type UnmatchedTurns,
+  withoutTranscriptTurns,
+} from '../record/editor-store.ts';
 import { recordFact } from '../record/facts.ts';
 import { renumber } from '../record/prompts.ts';
 import type { Known, Recording } from '../record/recording.ts';
@@ -85,8 +92,9 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts, co
   const { projects, registry, withholding, forks, reports } = parts;
   /** Transcripts of which something was kept out. The cursor says so too, but is not saved until the session has something to store. */
   const partlyWithheld = new WeakSet<Transcript>();
-  /** Transcripts that are being read again because they were rewritten. A new turn may stand anywhere in one. */
-  const rewritten = new WeakSet<Transcript>();
+  /** Transcripts in which a new turn may stand anywhere: they were rewritten, or fill the gaps of another. */
+  const unordered = new WeakSet<Transcript>();
+  const unmatchedTurns = new WeakMap<Transcript, UnmatchedTurns>();
 
   function storedRow(sessionId: string): sessions.SessionRow | undefined {
     return registry.withSession(sessionId, (grove) => sessions.sessionRow(grove, sessionId));
@@ -115,6 +123,20 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts, co
       byPromptKey.set(fact.key, files);
     }
     return byPromptKey;
+  }
+
+  /** The facts to record of a stored session, which may have come from an editor's store and a transcript alike. */
+  function reconciled(grove: Grove, transcript: Transcript, facts: CleanFact[]): CleanFact[] {
+    const session = { grove, sessionId: transcript.sessionId };
+    if (!facts.some(isFromEditor)) {
+      takeOverFromEditor(session, facts);
+      return facts;
+    }
+    const unmatched = unmatchedTurns.get(transcript) ?? transcriptTurns(session);
+    if (unmatched.size === 0) return facts;
+    unmatchedTurns.set(transcript, unmatched);
+    unordered.add(transcript);
+    return withoutTranscriptTurns(session, facts, unmatched);
   }
 
   function record(
@@ -204,11 +226,11 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts, co
 
       if (mainPath && before && before.version < cursor.version) reopenAnswers(grove, sessionId);
       if (mainPath && page.first && before?.version === cursor.version && before.offset > 0) {
-        rewritten.add(transcript);
+        unordered.add(transcript);
         releasePromptKeys(grove, sessionId, POSITIONAL_KEY_PREFIXES);
       }
-      const added = record(grove, transcript, own, attachments, isNew);
-      if (rewritten.has(transcript) && added.some(({ kind }) => kind === 'prompt')) {
+      const added = record(grove, transcript, isNew ? own : reconciled(grove, transcript, own), attachments, isNew);
+      if (unordered.has(transcript) && added.some(({ kind }) => kind === 'prompt')) {
         positionByTime(grove, sessionId);
         renumber({ grove, sessionId });
       }

@@ -1,5 +1,5 @@
 import type { AgentName } from '../../../../src-shared/agents.ts';
-import type { RowAt, TranscriptParser, TranscriptSession } from '../../agents/agent.ts';
+import { DAMAGED_ROW, type RowAt, type TranscriptParser, type TranscriptSession } from '../../agents/agent.ts';
 import { AGENTS } from '../../agents/agents.ts';
 import type { ByteRange, CallFact, Fact } from '../../agents/facts.ts';
 import { fieldsOf } from '../../agents/values.ts';
@@ -39,6 +39,8 @@ export interface TranscriptPage {
   unknownRows: number;
 }
 
+type Rows = (skip: number) => Iterable<unknown> | null | undefined;
+
 /** A layout's rows, seen as lines. */
 interface Source {
   lines: Iterable<Line>;
@@ -54,8 +56,8 @@ interface Source {
 /** Throws what opening the file throws, such as ENOENT. */
 export function readTranscriptPage(request: PageRequest): TranscriptPage {
   const { agent, path, sessionId } = request;
-  const allRows = (): Iterable<unknown> | null | undefined => AGENTS[agent].transcript.rows?.(path, sessionId);
-  const rows = allRows();
+  const allRows: Rows = (skip) => AGENTS[agent].transcript.rows?.(path, sessionId, skip);
+  const rows = allRows(request.offset);
   if (rows) return readPage(request, rowSource(rows, request.offset, allRows));
   return withTranscript(path, (file) => {
     if (file.unpack) return readPage(request, { ...lineSource(file, request.offset), appended: false });
@@ -85,7 +87,7 @@ function lineSource(file: TranscriptFile, offset: number): Source {
   };
 }
 
-function rowSource(rows: Iterable<unknown>, offset: number, again: () => Iterable<unknown> | null | undefined): Source {
+function rowSource(rows: Iterable<unknown>, offset: number, again: Rows): Source {
   const onPage: unknown[] = [];
   let bytes = 0;
   return {
@@ -94,9 +96,10 @@ function rowSource(rows: Iterable<unknown>, offset: number, again: () => Iterabl
       .map((row, index) => {
         onPage.push(row);
         bytes += JSON.stringify(row ?? null).length;
-        return { kind: 'row', row, start: offset + index, end: offset + index + 1 };
+        const range = { start: offset + index, end: offset + index + 1 };
+        return row === DAMAGED_ROW ? { kind: 'damaged', ...range } : { kind: 'row', row, ...range };
       }),
-    rowAt: (at) => onPage[at - offset] ?? Iterator.from(again() ?? []).find((_, index) => index === at) ?? null,
+    rowAt: (at) => onPage[at - offset] ?? Iterator.from(again(at) ?? []).find((_, index) => index === at) ?? null,
     fills: () => bytes >= PAGE_BYTES,
     bytesTo: () => bytes,
     ranges: new Map(),

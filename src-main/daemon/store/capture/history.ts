@@ -16,10 +16,14 @@ interface FollowedAgent {
   caught_up: number;
 }
 
-/** Makes these the followed agents. One that is new is followed from `since`. */
-export function setFollowedAgents(db: Db, agents: AgentName[], since: number): FollowedAgent[] {
-  db.run('DELETE FROM followed_agents WHERE agent NOT IN (SELECT value FROM json_each(?))', JSON.stringify(agents));
+/** An agent that is followed already keeps its own `since`. */
+export function followAgents(db: Db, agents: AgentName[], since: number): void {
   for (const agent of agents) db.run('INSERT OR IGNORE INTO followed_agents VALUES (?, ?, ?)', agent, since, since);
+}
+
+/** Stops following every agent but these, and returns those that are still followed. */
+export function keepFollowedAgents(db: Db, agents: AgentName[]): FollowedAgent[] {
+  db.run('DELETE FROM followed_agents WHERE agent NOT IN (SELECT value FROM json_each(?))', JSON.stringify(agents));
   return db.all('SELECT * FROM followed_agents');
 }
 
