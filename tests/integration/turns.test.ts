@@ -225,7 +225,7 @@ describe('titles and summaries', () => {
     expect(await after(summary('Later', s.rows[3]?.uuid))).toBe(named);
   });
 
-  test.each(['codex', 'copilot-cli', 'gemini-cli', 'qwen-code'])("%s's recorded compaction is kept", async (client) => {
+  test.each(['codex', 'copilot-cli', 'gemini-cli'])("%s's recorded compaction is kept", async (client) => {
     await importFile(join(FIXTURES, 'recordings', client, 'home'));
     expect(remarks()).toEqual([
       'Summary so far: the cart total was fixed to multiply by quantity and the test passes.',

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { qwenCode } from '../../../src-main/daemon/agents/qwen-code/index.ts';
 import { inHome } from '../../support/home.ts';
 import { loadRecording, pager } from '../../support/recordings.ts';
+import { SUMMARY } from '../../support/rig/scenarios.ts';
 
 const { transcript, live } = qwenCode;
 const chat = () => inHome('.qwen/projects/shop/chats/s.jsonl');
@@ -62,6 +63,11 @@ test('a title and a summary are kept, and a history that was only trimmed is no 
     { kind: 'title', text: 'Cart totals' },
     { remark: 'compaction', text: 'Fixed.' },
   ]);
+});
+
+test('the recorded compaction is what the scripted model wrote, without the words that follow it', () => {
+  const { facts } = pager(qwenCode, loadRecording(qwenCode).transcripts[0])(Infinity);
+  expect(facts.filter(({ kind }) => kind === 'remark')).toMatchObject([{ text: `<summary>${SUMMARY}</summary>` }]);
 });
 
 describe('a call', () => {
