@@ -32,12 +32,13 @@ export async function askHypha(event, payload) {
 /**
  * @template T
  * @param {Promise<T>} work
+ * @param {number} longestMs For an agent that does not wait as long as the hook may take.
  * @returns {Promise<T | undefined>} Undefined if the work is not done in time.
  */
-export function withinDeadline(work) {
+export function withinDeadline(work, longestMs = DEADLINE_MS) {
   let timer;
   const deadline = new Promise((done) => {
-    timer = setTimeout(done, DEADLINE_MS);
+    timer = setTimeout(done, Math.min(DEADLINE_MS, longestMs));
   });
   return Promise.race([work, deadline]).finally(() => clearTimeout(timer));
 }

@@ -11,6 +11,11 @@ interface AgentProfile {
   /** The keys of an MCP call's `_meta` that hold its id for the call, and an object with its `workspaces`. */
   callIdKey?: string;
   workspacesKey?: string;
+  /**
+   * It starts MCP servers in one folder for the sessions of every project. Hypha's plugin adds this argument to each
+   * call, with the `sessionId` and `cwd` of its session.
+   */
+  sessionArgument?: string;
   /** An editor may start MCP servers in the user's home or the root, whatever folder it has open. */
   editor?: true;
   /** Built from its documented payloads, and never tried with the real program. */
@@ -35,6 +40,11 @@ const PROFILES = {
     label: 'Qwen Code',
     homeVariables: ['QWEN_HOME', 'QWEN_RUNTIME_DIR'],
     sessionVariable: 'QWEN_CODE_SESSION_ID',
+  },
+  cline: {
+    label: 'Cline',
+    homeVariables: ['CLINE_DIR', 'CLINE_DATA_DIR', 'CLINE_SESSION_DATA_DIR', 'CLINE_MCP_SETTINGS_PATH'],
+    sessionArgument: 'hypha_session',
   },
   cursor: { label: 'Cursor', editor: true, untried: true },
   vscode: { label: 'VS Code', editor: true, untried: true },

@@ -18,6 +18,7 @@ const NOTES = {
   kilo: 'Gift cards are checked by the otter service',
   pi: 'Returns are weighed on the pelican scale',
   'qwen-code': 'Gift cards are settled by the otter job',
+  cline: 'Receipts are archived in the marmot bucket',
 };
 
 const remembering = (text: string): Turn => ({

@@ -13,13 +13,13 @@ import { demand, type Target } from './runner.ts';
 
 type Stored = Record<'prompt' | 'call', string[]>;
 
-const NAMED_BY_HEADER: AgentName[] = ['gemini-cli', 'opencode', 'kilo'];
+const NAMED_BY_HEADER: AgentName[] = ['cline', 'gemini-cli', 'opencode', 'kilo'];
 const BAD_ID = /session id may hold only/;
 
 /** Gives each case ids of its own, so that one daemon takes them all and none is a fork of another. */
 function withIds(text: string, copy: number): string {
   const stamp = copy.toString(16).padStart(4, '0').slice(-4);
-  return text.replace(/(?<=[0-9a-f]{8}-)[0-9a-f]{4}(?=-)|(?<=\b(?:ses|msg|prt)_)\w{4}/g, stamp);
+  return text.replace(/(?<=[0-9a-f]{8}-)[0-9a-f]{4}(?=-)|(?<=\b(?:ses|msg|prt|\d{13})_)\w{4}/g, stamp);
 }
 
 const storedOf = (session: string): Stored => ({
@@ -140,15 +140,16 @@ function mutateLines(text: string, edits: Edit[]) {
   return { lines, file: fileOf(lines) };
 }
 
-/** For OpenCode's export, in which the session's own record and each message count as lines. */
+/** For one JSON document, in which the session's own record and each message count as lines. */
 function mutateDocument(text: string, edits: Edit[]) {
-  const { info, messages } = JSON.parse(text);
+  const { info, messages, ...fields } = JSON.parse(text);
   const lines = mutate(
-    [info, ...messages].map((part) => JSON.stringify(part)),
+    [info ?? fields, ...messages].map((part) => JSON.stringify(part)),
     edits,
   );
   const [head, ...rest] = lines.map(({ written }) => written.map((bytes) => bytes.toString('latin1')));
-  return { lines, file: Buffer.from(`{"info":${head[0] ?? null},"messages":[${rest.flat()}]}`, 'latin1') };
+  const opening = info ? `{"info":${head[0] ?? null}` : (head[0] ?? '{').replace(/\}$/, '');
+  return { lines, file: Buffer.from(`${opening},"messages":[${rest.flat()}]}`, 'latin1') };
 }
 
 export const hooks = (agent: AgentName): Target<Edit[]> => ({

@@ -19,6 +19,7 @@ const FLAT_REPLY_KEYS = {
   opencode: 'additionalContext',
   kilo: 'additionalContext',
   pi: 'additionalContext',
+  cline: 'additionalContext',
   cursor: 'additional_context',
 };
 

@@ -281,7 +281,9 @@ test.each(connectable())('%s, connected without the hook, is not broken and gets
       /^(pre(ToolUse|Compact)|BeforeTool)$/i.test(key) ? undefined : value;
     writeFileSync(
       path,
-      path.endsWith('.js') ? text.replace(/.*tool\.execute\.before.*/, '') : JSON.stringify(JSON.parse(text), without),
+      path.endsWith('.js')
+        ? text.replace(/.*(tool\.execute\.before|'PreToolUse').*/, '')
+        : JSON.stringify(JSON.parse(text), without),
     );
   }
   expect(status(agent)).toMatchObject({ connected: true, problem: null, needs_reconnect: true });

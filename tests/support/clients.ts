@@ -6,6 +6,7 @@ import { npmInstall } from '../../scripts/lib/npm.js';
 import { CACHE } from '../../scripts/lib/paths.js';
 import { say } from '../../scripts/lib/processes.js';
 import { claudeCode } from './rig/clients/claude-code.ts';
+import { cline } from './rig/clients/cline.ts';
 import { codex } from './rig/clients/codex.ts';
 import { copilotCli } from './rig/clients/copilot-cli.ts';
 import { geminiCli } from './rig/clients/gemini-cli.ts';
@@ -26,6 +27,8 @@ const CLIENTS = {
   kilo: { spec: '@kilocode/cli@7.7.7', client: kilo },
   pi: { spec: '@earendil-works/pi-coding-agent@1.10.0', client: pi },
   'qwen-code': { spec: '@qwen-code/qwen-code@0.24.4', client: qwenCode },
+  // The package `cline` starts this same program, and brings 340 more packages that it does not need.
+  cline: { spec: `@cline/cli-linux-${process.arch}@3.0.76`, client: cline },
 };
 
 export type ClientName = keyof typeof CLIENTS;

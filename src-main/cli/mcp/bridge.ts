@@ -12,20 +12,21 @@ import { TOOLS, toolError } from '../../daemon/api/mcp/tools.ts';
 import type { CliContext } from '../context.ts';
 import { printAside } from '../terminal.ts';
 import { forward } from './forward.ts';
-import { type BridgeFlags, type Identity, identify } from './identity.ts';
+import { type BridgeFlags, type Identity, identify, identifyCall } from './identity.ts';
 import { filterRequests } from './request-filter.ts';
 
 // Stdin closing is the usual sign. This is for a pipe that some other process keeps open.
 const PARENT_CHECK_MS = 2 * SECOND;
 
-function relay(context: CliContext, identity: Identity, log: Log): CallTool {
+function relay(context: CliContext, bridge: Identity, log: Log): CallTool {
   const disabled = context.env.HYPHA_DISABLE === '1';
   return async ({ name, arguments: given, _meta }, signal) => {
     const writes = TOOLS.get(name)?.operation.access === 'write';
     if (disabled && writes) return toolError('Nothing was changed, because this session runs with HYPHA_DISABLE=1.');
+    const { identity, input } = identifyCall(bridge, given);
     const started = context.clock.now();
     try {
-      const call = { name, arguments: given, _meta };
+      const call = { name, arguments: input, _meta };
       return await forward(context, { call, identity, repeatable: !writes, signal });
     } catch (error) {
       const { code, message } = toErrorBody(error).error;

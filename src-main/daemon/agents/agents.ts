@@ -4,6 +4,7 @@ import { HyphaError } from '../../../src-shared/errors.ts';
 import type { Agent, LiveHalf } from './agent.ts';
 import { antigravity } from './antigravity/index.ts';
 import { claudeCode } from './claude-code/index.ts';
+import { cline } from './cline/index.ts';
 import { codex } from './codex/index.ts';
 import { copilotCli } from './copilot-cli/index.ts';
 import { cursor } from './cursor/index.ts';
@@ -26,6 +27,7 @@ export const AGENTS: Record<AgentName, Agent> = {
   opencode,
   kilo,
   pi,
+  cline,
 };
 
 /** For work that needs hooks. Throws for an agent that has none. */

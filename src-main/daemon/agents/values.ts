@@ -46,3 +46,12 @@ export function parseOrKeep(value: unknown): unknown {
     return value;
   }
 }
+
+/** A whole transcript in one JSON text, which may hold any number of values. Undefined if it is damaged. */
+export function parseDocument(json: string): unknown {
+  try {
+    return parseWithinLimits(json, Infinity);
+  } catch {
+    return undefined;
+  }
+}

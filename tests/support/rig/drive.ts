@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { newId, type Reply, startModelMock } from './model-mock.ts';
 import { SUMMARY, seedProject } from './scenarios.ts';
@@ -76,7 +76,7 @@ async function playTurn(client: Client, play: Play, turn: Turn, session: string 
       ...play.env,
     };
     const options = { cwd: project, env, timeout: TURN_TIMEOUT_MS, maxBuffer: Number.POSITIVE_INFINITY };
-    const running = promisify(execFile)(join(bin, launch.command), [...launch.args, ...(turn.args ?? [])], options);
+    const running = promisify(execFile)(resolve(bin, launch.command), [...launch.args, ...(turn.args ?? [])], options);
     running.child.stdin?.end(launch.stdin);
     const { stdout, stderr } = await running;
     if (model.unusedSteps() > 0)

@@ -6,11 +6,10 @@ import { dirname, join } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { LIMITS } from '../../../../src-shared/limits.ts';
 import { listFolder, readJsonObject, readWithin } from '../../../base/files.ts';
-import { parseWithinLimits } from '../../../base/json.ts';
 import { isSafeName } from '../../../base/paths.ts';
 import { decodeText } from '../../../base/text.ts';
 import type { FoundSession } from '../agent.ts';
-import { type Fields, fieldsOf, isoTime, textOf } from '../values.ts';
+import { type Fields, fieldsOf, isoTime, parseDocument, textOf } from '../values.ts';
 import { partsOf } from './parts.ts';
 import { createdMs, messageRows, type Row, type Turn, turnsBegunBy } from './rows.ts';
 
@@ -23,11 +22,7 @@ interface SessionFile {
 
 /** A damaged record is empty, so the parser counts it as unknown and goes on. */
 export function parseFields(json: string): Fields {
-  try {
-    return fieldsOf(parseWithinLimits(json, Infinity));
-  } catch {
-    return {};
-  }
+  return fieldsOf(parseDocument(json));
 }
 
 export function documentSession(path: string): FoundSession {
