@@ -13,7 +13,11 @@ export const HIT_KINDS = [
   'decision',
   'plan',
   'compaction',
+  /** A spore that was imported as a routine observation. */
+  'observation',
 ] as const;
+
+export const isSporeKind = (kind: (typeof HIT_KINDS)[number]): boolean => kind === 'spore' || kind === 'observation';
 
 const hit = z.object({
   kind: z.enum(HIT_KINDS),
@@ -70,7 +74,7 @@ export const searchOperations = {
     cli: { command: ['search'], positional: ['query'] },
     mcp: {
       description:
-        'Search earlier sessions and spores: what every agent has asked, answered, run and remembered in this project, best first. Follow a hit with read_session (its session_id, from its prompt_number) or read_spore (its spore_id).',
+        'Search earlier sessions and spores: what was asked, answered, run and remembered in this project, best first. Follow a hit with read_session (its session_id, from its prompt_number) or read_spore (its spore_id).',
     },
   }),
 };

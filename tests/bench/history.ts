@@ -23,9 +23,9 @@ const PROMPTS_JUDGED = 3;
 const NOT_TYPED = /^\s*(?:$|<|\[Request interrupted|Caveat:|This session is being continued)/;
 const LONG_PLAN = 4000;
 // Labels name a session by the start of its id.
-const short = (id: string) => id.slice(0, 8);
+export const short = (id: string) => id.slice(0, 8);
 
-interface Labels {
+export interface Labels {
   related: Record<string, { helps: string[]; near: string[] }>;
   questions: { q: string; kind: string; gold: string[] }[];
 }
@@ -47,10 +47,10 @@ const WAYS = [
 type Way = (typeof WAYS)[number];
 
 const readJson = (path: string) => JSON.parse(readFileSync(path, 'utf8'));
-const percent = (outcomes: boolean[]) => (100 * outcomes.filter(Boolean).length) / outcomes.length;
+export const percent = (outcomes: boolean[]) => (100 * outcomes.filter(Boolean).length) / outcomes.length;
 
 /** Read apart from Hypha's own parser, so that the benchmark asks the same whatever that does. */
-function typedPrompts(transcript: string): string[] {
+export function typedPrompts(transcript: string): string[] {
   return readFileSync(transcript, 'utf8')
     .split('\n')
     .flatMap((line) => {
@@ -67,7 +67,7 @@ function typedPrompts(transcript: string): string[] {
     .filter((text) => !NOT_TYPED.test(text));
 }
 
-async function learn(daemon: Daemon, paths: string[], project: string) {
+export async function learn(daemon: Daemon, paths: string[], project: string) {
   if (paths.length === 0) return;
   await daemon.call('import', { paths, agent: 'claude-code' });
   while ((await daemon.call('search', { query: 'ready', project })).notice) await sleep(200);
@@ -115,7 +115,11 @@ async function searchFigures(daemon: Daemon, project: string, { questions }: Lab
   ];
 }
 
-function historyFolder(): string {
+export function readLabels(): Labels {
+  return readJson(HYPHA_HISTORY_LABELS ?? join(import.meta.dirname, '../../../shared/real-history/labels.json'));
+}
+
+export function historyFolder(): string {
   if (!HYPHA_HISTORY) throw new Error('Set HYPHA_HISTORY to the folder of a real history.');
   return resolve(HYPHA_HISTORY);
 }
@@ -131,9 +135,7 @@ export async function why(): Promise<Figure[]> {
 
 async function replay(way: Way): Promise<Figure[]> {
   const folder = historyFolder();
-  const labels: Labels = readJson(
-    HYPHA_HISTORY_LABELS ?? join(import.meta.dirname, '../../../shared/real-history/labels.json'),
-  );
+  const labels = readLabels();
   const sessions: { id: string; start: string; end: string }[] = readJson(join(folder, 'sessions.json'));
   const cwd = join(folder, 'repo');
   const transcriptOf = ({ id }: { id: string }) => join(folder, 'sessions', `${id}.jsonl`);

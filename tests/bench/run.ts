@@ -13,6 +13,7 @@ import { lifecycle } from './lifecycle.ts';
 import { limits } from './limits.ts';
 import { longSessions } from './long-session.ts';
 import { meaning } from './meaning.ts';
+import { observations } from './observations.ts';
 import { preToolHook } from './pre-tool-hook.ts';
 import { promptHook } from './prompt-hook.ts';
 import { recall } from './recall.ts';
@@ -38,6 +39,7 @@ const GROUPS: Record<string, () => Promise<Line[]>> = {
   watcher,
   trees,
   spores,
+  observations,
   distilling,
   scale,
   stalls,

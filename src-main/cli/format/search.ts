@@ -1,5 +1,5 @@
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
-import type { Hit } from '../../../src-shared/operations/search.ts';
+import { type Hit, isSporeKind } from '../../../src-shared/operations/search.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
 import { type Formatters, indent, lines, oneLine, paragraphs, table } from './layout.ts';
 
@@ -14,6 +14,7 @@ const KIND_LABELS: Record<Hit['kind'], string> = {
   decision: 'Decision',
   plan: 'Plan',
   compaction: 'Compaction summary',
+  observation: 'Observation',
 };
 // A row of a file's history has two such cells.
 const LONGEST_CELL = 60;
@@ -54,7 +55,7 @@ export const searchFormatters: Formatters = {
 };
 
 function describeHit(hit: Hit, now: number): string {
-  const what = lines([KIND_LABELS[hit.kind], hit.kind === 'spore' && String(hit.id)], ' ');
+  const what = lines([KIND_LABELS[hit.kind], isSporeKind(hit.kind) && String(hit.id)], ' ');
   const turn = hit.prompt_number !== null && `prompt ${hit.prompt_number}`;
   const facts = [
     hit.agent && AGENT_LABELS[hit.agent],

@@ -2,6 +2,7 @@ import {
   Bot,
   CircleAlert,
   CircleCheck,
+  Eye,
   ListChecks,
   type LucideIcon,
   MessageSquare,
@@ -14,7 +15,7 @@ import {
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
-import type { Hit } from '../../../src-shared/operations/search.ts';
+import { type Hit, isSporeKind } from '../../../src-shared/operations/search.ts';
 import { type Back, sessionHref, sporeHref } from '../../app/addresses.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
@@ -31,6 +32,7 @@ export const KINDS: Record<Hit['kind'], { label: string; plural?: string; icon: 
   decision: { label: 'Decision', icon: CircleCheck },
   plan: { label: 'Plan', icon: ListChecks },
   compaction: { label: 'Compaction summary', plural: 'Compaction summaries', icon: Shrink },
+  observation: { label: 'Observation', icon: Eye },
 };
 
 /** The history state for a hit's page: the link back to the search, and the words to highlight. */
@@ -42,7 +44,7 @@ export function hitState({ text, highlights }: Hit): { back: Back; matched: stri
 export const hitKey = ({ kind, id, project_id }: Hit): string => `hit-${project_id}-${kind}-${id}`;
 
 export function hitHref({ kind, id, session_id, prompt_number }: Hit): string {
-  if (kind === 'spore' || session_id === null) return sporeHref(id);
+  if (isSporeKind(kind) || session_id === null) return sporeHref(id);
   if (kind === 'summary') return sessionHref(session_id, 'prompt', null);
   if (kind === 'prompt' || kind === 'answer') return sessionHref(session_id, kind, prompt_number);
   if (kind === 'tool_call' || kind === 'error') return sessionHref(session_id, 'call', id);

@@ -1,4 +1,5 @@
 import type { OperationName, Output } from '../../../../src-shared/operations/index.ts';
+import { isSporeKind } from '../../../../src-shared/operations/search.ts';
 import type { Spore } from '../../../../src-shared/operations/spores.ts';
 import type { OfferedTool } from './tools.ts';
 
@@ -17,7 +18,7 @@ const receipt = ({ id, type, pinned, files, anchors, project_name }: Spore): unk
 const VIEWS: { [Name in OperationName]?: View<Name> } = {
   search: ({ hits, more, notice }, offset) => ({
     hits: hits.map(({ id, highlights: _highlights, score: _score, project_id: _project, ...hit }) => ({
-      spore_id: hit.kind === 'spore' ? id : null,
+      spore_id: isSporeKind(hit.kind) ? id : null,
       ...hit,
       personal: hit.personal || null,
     })),

@@ -18,6 +18,7 @@ import type { CleanMemory } from './reading.ts';
 
 /** A spore, and the grove that holds it, which during a move may not be its project's. */
 export interface HeldSpore extends StoredSpore {
+  project: ProjectRow;
   grove: string;
 }
 
@@ -35,9 +36,14 @@ export function recordedSpore({ store }: MemoryContext, record: imported.ImportR
       const id = sporeWithUid(db, spore_uid);
       return id === undefined ? undefined : sporeById(db, id);
     });
-    if (spore) return { ...spore, grove };
+    if (spore) return { ...spore, project, grove };
   }
   return undefined;
+}
+
+/** What the user has superseded stays history, however its program rewords it. */
+export function isOverruled({ store }: MemoryContext, { grove, superseded_by }: HeldSpore): boolean {
+  return superseded_by !== null && store.withGrove(grove, (db) => isUsers(db, superseded_by));
 }
 
 function writeOrigin(grove: Grove, id: number, memory: SourcedMemory, routine: boolean): void {
@@ -60,7 +66,7 @@ export function addSpore(
       const said = { project_id: project.id, content, type, at, pinned: false, error_signature: null, sources: [] };
       const spore = keepSpore(grove, { ...said, ...code, author: 'imported' });
       writeOrigin(grove, spore.id, memory, routine);
-      return { ...spore, grove: grove.name };
+      return { ...spore, project, grove: grove.name };
     }),
   );
 }

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { remembering } from '../../../base/remembering.ts';
 import type { MemoryStore } from '../../agents/memories/found-memory.ts';
-import type { Reason } from '../../privacy/reasons.ts';
+import { originDeletedAt } from '../../privacy/origins.ts';
 import { isFullPath } from '../../projects/foreign-paths.ts';
 import { ensurePersonalProject, findPersonalProject, PERSONAL } from '../../projects/personal.ts';
 import { projectMeantBy } from '../../store/memory/imported.ts';
@@ -13,13 +13,13 @@ import type { MemoryContext } from '../context.ts';
 import type { CleanMemory, ReadStore } from './reading.ts';
 
 /** A project, which may not be registered yet. */
-export interface Destination {
-  root: string;
-  name: string;
+export interface Destination extends Pick<ProjectRow, 'root' | 'name' | 'remote'> {
   project: ProjectRow | undefined;
 }
 
-export type Placement = { destination: Destination } | { withheld: Reason } | { unplaced: string };
+type Withheld = 'for_now' | 'for_good';
+
+type Placement = { destination: Destination } | { withheld: Withheld } | { unplaced: string };
 
 export interface Placer {
   place(memory: CleanMemory): Placement;
@@ -29,28 +29,26 @@ export interface Placer {
   loadedIn: string | null;
 }
 
-const destinationOf = (project: ProjectRow): Destination => ({ root: project.root, name: project.name, project });
+export const destinationOf = (project: ProjectRow): Destination => ({ ...project, project });
 
 /** What the user is asked about when nothing else places a memory. */
 export const nameToPlace = (store: MemoryStore, memory: CleanMemory): string =>
   memory.projectName ?? memory.folder ?? store.path;
 
-/** The folder of the only known project that has this name. A worktree's memories are named `project/worktree`. */
+/** The folder of the only known project that has this name. */
 export function suggestProject({ store, gate }: MemoryContext, name: string): string | null {
-  const [only, ...others] = listProjects(store.state).filter((project) => project.name === name.split('/')[0]);
+  const [only, ...others] = listProjects(store.state).filter((project) => project.name === name);
   return only && others.length === 0 && !gate.whyNotIn({ folder: only.root }) ? only.root : null;
 }
 
 /** `asked` is for an import that the user started, and false while a store is being followed. */
 export function createPlacer(context: MemoryContext, { store, memories }: ReadStore, asked: boolean): Placer {
-  const { projects, registry, gate } = context;
+  const { projects, registry, gate, tombstones } = context;
   const { state } = context.store;
 
   const atFolder = remembering((folder: string): Destination => {
     const project = projects.find(folder);
-    if (project) return destinationOf(project);
-    const { root, name } = projects.preview({ cwd: folder });
-    return { root, name, project };
+    return { ...(project ?? projects.preview({ cwd: folder })), project };
   });
   const ofSession = remembering((sessionId: string) => registry.projectOf(sessionId));
   const folderOf = ({ folder = store.folder }: CleanMemory): string | undefined =>
@@ -76,15 +74,20 @@ export function createPlacer(context: MemoryContext, { store, memories }: ReadSt
     return others.every(({ root }) => root === first?.root) ? first : undefined;
   });
 
-  function whyNot(memory: CleanMemory, home: Destination | undefined): Reason | null {
+  /** What was written during a pause or an exclusion, or before its project was deleted, stays out for good. */
+  function withholdingOf(memory: CleanMemory, home: Destination | undefined): Withheld | null {
     const { sessionId, at, files } = memory;
     const root = home?.root;
     // With no folder, it stays out where only the folders that the user has listed are captured.
     const folder = folderOf(memory) ?? root ?? (memory.projectName ? '' : PERSONAL.root);
     const folders = isFullPath(folder) ? files.map((file) => resolve(folder, file)) : [];
     const agent = asked ? undefined : store.loadedBy;
-    const fact = { kind: 'answer', text: '', at, folders } as const;
-    return gate.whyNotIn({ sessionId, folder }) ?? gate.whyNotIn({ sessionId, folder, root, agent, fact });
+    const fact = { kind: 'answer', text: '', at } as const;
+    const isOutOfTime =
+      gate.whyNotIn({ sessionId, folder, fact, asked: true }) || (home && at <= originDeletedAt(tombstones, [home]));
+    if (isOutOfTime) return 'for_good';
+    const reason = gate.whyNotIn({ sessionId, folder }) ?? gate.whyNotIn({ root, agent, fact: { ...fact, folders } });
+    return reason && 'for_now';
   }
 
   /** Every project hears what is personal, so nothing becomes personal that a grove's limits should hold in. */
@@ -102,10 +105,9 @@ export function createPlacer(context: MemoryContext, { store, memories }: ReadSt
       const name = nameToPlace(store, memory);
       const home = byOwnEvidence(memory) ?? byName(name);
       if (!home && !memory.personal) {
-        const withheld = gate.whyNotIn({ sessionId: memory.sessionId });
-        return withheld ? { withheld } : { unplaced: name };
+        return gate.whyNotIn({ sessionId: memory.sessionId }) ? { withheld: 'for_now' } : { unplaced: name };
       }
-      const withheld = whyNot(memory, home);
+      const withheld = withholdingOf(memory, home);
       if (withheld) return { withheld };
       if (home && (!memory.personal || isSealed(home))) return { destination: home };
       return { destination: { ...destinationOf(PERSONAL), project: findPersonalProject(context.store) } };

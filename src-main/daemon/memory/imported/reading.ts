@@ -24,6 +24,8 @@ export interface ReadStore extends Omit<StoreContents, 'memories'> {
 const PAGE_SIZE = 500;
 // Leaves room for the mark of the cut, so that the spore can still be edited.
 const LONGEST_TEXT = LIMITS.spore.most - 100;
+// A model wrote the lists of files, and the system refuses even to look up some strings.
+const POSSIBLE_PATH = /^\P{Cc}{1,1000}$/u;
 
 export const digestOf = (...parts: unknown[]): string => hash('sha256', JSON.stringify(parts), 'base64url');
 
@@ -38,7 +40,8 @@ function storableText(text: string): string {
 
 function clean({ written: _, key, text, files, ...memory }: FoundMemory): CleanMemory {
   const version = digestOf(text, memory.type, memory.personal, files);
-  return { ...memory, key: digestOf(key), version, text: storableText(text), files: files.map(redact) };
+  const paths = files.filter((file) => POSSIBLE_PATH.test(file)).map(redact);
+  return { ...memory, key: digestOf(key), version, text: storableText(text), files: paths };
 }
 
 export const IMPORTED_MEMORY_JOBS = {

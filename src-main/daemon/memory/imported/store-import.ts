@@ -7,15 +7,15 @@ import { withProjectIfAny } from '../../projects/project-grove.ts';
 import { isTextForgotten, sporeUid } from '../../store/memory/forgotten.ts';
 import * as records from '../../store/memory/imported.ts';
 import { sporeWithText } from '../../store/memory/spores.ts';
-import { isProjectDeleted, type ProjectRow, projectByAnyId } from '../../store/projects/projects.ts';
+import { isProjectDeleted, type ProjectRow } from '../../store/projects/projects.ts';
 import type { MemoryContext } from '../context.ts';
 import * as spores from './imported-spores.ts';
 import type { CodeFinder, NamedCode } from './named-code.ts';
-import { createPlacer, type Destination } from './placement.ts';
+import { createPlacer, type Destination, destinationOf } from './placement.ts';
 import { digestOf, type ReadStore } from './reading.ts';
 
 export interface ImportRun {
-  /** A preview stores nothing. Following registers no project, so that one which the user deleted does not return. */
+  /** A preview stores nothing, and nobody has asked for what following finds. */
   mode: 'preview' | 'import' | 'follow';
   signal: AbortSignal;
   codeIn(project: ProjectRow): CodeFinder;
@@ -23,7 +23,7 @@ export interface ImportRun {
 
 /** What is to become of a memory. */
 export type Step =
-  | { outcome: 'withheld'; paused?: boolean }
+  | { outcome: 'withheld'; forGood?: boolean }
   | { outcome: 'unplaced'; name: string }
   | { outcome: 'added'; destination: Destination }
   | { outcome: 'known' | 'changed'; destination: Destination; spore: spores.HeldSpore };
@@ -39,7 +39,7 @@ interface Earlier {
   spore?: spores.HeldSpore;
 }
 
-// Hooks are answered between slices of this many memories, each of some tens of milliseconds.
+// Hooks are answered after this many steps, which take some tens of milliseconds.
 const SLICE = 25;
 const NO_CODE: NamedCode = { files: [], anchors: [] };
 
@@ -65,36 +65,32 @@ export async function importStore(
     tombstones.has('spore', spore_uid ?? '') || isProjectDeleted(state, project_id ?? '');
 
   function known(spore: spores.HeldSpore): Step {
-    const project = projectByAnyId(state, spore.project_id);
-    return { outcome: 'known', spore, destination: { root: project?.root ?? '', name: spore.project_name, project } };
+    return { outcome: 'known', spore, destination: destinationOf(spore.project) };
   }
 
   function decide(memory: spores.SourcedMemory, { record, spore }: Earlier): Step {
     const isUnchanged = record?.version === memory.version;
-    // What the user has superseded stays history, however its program rewords it.
-    if (spore && (isUnchanged || spore.status === 'superseded')) return known(spore);
+    if (spore && (isUnchanged || spores.isOverruled(context, spore))) return known(spore);
     const staysOut = record && !spore && (record.spore_uid ? wasDeleted(record) : isUnchanged);
     if (staysOut || !memory.text) return { outcome: 'withheld' };
 
     const placement = placer.place(memory);
-    if ('withheld' in placement) return { outcome: 'withheld', paused: placement.withheld === 'paused' };
+    if ('withheld' in placement) return { outcome: 'withheld', forGood: placement.withheld === 'for_good' };
     if ('unplaced' in placement) return { outcome: 'unplaced', name: placement.unplaced };
     const { destination } = placement;
-    const { project, root } = destination;
-    if (!project) {
-      const waits = run.mode === 'follow' && root !== PERSONAL.root;
-      return waits ? { outcome: 'unplaced', name: root } : { outcome: 'added', destination };
-    }
+    const { project } = destination;
+    if (!project) return { outcome: 'added', destination };
 
     const text = { project_id: project.id, content: memory.text };
     const step = withProjectIfAny(store, project.id, (grove): Step => {
-      const twin = sporeWithText(grove, project.id, memory.text);
-      if (twin && twin.id !== spore?.id) return known({ ...twin, grove: grove.name });
+      const found = sporeWithText(grove, project.id, memory.text);
+      const twin = found && { ...found, project, grove: grove.name };
+      if (twin && twin.id !== spore?.id) return known(twin);
       if (!twin && isTextForgotten(grove, text)) return { outcome: 'withheld' };
-      const isOwn =
-        record && spore?.imported && spore.project_id === project.id && !records.isSporeShared(state, record);
-      if (isOwn) return { outcome: 'changed', destination, spore };
-      return twin ? known({ ...twin, grove: grove.name }) : { outcome: 'added', destination };
+      const isEditable = spore?.imported && spore.status !== 'superseded' && spore.project_id === project.id;
+      if (isEditable && record && !records.isSporeShared(state, record))
+        return { outcome: 'changed', destination, spore };
+      return twin ? known(twin) : { outcome: 'added', destination };
     });
     return step ?? { outcome: 'withheld' };
   }
@@ -126,7 +122,7 @@ export async function importStore(
     if (step.outcome === 'unplaced') return;
     if (step.outcome === 'withheld') {
       // A memory that is dated by its file would otherwise come in with the next change to that file.
-      if (step.paused) records.saveImportRecord(state, seen);
+      if (step.forGood) records.saveImportRecord(state, seen);
       return;
     }
     if (step.outcome === 'changed' && !spores.changeSpore(context, step.spore, memory, code)) return;

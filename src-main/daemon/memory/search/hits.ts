@@ -1,5 +1,5 @@
 import { PERSONAL_PROJECT } from '../../../../src-shared/operations/groves.ts';
-import type { Hit } from '../../../../src-shared/operations/search.ts';
+import { type Hit, isSporeKind } from '../../../../src-shared/operations/search.ts';
 import { type HitPlace, hitPlace } from '../../store/memory/search-hits.ts';
 import { SOURCE_OF, sourceRows } from '../../store/memory/search-index.ts';
 import { projectById } from '../../store/projects/projects.ts';
@@ -16,7 +16,7 @@ export const REWOUND = 'the user rewound this turn';
 const REJECTED = 'the user rejected this plan';
 
 function warningOf({ kind, warning }: Judged, { rewound, rejected }: Partial<HitPlace>): string | null {
-  if (kind === 'spore') return warning;
+  if (isSporeKind(kind)) return warning;
   return [rejected && REJECTED, rewound && REWOUND].filter(Boolean).join(', and ') || null;
 }
 

@@ -24,8 +24,12 @@ export interface GroveMatches extends Found {
 
 type Match = ScoredDocument & { grove: string; sessionLength: number };
 
-// A call repeats the names of files and commands, and says less about them than a sentence does.
-const CALL_WEIGHT = 0.6;
+const KIND_WEIGHTS: Partial<Record<Kind, number>> = {
+  // A call repeats the names of files and commands, and says less about them than a sentence does.
+  tool_call: 0.6,
+  // Another tool's observations retell the sessions many times over, so the sessions themselves go first.
+  observation: 0.5,
+};
 // What two neighbouring words of the query add by standing together, as a share of the commoner one's weight.
 const CLOSENESS = 0.75;
 // A long session mentions everything once. It is about what it comes back to, for its length.
@@ -38,7 +42,7 @@ function addUp(lists: number[][]): number[] {
   return (lists[0] ?? []).map((_, term) => sum(lists.map((list) => list[term] ?? 0)));
 }
 
-const weightOfKind = ({ kind }: ScoredDocument): number => (kind === 'tool_call' ? CALL_WEIGHT : 1);
+const weightOfKind = ({ kind }: ScoredDocument): number => KIND_WEIGHTS[kind] ?? 1;
 
 /** The score of several documents that are read as one text. */
 function scoreTogether(documents: ScoredDocument[], weights: number[], relativeLength: number): number {
@@ -60,7 +64,7 @@ function scoreTurns(matches: Match[], weights: number[]): void {
 
 /**
  * Adds each session's score, as one long text, to its best match. Its other matches gain in proportion, so that weak
- * ones do not crowd out other sessions. A spore stands for a whole session.
+ * ones do not crowd out other sessions. A spore stands for a whole session, and an observation only for itself.
  */
 function scoreSessions(matches: Match[], weights: number[]): void {
   const sessions = [...Map.groupBy(matches, (match) => match.session_id ?? match).values()].map((members) => ({
@@ -76,6 +80,7 @@ function scoreSessions(matches: Match[], weights: number[]): void {
   );
   for (const { members, best, counts } of sessions) {
     const relativeLength = best.session_id === null ? best.relativeLength : best.sessionLength / averageLength;
+    if (best.kind === 'observation') continue;
     const gain = 1 + bm25(counts, sessionWeights, relativeLength, SESSION_DAMPING) / best.score;
     for (const member of members) member.score *= gain;
   }

@@ -10,7 +10,7 @@ export interface QueuedText extends VectorOwner {
 }
 
 const SOURCES: Record<VectorSource, { table: string; at: string; texts: string }> = {
-  spore: { table: 'spores', at: 'updated_at', texts: "iif(status = 'active', content, NULL) AS spore" },
+  spore: { table: 'spores', at: 'updated_at', texts: "iif(status = 'active' AND NOT routine, content, NULL) AS spore" },
   batch: {
     table: 'prompt_batches',
     at: 'started_at',

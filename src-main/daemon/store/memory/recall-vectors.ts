@@ -12,8 +12,7 @@ export interface OwnedVector<Owner> {
 }
 
 const SESSIONS = 'session_vectors WHERE project_id = @projectId AND model = @model';
-const SPORES = `spores JOIN spore_vectors ON spore_id = spores.id
-  WHERE project_id = @projectId AND NOT routine AND model = @model`;
+const SPORES = 'spores JOIN spore_vectors ON spore_id = spores.id WHERE project_id = @projectId AND model = @model';
 
 export function hasVectors(db: Db, scope: VectorScope): boolean {
   return (

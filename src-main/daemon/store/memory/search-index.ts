@@ -15,6 +15,7 @@ export const SOURCE_OF: Record<Kind, Source> = {
   tool_call: 'activity',
   error: 'activity',
   spore: 'spore',
+  observation: 'spore',
   correction: 'remark',
   decision: 'remark',
   plan: 'remark',
@@ -55,8 +56,9 @@ export interface Slice {
 export const FILES_OF_CALL = 'json_each(coalesce(file_paths, json_array(file_path)))';
 const IN_SESSION = 'CROSS JOIN sessions ON sessions.id = item.session_id';
 const READ: Record<Source, string> = {
-  spore:
-    "SELECT item.id, project_id, NULL AS session_id, iif(status = 'active', content, NULL) AS spore FROM spores AS item",
+  spore: `SELECT item.id, project_id, NULL AS session_id, iif(status = 'active' AND NOT routine, content, NULL) AS spore,
+      iif(status = 'active' AND routine, content, NULL) AS observation
+    FROM spores AS item`,
   batch: `SELECT item.id, project_id, session_id, iif(origin = 'system', NULL, user_prompt) AS prompt, response AS answer,
       iif(summary IS NOT NULL AND item.id = (SELECT min(id) FROM prompt_batches WHERE session_id = item.session_id),
         title || ': ' || summary, NULL) AS summary

@@ -10,7 +10,7 @@ CREATE TABLE imported_memories (
   store TEXT NOT NULL,
   key TEXT NOT NULL,
   version TEXT NOT NULL,
-  -- Both are null for a memory that was written during a pause. A row outlives its spore, so that it stays forgotten.
+  -- Both are null for a memory that has always been withheld. A row outlives its spore, so that it stays forgotten.
   spore_uid TEXT,
   project_id TEXT,
   -- 0 once the memory has left its store.

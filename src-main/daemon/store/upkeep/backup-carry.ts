@@ -74,6 +74,20 @@ export const STATE_CARRIERS: Record<string, (live: Db, restored: Db) => void> = 
     const sql = 'INSERT INTO groves (name, takes_personal) VALUES (?, 0) ON CONFLICT DO UPDATE SET takes_personal = 0';
     for (const { name, takes_personal } of rowsOf(live, 'groves')) if (takes_personal === 0) restored.run(sql, name);
   },
+  // The backup's own records match its spores. Later ones keep out what was forgotten or withheld since.
+  imported_memories(live, restored) {
+    const sql = 'SELECT 1 FROM imported_memories WHERE store = @store AND key = @key';
+    insert(
+      restored,
+      'imported_memories',
+      rowsOf(live, 'imported_memories').filter((row) => !restored.get(sql, row)),
+    );
+  },
+  // The user's latest choice holds, unless it was lost with state.db.
+  followed_memories(live, restored) {
+    if (rowsOf(live, 'unconfirmed_loss').length === 0) restored.run('DELETE FROM followed_memories');
+    insert(restored, 'followed_memories', rowsOf(live, 'followed_memories'));
+  },
   // A browser that is signed in here stays so, and none from elsewhere gets in.
   browser_tokens(live, restored) {
     restored.run('DELETE FROM browser_tokens');
