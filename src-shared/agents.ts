@@ -8,6 +8,8 @@ interface AgentProfile {
   /** The variables that tell the MCP servers which it starts of their session and project. */
   sessionVariable?: string;
   projectVariable?: string;
+  /** The variables that it sets for the commands which its model runs. */
+  commandVariables?: readonly string[];
   /** The keys of an MCP call's `_meta` that hold its id for the call, and an object with its `workspaces`. */
   callIdKey?: string;
   workspacesKey?: string;
@@ -25,19 +27,35 @@ interface AgentProfile {
 const PROFILES = {
   'claude-code': {
     label: 'Claude Code',
+    commandVariables: ['CLAUDECODE'],
     homeVariables: ['CLAUDE_CONFIG_DIR'],
     sessionVariable: 'CLAUDE_CODE_SESSION_ID',
     projectVariable: 'CLAUDE_PROJECT_DIR',
     callIdKey: 'claudecode/toolUseId',
   },
-  codex: { label: 'Codex', homeVariables: ['CODEX_HOME'], workspacesKey: 'x-codex-turn-metadata' },
-  'gemini-cli': { label: 'Gemini CLI', homeVariables: ['GEMINI_CLI_HOME'] },
-  'copilot-cli': { label: 'Copilot CLI', homeVariables: ['COPILOT_HOME'], sessionVariable: 'COPILOT_AGENT_SESSION_ID' },
-  opencode: { label: 'OpenCode', homeVariables: ['XDG_CONFIG_HOME', 'XDG_DATA_HOME'] },
+  codex: {
+    label: 'Codex',
+    commandVariables: ['CODEX_THREAD_ID', 'CODEX_SANDBOX'],
+    homeVariables: ['CODEX_HOME'],
+    workspacesKey: 'x-codex-turn-metadata',
+  },
+  'gemini-cli': { label: 'Gemini CLI', commandVariables: ['GEMINI_CLI'], homeVariables: ['GEMINI_CLI_HOME'] },
+  'copilot-cli': {
+    label: 'Copilot CLI',
+    commandVariables: ['COPILOT_AGENT_SESSION_ID'],
+    homeVariables: ['COPILOT_HOME'],
+    sessionVariable: 'COPILOT_AGENT_SESSION_ID',
+  },
+  opencode: { label: 'OpenCode', commandVariables: ['OPENCODE'], homeVariables: ['XDG_CONFIG_HOME', 'XDG_DATA_HOME'] },
   kilo: { label: 'Kilo', homeVariables: ['XDG_CONFIG_HOME', 'XDG_DATA_HOME'] },
-  pi: { label: 'pi', homeVariables: ['PI_CODING_AGENT_DIR', 'PI_CODING_AGENT_SESSION_DIR'] },
+  pi: {
+    label: 'pi',
+    commandVariables: ['PI_CODING_AGENT'],
+    homeVariables: ['PI_CODING_AGENT_DIR', 'PI_CODING_AGENT_SESSION_DIR'],
+  },
   'qwen-code': {
     label: 'Qwen Code',
+    commandVariables: ['QWEN_CODE_SESSION_ID'],
     homeVariables: ['QWEN_HOME', 'QWEN_RUNTIME_DIR'],
     sessionVariable: 'QWEN_CODE_SESSION_ID',
   },
@@ -46,7 +64,7 @@ const PROFILES = {
     homeVariables: ['CLINE_DIR', 'CLINE_DATA_DIR', 'CLINE_SESSION_DATA_DIR', 'CLINE_MCP_SETTINGS_PATH'],
     sessionArgument: 'hypha_session',
   },
-  cursor: { label: 'Cursor', editor: true, untried: true },
+  cursor: { label: 'Cursor', commandVariables: ['CURSOR_AGENT'], editor: true, untried: true },
   vscode: { label: 'VS Code', editor: true, untried: true },
   antigravity: { label: 'Antigravity' },
 } satisfies Record<string, AgentProfile>;

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { AGENT_PROFILES } from '../../src-shared/agents.ts';
 import { errorCode } from '../base/files.ts';
 import type { Environment } from '../base/paths.ts';
 
@@ -6,17 +7,7 @@ import type { Environment } from '../base/paths.ts';
 const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202A-\u202E\u2066-\u2069]/gu;
 const READER_GONE = new Set(['EPIPE', 'EIO', 'ECONNRESET', 'ERR_STREAM_DESTROYED']);
 // Agents set these for their commands, and some run those in a pseudo-terminal.
-const AGENT_VARIABLES = [
-  'CLAUDECODE',
-  'CODEX_THREAD_ID',
-  'CODEX_SANDBOX',
-  'GEMINI_CLI',
-  'CURSOR_AGENT',
-  'COPILOT_AGENT_SESSION_ID',
-  'OPENCODE',
-  'PI_CODING_AGENT',
-  'QWEN_CODE_SESSION_ID',
-];
+const AGENT_VARIABLES = Object.values(AGENT_PROFILES).flatMap(({ commandVariables = [] }) => commandVariables);
 
 /** Whether a person seems to have typed this command. */
 export function isAttended(env: Environment): boolean {
