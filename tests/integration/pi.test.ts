@@ -6,18 +6,16 @@ import { describe, expect, test } from 'vitest';
 import { pi } from '../../src-main/daemon/agents/pi/index.ts';
 import { scratchConnector } from '../support/connector.ts';
 import { startTestDaemon } from '../support/daemon.ts';
-import { column, inHome, jsonLines, queryGrove, storedPrompts, writeFile } from '../support/home.ts';
+import { column, inHome, jsonLines, makeRepository, queryGrove, storedPrompts, writeFile } from '../support/home.ts';
 import { pager } from '../support/recordings.ts';
 
 const START = Date.parse('2026-03-02T10:00:00Z');
 const timeAt = (seconds: number) => new Date(START + seconds * 1000).toISOString();
 
 /** Writes rows as pi does: each a second after the last, and its child unless `parentId` says otherwise. */
-function session(id = 's1') {
+function session(id = 's1', cwd = inHome('shop')) {
   const file = inHome('.pi/agent/sessions/--shop--', `2026-03-02T10-00-00-000Z_${id}.jsonl`);
-  const rows: Record<string, unknown>[] = [
-    { type: 'session', version: 3, id, timestamp: timeAt(0), cwd: inHome('shop') },
-  ];
+  const rows: Record<string, unknown>[] = [{ type: 'session', version: 3, id, timestamp: timeAt(0), cwd }];
   writeFile(file, jsonLines(...rows));
   function add(fields: object) {
     const parentId = rows.length > 1 ? rows.at(-1)?.id : null;
@@ -69,6 +67,16 @@ describe('a session file', () => {
     other.turn('Unrelated', { timestamp: timeAt(60) });
     for (const { file } of [parent, fork, other]) await daemon.call('import', { paths: [file] });
     expect(storedPrompts()).toEqual(['Shared', 'Forked', 'Unrelated']);
+  });
+
+  test('that was forked into another project brings nothing of an excluded parent @slow', async () => {
+    const [daemon, diary] = [await startTestDaemon(), makeRepository(inHome('diary'))];
+    await daemon.call('projects_exclude', { project: diary });
+    const [parent, fork] = [session('z', diary), session('a', makeRepository(inHome('shop')))];
+    for (const each of [parent, fork]) each.turn('Private');
+    fork.turn('Forked');
+    await daemon.call('import', {});
+    expect(storedPrompts()).toEqual(['Forked']);
   });
 
   test('keeps a "!" command, and leaves out a "!!" command and what was injected', () => {

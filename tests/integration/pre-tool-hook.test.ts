@@ -130,6 +130,12 @@ describe('each agent @slow', () => {
       refusal: { refusal: reason },
       reminder: { additionalContext: expect.stringContaining(DRAFTS) },
     },
+    pi: {
+      events: ['tool_call'],
+      payload: (event, cwd, command) => ({ event, session_id: 's', cwd, toolName: 'bash', input: { command } }),
+      refusal: { refusal: reason },
+      reminder: { additionalContext: expect.stringContaining(DRAFTS) },
+    },
   };
   const STATES = ['capturing', 'paused', 'HYPHA_INJECT=0', 'HYPHA_DISABLE=1'];
   const cases = Object.keys(CLIENTS).flatMap((agent) => STATES.map((state) => [agent, state]));
@@ -282,7 +288,7 @@ test.each(connectable())('%s, connected without the hook, is not broken and gets
     writeFileSync(
       path,
       path.endsWith('.js')
-        ? text.replace(/.*(tool\.execute\.before|'PreToolUse').*/, '')
+        ? text.replace(/.*(tool\.execute\.before|'PreToolUse'|'tool_call').*/, '')
         : JSON.stringify(JSON.parse(text), without),
     );
   }
