@@ -127,11 +127,16 @@ describe('a session file', () => {
   });
 });
 
+// A pattern that could split this run in many ways would never finish.
+const UNCLOSED_FILE = `<file name="a">${'[Image'.repeat(60)}`;
+
 test.each([
   ['<skill name="ship" location="/s/SKILL.md">\nSteps\n</skill>\n\nto staging', '/skill:ship to staging', 'command'],
   ['<skill name="ship" location="/s/SKILL.md">\nSteps\n</skill>', '/skill:ship', 'command'],
   ['<file name="/a.png">[Image: original 4000x10, displayed at 2000x5.]</file>\nWhat is it?', 'What is it?', 'human'],
   ['What is it?\n\n[Image converted from image/bmp to image/png.]', 'What is it?', 'human'],
+  ['Look:\n[Image #1]', 'Look:\n[Image #1]', 'human'],
+  [UNCLOSED_FILE, UNCLOSED_FILE, 'human'],
   ['<file name="/a.png"></file>\n', '[image]', 'human'],
   ['<file name="/task.md">\nFix it\n</file>\n', '<file name="/task.md">\nFix it\n</file>', 'human'],
 ])('the prompt %j is read as typed', (content, text, origin) => {

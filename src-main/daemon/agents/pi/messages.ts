@@ -7,9 +7,9 @@ import { type Fields, fieldsOf, listOf, textOf } from '../values.ts';
 const SKILL_OPENING = /^<skill name="([^"\n]+)" location="[^"\n]+">\n/;
 const SKILL_CLOSING = '\n</skill>';
 /** What `pi @image.png` puts in the text beside the image. */
-const IMAGE_FILE = /<file name="[^"\n]*">(?:\[Image[^\n<]*\n?)*<\/file>\n?/g;
+const IMAGE_FILE = /<file name="[^"\n]*">(?:\[Image[^<]*)?<\/file>\n?/g;
 /** A line that pi appends about an image that it has resized or converted, after the extension has seen the prompt. */
-const IMAGE_NOTE = /^\[Image[: ].*\]$|^$/;
+const IMAGE_NOTE = /^\[Image(?::| converted| omitted).*\]$|^$/;
 
 export function blocksOf(content: unknown): Fields[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : listOf(content).map(fieldsOf);
