@@ -4,7 +4,7 @@ import { join } from 'node:path';
 
 /** Variables through which Hypha, git or an agent could find the developer's own settings and keys. */
 const PERSONAL =
-  /^(XDG_|GIT_|CLAUDE|ANTHROPIC_|CLINE_|CODEX_|OPENAI_|GEMINI_|GOOGLE_|COPILOT_|OPENCODE_|KILO_|PI_|QWEN_|CURSOR_|VSCODE_|HYPHA_(?!TEST_)|(LOCAL)?APPDATA$)/;
+  /^(XDG_|GIT_|CLAUDE|ANTHROPIC_|CLINE_|CODEX_|OPENAI_|GEMINI_|GOOGLE_|COPILOT_|OPENCODE_|KILO_|PI_|QWEN_|CURSOR_|VSCODE_|ENGRAM_|HYPHA_(?!TEST_)|(LOCAL)?APPDATA$)/;
 
 /** Points this process, and whatever it starts, at an empty home. Returns the function that undoes it. */
 export function enterScratchHome(): () => void {

@@ -12,10 +12,10 @@ import { CappedList } from '../../ui/capped-list.tsx';
 import { Card } from '../../ui/card.tsx';
 import { Checkbox, groupValue } from '../../ui/checkbox.tsx';
 import { FilterField } from '../../ui/fields.tsx';
-import { Notice } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { filterProjects, isGone } from '../projects/project-lists.ts';
 import { ProjectPath } from '../projects/project-picker.tsx';
+import { ImportBar } from './import-bar.tsx';
 
 /** The ticks that the user changed, by project root. They outlive the list, which is briefly stale after an import. */
 const useTicks = create<Record<string, boolean>>(() => ({}));
@@ -66,18 +66,12 @@ export function ImportChooser({ projects, resuming, children }: Props): ReactNod
           )}
         </CappedList>
       </Card>
-      <div className="action-bar">
-        <div className="grow">
-          {start.error ? (
-            <Notice tone="danger">{start.error}</Notice>
-          ) : (
-            <p role="status">
-              {sessions > 0
-                ? `${count(sessions, 'session')} in ${count(chosen.length, 'project')}`
-                : 'Nothing new is ticked'}
-            </p>
-          )}
-        </div>
+      <ImportBar
+        error={start.error}
+        status={
+          sessions > 0 ? `${count(sessions, 'session')} in ${count(chosen.length, 'project')}` : 'Nothing new is ticked'
+        }
+      >
         {children}
         <Button
           variant="primary"
@@ -87,7 +81,7 @@ export function ImportChooser({ projects, resuming, children }: Props): ReactNod
         >
           {sessions === 0 && leavesMoreOut ? 'Leave out' : resuming ? 'Resume import' : 'Import'}
         </Button>
-      </div>
+      </ImportBar>
     </>
   );
 }

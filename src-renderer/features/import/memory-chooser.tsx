@@ -14,6 +14,7 @@ import { Loaded } from '../../ui/loaded.tsx';
 import { type Option, Select } from '../../ui/select.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { hasFolder } from '../projects/project-lists.ts';
+import { ImportBar } from './import-bar.tsx';
 
 /** The project folder, or `personal`, that the user chose for each name that Hypha could not place. */
 type Places = ReadonlyMap<string, string | undefined>;
@@ -100,22 +101,19 @@ function MemoryChooser({ found, onChange, leave }: Props & { found: SourceReport
           </Fragment>
         ))}
       </Card>
-      <div className="action-bar">
-        <div className="grow">
-          {start.error ? (
-            <Notice tone="danger">{start.error}</Notice>
-          ) : (
-            <p role="status">
-              {start.result && `${resultOf(start.result.sources)} `}
-              {waiting > 0 ? `${countMemories(waiting)} to import` : !start.result && 'Nothing new is ticked'}
-            </p>
-          )}
-        </div>
+      <ImportBar
+        error={start.error}
+        status={
+          [start.result && resultOf(start.result.sources), waiting > 0 && `${countMemories(waiting)} to import`]
+            .filter(Boolean)
+            .join(' ') || 'Nothing new is ticked'
+        }
+      >
         {leave?.(start.result !== undefined)}
         <Button variant="primary" isDisabled={chosen.length === 0} isPending={start.pending} onPress={importChosen}>
           Import memories
         </Button>
-      </div>
+      </ImportBar>
     </div>
   );
 }

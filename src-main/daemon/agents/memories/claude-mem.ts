@@ -28,7 +28,7 @@ export const claudeMem: MemoryFormat = {
 };
 
 /** Where it keeps its data: the folder that its variable or its settings name, and the usual one. */
-export function claudeMemFolders(env: Environment): string[] {
+function claudeMemFolders(env: Environment): string[] {
   const usual = join(userHome(env), '.claude-mem');
   const settings = fieldsOf(orNothing(() => readJsonObject(join(usual, 'settings.json'))));
   const moved = [env, settings, fieldsOf(settings.env)].flatMap((values) => textOf(values.CLAUDE_MEM_DATA_DIR) ?? []);
