@@ -297,3 +297,19 @@ test('a restore undoes neither forgetting nor unfollowing, and keeps who loads a
   expect(sources).toMatchObject([{ followed: false, added: 0, known: 2, withheld: 1 }]);
   expect(column('SELECT loaded_by FROM spores')).toEqual(['claude-code', 'claude-code']);
 });
+
+test('a name can be placed as personal, and a personal memory follows its edits and its removal @slow', async () => {
+  const shop = await startImporting();
+  writeClaudeMem([{ type: 'decision', title: 'Tabs, not spaces', project: 'dotfiles' }]);
+  expect(await shop.take('claude-mem', ['dotfiles=personal'])).toMatchObject({ added: 1, personal: 1, unplaced: [] });
+
+  const folder = shop.write({ 'me.md': topic('I know Go.', 'user') });
+  await shop.take();
+  shop.write({ 'me.md': topic('I know Go and Rust.', 'user') });
+  await shop.take();
+  expect(await shop.texts({ personal: true })).toEqual(['I know Go and Rust.', 'Tabs, not spaces']);
+
+  rmSync(join(folder, 'me.md'));
+  await shop.take();
+  expect(await shop.texts({ personal: true, status: 'retired' })).toEqual(['I know Go and Rust.']);
+});

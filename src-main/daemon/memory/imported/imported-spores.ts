@@ -7,7 +7,7 @@ import { grovesBeingLeft } from '../../store/db/journal.ts';
 import * as imported from '../../store/memory/imported.ts';
 import { isUsers, proposalsFor } from '../../store/memory/revisions.ts';
 import { addSource, type StoredSpore, sporeById } from '../../store/memory/spores.ts';
-import { copyProjectToGrove, type ProjectRow, projectByAnyId } from '../../store/projects/projects.ts';
+import { copyProjectToGrove, type ProjectRow, projectByStoredId } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
 import { sporeWithUid } from '../../store/sync/import-rows.ts';
 import type { MemoryContext } from '../context.ts';
@@ -29,7 +29,7 @@ export interface SourcedMemory extends CleanMemory, imported.Loader {
 
 export function recordedSpore({ store }: MemoryContext, record: imported.ImportRecord): HeldSpore | undefined {
   const { spore_uid, project_id } = record;
-  const project = project_id && projectByAnyId(store.state, project_id);
+  const project = project_id && projectByStoredId(store.state, project_id);
   if (!project || !spore_uid) return undefined;
   for (const grove of [project.grove, ...grovesBeingLeft(store.state, project.id)]) {
     const spore = store.withGrove(grove, (db) => {

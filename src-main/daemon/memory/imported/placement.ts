@@ -8,7 +8,7 @@ import { isFullPath } from '../../projects/foreign-paths.ts';
 import { ensurePersonalProject, findPersonalProject, PERSONAL } from '../../projects/personal.ts';
 import { projectMeantBy } from '../../store/memory/imported.ts';
 import { groveOptsOut, providersOfGrove } from '../../store/projects/grove-limits.ts';
-import { listProjects, type ProjectRow, projectByAnyId } from '../../store/projects/projects.ts';
+import { listProjects, type ProjectRow, projectByStoredId } from '../../store/projects/projects.ts';
 import type { MemoryContext } from '../context.ts';
 import type { CleanMemory, ReadStore } from './reading.ts';
 
@@ -65,7 +65,7 @@ export function createPlacer(context: MemoryContext, { store, memories }: ReadSt
   /** A program gives one project one name, so a name means the project in which all its traceable memories are. */
   const byName = remembering((name: string): Destination | undefined => {
     const id = projectMeantBy(state, name);
-    const chosen = id && projectByAnyId(state, id);
+    const chosen = id && projectByStoredId(state, id);
     if (chosen) return destinationOf(chosen);
     const witnesses = [...new Map(namesakes.get(name)?.map((one) => [one.folder ?? one.sessionId, one])).values()];
     // An excluded project may have the same name, and its sessions lead nowhere.

@@ -43,7 +43,11 @@ export function projectUnlessMoving(state: Db, id: string): ProjectRow | undefin
 
 /** For an id that a caller gives: also that of a project merged into it. "personal" is left to mean a folder. */
 export function projectByAnyId(state: Db, id: string): ProjectRow | undefined {
-  if (id === PERSONAL_PROJECT) return undefined;
+  return id === PERSONAL_PROJECT ? undefined : projectByStoredId(state, id);
+}
+
+/** For an id that Hypha recorded, whose project may have been merged into another since. */
+export function projectByStoredId(state: Db, id: string): ProjectRow | undefined {
   const merged = 'SELECT * FROM projects WHERE id = (SELECT project_id FROM merged_projects WHERE id = ?)';
   return projectById(state, id) ?? state.get(merged, id);
 }
