@@ -92,6 +92,14 @@ describe('a session', () => {
   });
 });
 
+test('a file that is empty while Cline rewrites it is not mistaken for lines, and one that was copied out is known', () => {
+  const path = `${writeSession([user(typed('One'))])}.messages.json`;
+  cpSync(path, inHome('copy.json'));
+  writeFile(path, '');
+  expect(cline.transcript.rows(path, ID)).not.toBeNull();
+  expect(cline.transcript.identify(inHome('copy.json'), [])).toMatchObject([{ id: ID, partial: false }]);
+});
+
 describe('an older task', () => {
   const details = () => text(`<environment_details>\n# Current Working Directory (${inHome('shop')}) Files\n`);
   const EDIT = '------- SEARCH\nprice\n=======\nprice * qty\n+++++++ REPLACE';

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { LIMITS } from '../../../../src-shared/limits.ts';
-import { listFolder, readBytes, readWithin, unlessMissing } from '../../../base/files.ts';
+import { blockFor, listFolder, readBytes, readWithin, unlessMissing } from '../../../base/files.ts';
 import { isSafeName } from '../../../base/paths.ts';
 import { decodeText } from '../../../base/text.ts';
 import type { FoundSession, TranscriptFormat } from '../agent.ts';
@@ -17,6 +17,8 @@ import { createParser, isGarbled } from './parser.ts';
 // Enough for the keys that tell whose a file is, which come first.
 const OPENING_BYTES = 1024;
 const OPENING = /^\s*\{\s*"version"\s*:[^[]*?"agent"\s*:\s*"(lead|subagent|teammate)"[^[]*?"sessionId"\s*:\s*"([^"]+)"/;
+// Cline rewrites a file in place, just as its hook has Hypha read it, so a broken one is tried again. This is on a worker.
+const READ_AFTER_MS = [0, 10, 50, 250];
 const MESSAGES = '.messages.json';
 const COMPACTION = '.compaction.json';
 const TASK = 'api_conversation_history.json';
@@ -48,20 +50,27 @@ export const transcript: TranscriptFormat = {
 };
 
 function readDocument(path: string): unknown {
-  const document = parseDocument(decodeText(readWithin(LIMITS.transcriptDocument, path)));
-  if (!document) throw new HyphaError('invalid_input', `${path} is not a whole Cline session in JSON.`);
-  return document;
+  for (const ms of READ_AFTER_MS) {
+    blockFor(ms);
+    const document = parseDocument(decodeText(readWithin(LIMITS.transcriptDocument, path)));
+    if (document) return document;
+  }
+  throw new HyphaError('invalid_input', `${path} is not a whole Cline session in JSON.`);
 }
 
 function sessionOf(path: string): FoundSession | null {
   if (!path.endsWith('.json')) return null;
-  const folder = basename(dirname(path));
-  if (basename(path) === folder + COMPACTION) return { ...described(path, folder), partial: true };
+  const [folder, name] = [basename(dirname(path)), basename(path)];
+  // In Cline's own folders the name is enough, which holds for a file that is empty while it is rewritten.
+  if (name === folder + COMPACTION || (name.endsWith(MESSAGES) && beside(path, folder, '.json'))) {
+    return { ...described(path, folder), partial: name !== folder + MESSAGES };
+  }
   const opening = unlessMissing(() => decodeText(readBytes(path, OPENING_BYTES))) ?? '';
   const [, role, id] = OPENING.exec(opening) ?? [];
   if (!id) return null;
   // A subagent's session is named `<its parent's>__<its own>`.
-  return role === 'lead' ? described(path, id) : { ...described(path, id.replace(/__.*/, '')), partial: true };
+  const partial = role !== 'lead';
+  return { ...described(path, partial ? id.replace(/__.*/, '') : id), partial };
 }
 
 /** Throws for a manifest that is half written: with no folder, an excluded project's session would be stored. */
