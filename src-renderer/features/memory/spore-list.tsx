@@ -59,8 +59,8 @@ export function SporeList({ status }: { status: 'active' | 'inactive' }): ReactN
           {(routine || observations > 0) && (
             <Select
               label="Routine observations"
-              noneLabel="Without routine observations"
-              options={[{ value: 'routine' as const, label: count(observations, 'routine observation') }]}
+              noneLabel="Not routine"
+              options={[{ value: 'routine' as const, label: 'Routine only' }]}
               value={routine}
               onChange={(next) => setView({ ...view, routine: next, offset: 0 })}
             />
