@@ -74,7 +74,7 @@ export const searchOperations = {
     cli: { command: ['search'], positional: ['query'] },
     mcp: {
       description:
-        'Search earlier sessions and spores: what was asked, answered, run and remembered in this project, best first. Follow a hit with read_session (its session_id, from its prompt_number) or read_spore (its spore_id).',
+        'Search earlier sessions and spores: what every agent has asked, answered, run and remembered in this project, best first. Follow a hit with read_session (its session_id, from its prompt_number) or read_spore (its spore_id).',
     },
   }),
 };
