@@ -1,4 +1,4 @@
-import { readFileSync, statSync, symlinkSync } from 'node:fs';
+import { readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { auditWorktree } from '../../src-main/daemon/memory/audit/check.ts';
 import { startTestDaemon } from '../support/daemon.ts';
@@ -23,7 +23,7 @@ function afterRemovals(files: Record<string, string>) {
   const shop = scratchRepository({
     'src/tax.ts': fn('taxRate'),
     'src/cart.ts': fn('cartTotal', 'sum(items)'),
-    'package.json': scripts({ seed: 'node seed.js', test: 'vitest' }),
+    'package.json': scripts({ seed: 'node seed.js', install: 'node-gyp', test: 'vitest' }),
   });
   shop.remove('src/tax.ts');
   shop.commit({ 'package.json': scripts({ test: 'vitest' }), ...files }, 'Drop tax');
@@ -50,7 +50,7 @@ test('hypha audit names the line, what is gone and what it became, in a reposito
   expect((await daemon.client.call('projects', {})).projects).toEqual([]);
 });
 
-test('examples, outside paths, accounts of a change and what still exists are no findings', async () => {
+test('examples, outside paths, accounts of a change and what still exists are no findings @slow', async () => {
   const lines = [
     'Name a module for its noun, e.g. `src/tax.ts`.',
     'Helpers such as `taxRate()` are pure.',
@@ -67,7 +67,7 @@ test('examples, outside paths, accounts of a change and what still exists are no
     '```ts\nimport { taxRate } from "src/tax.ts";\n```',
     'For example:\n- `src/tax.ts`',
     '## Examples\n### A commit\nChange `src/tax.ts`.',
-    '## Layout\nRates are in `src/tax.ts`.',
+    '## Layout\nWrap secrets in `<private>`.\nRates are in `src/tax.ts`.',
   ];
   const text = lines.join('\n');
   const shop = afterRemovals({ 'AGENTS.md': text, '.gitignore': 'dist\n' });
@@ -179,8 +179,8 @@ test('a database is checked, secrets are not quoted, and what cannot be read or 
     { file: 'CLAUDE.md', text: '`src/tax.ts` needs [redacted]' },
   ]);
   expect(notices).toEqual([
-    expect.stringContaining('engram.db was not checked'),
     expect.stringContaining('cannot tell the project of 1 of the memories'),
+    expect.stringContaining('engram.db was not checked'),
   ]);
 
   shop.commit({ 'src/tax.ts': fn('taxRate') });
@@ -197,4 +197,25 @@ test('an excluded folder stays out @slow', async () => {
   });
   await client.call('settings_set', { key: 'projects.rules', value: [{ path: shop.root, exclude: true }] });
   await expect(client.call('audit', { project: shop.root })).rejects.toThrow('excluded');
+});
+
+test('a clone that lacks the contents of old files is checked as far as it can be, and that is said @slow', async () => {
+  const shop = afterRemovals({ 'CLAUDE.md': '`src/tax.ts` has `taxRate`.\n' });
+  const blob = shop.git('rev-parse', 'HEAD~:src/tax.ts');
+  rmSync(shop.path(`.git/objects/${blob.slice(0, 2)}/${blob.slice(2)}`));
+  const { findings, notices } = await audit(shop.root);
+  expect(findings).toMatchObject([{ name: 'src/tax.ts', status: 'removed' }]);
+  expect(notices.join()).toContain('some of its history cannot be read');
+});
+
+test('a memory that the user has forgotten is not quoted @slow', async () => {
+  const shop = afterRemovals({});
+  writeClaudeMemory(shop.root, { 'rates.md': 'Rates are in `src/tax.ts`.\n' });
+  const { client } = await startTestDaemon();
+  const { id: project } = await client.call('projects_add', { path: shop.root });
+  expect((await client.call('audit', { all: true })).findings).toMatchObject([{ project_id: project, line: 1 }]);
+  await runHypha(['remember', 'Rates are in `src/tax.ts`.', '--project', project]);
+  const [spore] = (await client.call('spores', { project })).spores;
+  await runHypha(['forget', String(spore?.id)]);
+  expect(await client.call('audit', { all: true })).toMatchObject({ findings: [], checked: { memories: 0 } });
 });

@@ -28,7 +28,7 @@ export function MemoryPage(): ReactNode {
   const NewDialog = tab === 'rules' ? NewRule : NewSpore;
   const actions = (
     <>
-      <TabList className="tabs" aria-label="Memory">
+      <TabList className="tabs memory-tabs" aria-label="Memory">
         <Tab id="active">Spores</Tab>
         <Tab id="rules">
           Rules <SuggestionCount />

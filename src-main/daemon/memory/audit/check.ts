@@ -5,7 +5,8 @@ import type { AuditFinding } from '../../../../src-shared/operations/audit.ts';
 import type { Environment } from '../../../base/paths.ts';
 import { redactTyped } from '../../privacy/redaction/redact.ts';
 import { findCheckout } from '../../projects/checkout.ts';
-import { askGit, type GitOptions } from '../../watcher/git.ts';
+import { ignoredAmong } from '../../watcher/anchors/anchoring.ts';
+import type { GitOptions } from '../../watcher/git.ts';
 import { excerpt } from '../digest/excerpt.ts';
 import { headOfCommit } from '../provenance/repository.ts';
 import { type Definitions, SYMBOLS, scriptsOf } from './former-names.ts';
@@ -15,7 +16,7 @@ import { type History, type Learned, openHistory } from './history.ts';
 import { readInstructionFiles } from './instruction-files.ts';
 import { type Mention, mentionsIn, visibleLines } from './mentions.ts';
 import { isManifestOf, isTaskFile, RUNNERS, type Runner } from './scripts.ts';
-import { entriesOf, readWorktree, textAt, unusedAmong, type Worktree } from './worktree.ts';
+import { readWorktree, textAt, unusedAmong, type Worktree } from './worktree.ts';
 
 /** A text to check, and where it is kept. */
 export interface Passage {
@@ -55,9 +56,12 @@ async function stalePaths({ git, worktree, history }: Project, claims: Claim[]):
   });
   if (gone.length === 0) return [];
   // What git ignores comes and goes with builds and set-up, and so does a file whose name the code spells out.
-  const input = gone.map(({ from }) => from).join('\0');
   const ignored = new Set(
-    entriesOf(await askGit(['check-ignore', '-z', '--stdin', '--no-index'], { ...git, input }).catch(() => null)),
+    await ignoredAmong(
+      git.env,
+      git.cwd,
+      gone.map(({ from }) => from),
+    ),
   );
   const unused = await unusedAmong(
     worktree,
@@ -168,7 +172,6 @@ export async function auditWorktree(input: {
   if (claims.length === 0) return { ...read, findings: [], learned: input.learned };
 
   const history = await openHistory(git, worktree, input.learned);
-  if (history.gap) notices.push(`Removals and renames in ${git.cwd} may be missed, because ${history.gap}.`);
   const project = { git, worktree, history };
   const { path = [], symbol = [] } = Object.groupBy(claims, ({ kind }) => kind);
   const stale = [
@@ -184,6 +187,7 @@ export async function auditWorktree(input: {
     const calls = claims.filter((claim) => claim.kind === 'script' && claim.runner === name);
     stale.push(await staleScripts(project, runner, calls));
   }
+  for (const gap of history.gaps) notices.push(`Removals and renames in ${git.cwd} may be missed, because ${gap}.`);
   const findings = stale
     .flat()
     .flatMap(describe)

@@ -23,9 +23,17 @@ function departuresIn(listing: string, commit: Commit | null): Departure[] {
   });
 }
 
-/** The latest first. */
-export async function committedDepartures(git: GitOptions, commits: string[]): Promise<Departure[]> {
-  const log = await showCommits(git, commits, ['--diff-filter=DR', '--name-status']);
+/** The latest first. To find only the renames of `identical` files, git needs no file's contents. */
+export async function committedDepartures(
+  git: GitOptions,
+  commits: string[],
+  renames: 'similar' | 'identical',
+): Promise<Departure[]> {
+  const log = await showCommits(git, commits, [
+    renames === 'similar' ? '-M' : '-M100%',
+    '--diff-filter=DR',
+    '--name-status',
+  ]);
   return log.flatMap(({ commit, body }) => departuresIn(body, commit));
 }
 

@@ -67,12 +67,17 @@ export function findGonePath(
   const isCompiled = worktree.paths.endingWith(tail.replace(/\.js$/, '.ts')).length > 0;
   if (!mention.isAsserted || isCompiled || !languageOf(tail)) return null;
   const isLink = mention.kind === 'path' && mention.isLink === true;
-  const isMisspelled = (path: string): boolean =>
-    worktree.files.some((file) => stemOf(file) === stemOf(path) && languageOf(file) === languageOf(path));
+  const isMisspelled = (path: string): boolean => {
+    const stem = stemOf(path);
+    return worktree.files.some(
+      (file) => file.startsWith(stem) && stemOf(file) === stem && languageOf(file) === languageOf(path),
+    );
+  };
   const from = readings.find(
     (path) => isLink || (isBare ? isMisspelled(path) : worktree.paths.find(`${posix.dirname(path)}/`)),
   );
   // Where names ignore case, as on macOS, a path that differs only in case is there.
-  if (worktree.files.some((file) => file.toLowerCase() === from?.toLowerCase())) return null;
-  return from ? { from, to: null, commit: null, isMissing: true, isDoubtful: !isLink && !isCode(tail) } : null;
+  if (!from || worktree.files.some((file) => file.length === from.length && file.toLowerCase() === from.toLowerCase()))
+    return null;
+  return { from, to: null, commit: null, isMissing: true, isDoubtful: !isLink && !isCode(tail) };
 }

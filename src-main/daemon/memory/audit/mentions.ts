@@ -16,8 +16,9 @@ const FENCE = /^[\s>]*(`{3,}(?!.*`)|~{3,})\s*([\w-]*)/;
 const HEADING = /^(#{1,6}) /;
 // A block in any other language is sample code.
 const COMMANDS_OR_TREE = /^(|sh|bash|zsh|shell|console|fish|powershell|pwsh|text|txt|plain|plaintext|tree)$/i;
-// claude-mem writes a log of past work into instruction files, between the last of these.
-const SET_APART = /<!--[\s\S]*?(?:-->|$)|<([\w-]*examples?|private|claude-mem-context)>[\s\S]*?(?:<\/\1>|$)/gi;
+// `claude-mem-context` holds a log of past work. A tag in backticks is only being talked about.
+const SET_APART =
+  /(?<!`)<!--[\s\S]*?(?:-->|$)|(?<!`)<([\w-]*examples?|private|claude-mem-context)>[\s\S]*?(?:<\/\1>|$)/gi;
 const CODE_SPAN = /(`+)([^`]+)\1/g;
 const LINK_LABEL = /\[[^[\]]*\](?=\()/g;
 const URL = /\b[a-z][a-z+]{1,12}:\/\/[^\s`)]+/gi;

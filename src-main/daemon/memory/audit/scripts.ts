@@ -16,6 +16,9 @@ const FLAGS = String.raw`(?: +(?:(?:--filter|--prefix|--cwd|--dir|--workspace|wo
 const calling = (program: string, verb = ''): RegExp =>
   new RegExp(String.raw`(?<![\w./-])(?:${program})${FLAGS}${verb}${FLAGS} +${NAME}`, 'g');
 
+// Without `run`, these are the package manager's own commands, even if a script once had the name.
+const BUILT_IN = 'add|audit|ci|init|install|link|pack|publish|remove|update|upgrade|version';
+
 const JSON_KEYS = { definition: /^\s*"([^"]+)"\s*:\s*"/, defined: /[\w:.-]+(?="\s*:)/g };
 const RULES = { definition: /^@?([\w-][\w.-]*)[^:=#]*:(?!=)/, defined: /(?<=^(?![\s#.])[^:\n]{0,200})[\w.-]+/gm };
 const ANY_WORD = /\w[\w:-]*\w/g;
@@ -23,7 +26,7 @@ const ANY_WORD = /\w[\w:-]*\w/g;
 export const RUNNERS = {
   // A dependency counts as a definition, since `pnpm vitest` runs one.
   package: {
-    call: calling('npm(?=.* run)|pnpm|yarn|bun', '(?: +run(?:-script)?)?'),
+    call: calling('npm|pnpm|yarn|bun', `(?: +run(?:-script)?|(?! +(?:${BUILT_IN})(?![\\w:-])))`),
     manifests: ['package.json'],
     ...JSON_KEYS,
   },

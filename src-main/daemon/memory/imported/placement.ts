@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { remembering } from '../../../base/remembering.ts';
-import type { MemoryStore } from '../../agents/memories/found-memory.ts';
+import type { FoundMemory, MemoryStore } from '../../agents/memories/found-memory.ts';
 import { originDeletedAt } from '../../privacy/origins.ts';
 import { isFullPath } from '../../projects/foreign-paths.ts';
 import { ensurePersonalProject, findPersonalProject, PERSONAL } from '../../projects/personal.ts';
@@ -10,7 +10,6 @@ import { projectMeantBy } from '../../store/memory/imported.ts';
 import { groveOptsOut, providersOfGrove } from '../../store/projects/grove-limits.ts';
 import { listProjects, type ProjectRow, projectByStoredId } from '../../store/projects/projects.ts';
 import type { MemoryContext } from '../context.ts';
-import type { CleanMemory, ReadStore } from './reading.ts';
 
 /** A project, which may not be registered yet. */
 export interface Destination extends Pick<ProjectRow, 'root' | 'name' | 'remote'> {
@@ -22,7 +21,7 @@ type Withheld = 'for_now' | 'for_good';
 type Placement = { destination: Destination } | { withheld: Withheld } | { unplaced: string };
 
 export interface Placer {
-  place(memory: CleanMemory): Placement;
+  place(memory: FoundMemory): Placement;
   /** Registers the project if it is new. */
   projectAt(destination: Destination): ProjectRow;
   /** The folder of the one project in which the store's agent loads it, or null if it does so in all. */
@@ -32,7 +31,7 @@ export interface Placer {
 export const destinationOf = (project: ProjectRow): Destination => ({ ...project, project });
 
 /** What the user is asked about when nothing else places a memory. */
-export const nameToPlace = (store: MemoryStore, memory: CleanMemory): string =>
+export const nameToPlace = (store: MemoryStore, memory: FoundMemory): string =>
   memory.projectName ?? memory.folder ?? store.path;
 
 /** The folder of the only known project that has this name. */
@@ -42,7 +41,11 @@ export function suggestProject({ store, gate }: MemoryContext, name: string): st
 }
 
 /** `asked` is for an import that the user started, and false while a store is being followed. */
-export function createPlacer(context: MemoryContext, { store, memories }: ReadStore, asked: boolean): Placer {
+export function createPlacer(
+  context: MemoryContext,
+  { store, memories }: { store: MemoryStore; memories: FoundMemory[] },
+  asked: boolean,
+): Placer {
   const { projects, registry, gate, tombstones } = context;
   const { state } = context.store;
 
@@ -51,10 +54,10 @@ export function createPlacer(context: MemoryContext, { store, memories }: ReadSt
     return { ...(project ?? projects.preview({ cwd: folder })), project };
   });
   const ofSession = remembering((sessionId: string) => registry.projectOf(sessionId));
-  const folderOf = ({ folder = store.folder }: CleanMemory): string | undefined =>
+  const folderOf = ({ folder = store.folder }: FoundMemory): string | undefined =>
     folder && isFullPath(folder) ? folder : undefined;
 
-  function byOwnEvidence(memory: CleanMemory): Destination | undefined {
+  function byOwnEvidence(memory: FoundMemory): Destination | undefined {
     const folder = folderOf(memory);
     if (folder) return atFolder(folder);
     const project = memory.sessionId ? ofSession(memory.sessionId) : undefined;
@@ -75,7 +78,7 @@ export function createPlacer(context: MemoryContext, { store, memories }: ReadSt
   });
 
   /** What was written during a pause or an exclusion, or before its project was deleted, stays out for good. */
-  function withholdingOf(memory: CleanMemory, home: Destination | undefined): Withheld | null {
+  function withholdingOf(memory: FoundMemory, home: Destination | undefined): Withheld | null {
     const { sessionId, at, files } = memory;
     const root = home?.root;
     // With no folder, it stays out where only the folders that the user has listed are captured.

@@ -29,7 +29,7 @@ const POSSIBLE_PATH = /^\P{Cc}{1,1000}$/u;
 
 export const digestOf = (...parts: unknown[]): string => hash('sha256', JSON.stringify(parts), 'base64url');
 
-function storableText(text: string): string {
+export function storableText(text: string): string {
   try {
     return cut(sporeText(text), LONGEST_TEXT).text;
   } catch (error) {

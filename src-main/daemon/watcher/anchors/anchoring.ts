@@ -107,7 +107,7 @@ function fileDeclaring(grove: Grove, tree: Tree, spelling: string): string {
 }
 
 /** An ignored file comes and goes with builds, and differs between worktrees, so its absence says nothing. */
-async function ignoredAmong(env: Environment, cwd: string, paths: string[]): Promise<string[]> {
+export async function ignoredAmong(env: Environment, cwd: string, paths: string[]): Promise<string[]> {
   // `git check-ignore` fails when no path is ignored, and in a folder without git.
   const listed = await runGit(['check-ignore', '-z', '--stdin'], { cwd, env, input: paths.join('\0') }).catch(() => '');
   return listed.split('\0');
