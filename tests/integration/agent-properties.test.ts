@@ -14,7 +14,7 @@ import { copyProjectToGrove } from '../../src-main/daemon/store/projects/project
 import { openStore } from '../../src-main/daemon/store/store.ts';
 import { AGENT_NAMES } from '../../src-shared/agents.ts';
 import { DEFAULT_GROVE } from '../../src-shared/operations/groves.ts';
-import { loadRecording, pager } from '../support/recordings.ts';
+import { damage, loadRecording, pager } from '../support/recordings.ts';
 
 const SEED = 4;
 // A parse takes a millisecond. Unlike a test's own timeout, this one can end an endless loop.
@@ -61,14 +61,6 @@ function player(agent, { expected: { sessionId }, transcripts }) {
     return { batches: grove.all(BATCHES), calls: grove.all(CALLS) };
   }
   return (steps) => grove.transaction(() => play(steps));
-}
-
-/** A copy of `value` with one part of it, chosen by `route`, replaced. */
-function damage(value, [turn, ...route], junk) {
-  const keys = typeof value === 'object' && value !== null ? Object.keys(value) : [];
-  if (turn === undefined || keys.length === 0) return junk;
-  const key = keys[turn % keys.length];
-  return Object.assign(Array.isArray(value) ? [...value] : { ...value }, { [key]: damage(value[key], route, junk) });
 }
 
 describe.each(AGENT_NAMES)('%s', (name) => {

@@ -135,7 +135,7 @@ test('a store that appears later is followed as it grows, and an edited prompt r
   const daemon = await startTestDaemon();
   await daemon.call('connect', { agents: ['cursor'] });
   const store = cursorStore();
-  const fields = { createdAt: Date.now() + 1000 };
+  const fields = { createdAt: Date.now() + 1000, ...inFolder('/w/shop') };
   store.putChat('c1', [asks('Fix the cart', 0), says('Fi', 1)], { ...fields, status: 'generating' });
   await daemon.eventually(storedTurns, 2000).toEqual([['Fix the cart', 'Fi']]);
   store.putChat('c1', CHAT.slice(0, 7), fields);
@@ -193,4 +193,19 @@ test('what hooks have seen is not stored again @slow', async () => {
   await daemon.call('import', {});
   expect(storedPrompts()).toEqual(TURNS.map(([prompt]) => prompt));
   expect(storedCalls().map(([turn]) => turn)).toEqual([1, 2, 3]);
+});
+
+test('a chat in an excluded folder stays out, though it names the folder only when its turn ends @slow', async () => {
+  const daemon = await startTestDaemon();
+  await daemon.call('settings_set', { key: 'projects.rules', value: [{ path: '/w/diary', exclude: true }] });
+  await daemon.call('connect', { agents: ['cursor'] });
+  const store = cursorStore();
+  const createdAt = Date.now() + 1000;
+  for (const [index, fields] of [{ status: 'generating' }, inFolder('/w/diary')].entries()) {
+    store.putChat('diary', [asks('Dear diary', 0)], { createdAt, ...fields });
+    store.putChat(`shop${index}`, [asks(`Open ${index}`, 0)], { createdAt: createdAt + 1, ...inFolder('/w/shop') });
+    await daemon.eventually(storedPrompts, 2000).toContain(`Open ${index}`);
+  }
+  await daemon.call('import', {});
+  expect(filesHolding('Dear diary')).toEqual([]);
 });

@@ -48,3 +48,11 @@ export function pager(agent: Agent, { path, rows }: { path: string; rows: unknow
     return { facts, unknownRows: read.filter((found) => !found).length, session: parser.session(), saved };
   };
 }
+
+/** A copy of `value` with one part of it, chosen by `route`, replaced. */
+export function damage(value, [turn, ...route], junk) {
+  const keys = typeof value === 'object' && value !== null ? Object.keys(value) : [];
+  if (turn === undefined || keys.length === 0) return junk;
+  const key = keys[turn % keys.length];
+  return Object.assign(Array.isArray(value) ? [...value] : { ...value }, { [key]: damage(value[key], route, junk) });
+}

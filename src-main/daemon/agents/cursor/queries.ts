@@ -1,8 +1,9 @@
 // Cursor's own databases, which it writes meanwhile. Each read is one short statement by an index, outside any
 // transaction, so that none keeps Cursor waiting. They also hold its credentials, so only known keys are read.
-import Sqlite from 'better-sqlite3';
+
 import { LIMITS } from '../../../../src-shared/limits.ts';
 import { decodeText } from '../../../base/text.ts';
+import { openForeignDatabase } from '../foreign-database.ts';
 import { parseOrKeep } from '../values.ts';
 
 export interface Store {
@@ -14,12 +15,10 @@ export interface Store {
   [Symbol.dispose](): void;
 }
 
-// Only a commit or a recovery keeps a reader out, and both are brief.
-const BUSY_TIMEOUT_MS = 2000;
 const RECORDS = 'cursorDiskKV';
 
 export function openStore(file: string): Store {
-  const db = new Sqlite(file, { readonly: true, fileMustExist: true, timeout: BUSY_TIMEOUT_MS });
+  const db = openForeignDatabase(file);
 
   const has = (table: string): boolean =>
     db.prepare('SELECT 1 FROM sqlite_master WHERE name = ?').get(table) !== undefined;

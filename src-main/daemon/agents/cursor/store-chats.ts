@@ -75,8 +75,8 @@ export function storedSessions(path: string): FoundSession[] {
   const subagents = new Set(current.flatMap((chat) => chat.subagents));
   const sessions = current
     .filter(({ id, isUsed }) => isUsed && !subagents.has(id))
-    .map(({ id, cwd, startedAt, subagents }) => {
-      return { id, cwd, startedAt, revision: [id, ...subagents].map((each) => revisions.get(each)).join() };
+    .map(({ subagents, isUsed: _isUsed, ...session }) => {
+      return { ...session, revision: [session.id, ...subagents].map((each) => revisions.get(each)).join() };
     });
   const old = [...oldChats(store)].map(([id, chat]) => {
     const startedAt = isoTime(chat.createdAt ?? chat.lastSendTime);
@@ -103,7 +103,8 @@ function outlineOf(
     textOf(bubble.workspaceProjectDir),
   ];
   const cwd = isUsed ? (named.find((folder) => folder && !OWN_FOLDER.test(folder)) ?? listedFolder(id)) : undefined;
-  return { id, cwd, startedAt: isoTime(chat.createdAt), revision, isUsed, subagents: subagentsOf(chat) };
+  const folderToCome = !cwd && chat.status === 'generating';
+  return { id, cwd, folderToCome, startedAt: isoTime(chat.createdAt), revision, isUsed, subagents: subagentsOf(chat) };
 }
 
 function identifiedFolder({ workspaceIdentifier }: Fields): string | undefined {

@@ -1,5 +1,5 @@
 // Another memory tool's database. It is opened read-only, and may be written to meanwhile.
-import Sqlite from 'better-sqlite3';
+import { openForeignDatabase } from '../foreign-database.ts';
 import type { Fields } from '../values.ts';
 
 export interface ToolDatabase {
@@ -9,13 +9,11 @@ export interface ToolDatabase {
   rows(table: string): Iterable<Fields>;
 }
 
-// Only a checkpoint or a commit keeps a reader out, and both are brief.
-const BUSY_TIMEOUT_MS = 2000;
 // Each page is a statement of its own, so no read holds up the tool's writes.
 const PAGE_ROWS = 500;
 
 export function withToolDatabase<Result>(file: string, read: (database: ToolDatabase) => Result): Result {
-  const db = new Sqlite(file, { readonly: true, fileMustExist: true, timeout: BUSY_TIMEOUT_MS });
+  const db = openForeignDatabase(file);
   const columns = (table: string): Set<string> =>
     new Set(db.prepare<[string], string>('SELECT name FROM pragma_table_info(?)').pluck().all(table));
 

@@ -1,5 +1,5 @@
 // OpenCode's or Kilo's own database. It is opened read-only, and may be written to meanwhile.
-import Sqlite from 'better-sqlite3';
+import { openForeignDatabase } from '../foreign-database.ts';
 
 interface OpencodeSession {
   id: string;
@@ -12,15 +12,8 @@ type SessionRecord = OpencodeSession & { tokens_output?: number; title?: string;
 /** `data` and `parts` are JSON, as OpenCode stored it. */
 type OpencodeRecord = { session: SessionRecord } | { id: string; data: string; parts: string[] };
 
-// Only a checkpoint or a recovery keeps a reader out, and both are brief.
-const BUSY_TIMEOUT_MS = 2000;
-
-function open(file: string): Sqlite.Database {
-  return new Sqlite(file, { readonly: true, fileMustExist: true, timeout: BUSY_TIMEOUT_MS });
-}
-
 export function hasKiloTables(file: string): boolean {
-  const db = open(file);
+  const db = openForeignDatabase(file);
   try {
     return db.prepare(`SELECT 1 FROM sqlite_master WHERE name GLOB 'kilo_*'`).get() !== undefined;
   } finally {
@@ -30,7 +23,7 @@ export function hasKiloTables(file: string): boolean {
 
 /** The sessions that are no subagent's. Null when the database is another program's. */
 export function opencodeSessions(file: string): (OpencodeSession & { revision: string })[] | null {
-  const db = open(file);
+  const db = openForeignDatabase(file);
   try {
     const tables = db.prepare(`SELECT 1 FROM sqlite_master WHERE name IN ('session', 'message', 'part')`).all();
     if (tables.length < 3) return null;
@@ -66,7 +59,7 @@ function withoutInherited(fork: SessionRecord): SessionRecord {
  * left to the session that it came from, while that is in the database.
  */
 export function* opencodeRecords(file: string, sessionId: string): Generator<OpencodeRecord> {
-  const db = open(file);
+  const db = openForeignDatabase(file);
   try {
     // One snapshot, which closing ends.
     db.exec('BEGIN');

@@ -2,7 +2,7 @@
 // have what the user saw. Only the first has the arguments, and only the second the outcome.
 import type { CallResult } from '../facts.ts';
 import { readableOutput } from '../readable-output.ts';
-import { type Fields, fieldsOf, listOf, parseOrKeep, textOf } from '../values.ts';
+import { type Fields, fieldsOf, isoTime, listOf, parseOrKeep, textOf } from '../values.ts';
 import { pathOfUri } from './folders.ts';
 import { describeCall, SKIPPED_BY_USER } from './tools.ts';
 
@@ -10,6 +10,7 @@ interface ChatCall {
   name: string;
   input: unknown;
   result: CallResult;
+  at?: string;
 }
 
 /** The editor's id for a tool, and the name that the model and the hooks give it. */
@@ -35,12 +36,14 @@ export const isInvocation = (part: Fields): boolean => part.kind === 'toolInvoca
 export function callsOf(request: Fields): ChatCall[] {
   const parts = listOf(request.response).map(fieldsOf);
   const { toolCallRounds: rounds, toolCallResults: results } = fieldsOf(fieldsOf(request.result).metadata);
-  const sent = listOf(rounds).flatMap((round) => listOf(fieldsOf(round).toolCalls).map(fieldsOf));
+  const sent = listOf(rounds)
+    .map(fieldsOf)
+    .flatMap(({ toolCalls, timestamp }) => listOf(toolCalls).map((call): Fields => ({ ...fieldsOf(call), timestamp })));
   if (sent.length === 0)
     return parts.flatMap((part, index) => (isInvocation(part) ? shownCall(part, parts.slice(index + 1)) : []));
 
   const shown = Map.groupBy(parts.filter(isInvocation), nameOf);
-  return sent.map(({ id, name: given, arguments: json }) => {
+  return sent.map(({ id, name: given, arguments: json, timestamp }) => {
     const name = textOf(given) ?? 'unknown';
     const callId = textOf(id) ?? '';
     const like = shown.get(name) ?? [];
@@ -48,7 +51,12 @@ export function callsOf(request: Fields): ChatCall[] {
     const position = like.findIndex(({ toolCallId }) => toolCallId === callId.split('__vscode')[0]);
     const [invocation = {}] = like.splice(Math.max(position, 0), 1);
     const returned = listOf(fieldsOf(fieldsOf(results)[callId]).content).map((part) => plainText(fieldsOf(part).value));
-    return { name, input: parseOrKeep(json) ?? {}, result: resultOf(invocation, returned.join('\n')) };
+    return {
+      name,
+      at: isoTime(timestamp),
+      input: parseOrKeep(json) ?? {},
+      result: resultOf(invocation, returned.join('\n')),
+    };
   });
 }
 

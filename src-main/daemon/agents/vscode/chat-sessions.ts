@@ -61,11 +61,18 @@ function turnFacts(request: Fields, key: string, follows: string | null): Fact[]
   // The calls' arguments are saved only when the turn ends.
   if (UNDER_WAY.has(state)) return [prompt];
 
-  // No call has a time of its own. With the turn's end as the time of its result, a pause at either end keeps it out.
+  // A result has no time of its own. With the turn's end for one, a pause that begins mid-turn keeps it out.
   const elapsed = fieldsOf(fieldsOf(request.result).timings).totalElapsed;
   const endedAt = isoTime(completedAt ?? Number(request.timestamp) + Number(elapsed)) ?? at;
   const calls = callsOf(request).map(
-    (call, index): Fact => ({ kind: 'call', key: `${key}:${index}`, promptKey: key, at, resultAt: endedAt, ...call }),
+    (call, index): Fact => ({
+      kind: 'call',
+      key: `${key}:${index}`,
+      promptKey: key,
+      ...call,
+      at: call.at ?? at,
+      resultAt: endedAt,
+    }),
   );
   const passages = passagesOf(request);
   const answer = passages.findLast(Boolean);
