@@ -8,6 +8,7 @@ import { setLoader, setOrigin } from '../store/memory/imported.ts';
 import { markPinnedByUser } from '../store/memory/pins.ts';
 import { addRevision, deleteProposal, proposalsFor, revisionsOf } from '../store/memory/revisions.ts';
 import * as spores from '../store/memory/spores.ts';
+import { sporeWithUid } from '../store/memory/spores.ts';
 import { copyProjectToGrove, type ProjectRow } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
 import * as rows from '../store/sync/import-rows.ts';
@@ -33,7 +34,7 @@ export function createSporeMerge(merging: Merging): SporeMerge {
 
   /** Two clones here may have been one project there, so a spore is looked for in every grove. */
   const groveWith = (uid: string): string | undefined =>
-    store.groveNames().find((name) => store.withGrove(name, (grove) => rows.sporeWithUid(grove, uid) !== undefined));
+    store.groveNames().find((name) => store.withGrove(name, (grove) => sporeWithUid(grove, uid) !== undefined));
 
   /** Undefined for a session that is not here. */
   function sourceHere(grove: Grove, { session, turn }: ExportedSource): spores.SporeSource | 'withheld' | undefined {
@@ -115,7 +116,7 @@ export function createSporeMerge(merging: Merging): SporeMerge {
   }
 
   function find(grove: Grove, projectId: string, spore: Exported<'spore'>): spores.StoredSpore | undefined {
-    const id = rows.sporeWithUid(grove, spore.spore);
+    const id = sporeWithUid(grove, spore.spore);
     if (id !== undefined) return spores.sporeById(grove, id);
     // A spore with the same text and another uid was learnt on both machines independently.
     const twin = spores.sporeWithText(grove, projectId, spore.content);

@@ -85,6 +85,10 @@ export function sporeById(db: Db, id: number): StoredSpore | undefined {
   return row && toSpore(row);
 }
 
+export function sporeWithUid(db: Db, uid: string): number | undefined {
+  return db.get<{ id: number }>('SELECT id FROM spores WHERE uid = ?', uid)?.id;
+}
+
 /** Pinned ones first, then the newest. A limit of -1 is none. */
 export function listSpores(db: Db, filter: SporeFilter, limit: number): StoredSpore[] {
   const order = 'ORDER BY pinned DESC, updated_at DESC, id DESC';

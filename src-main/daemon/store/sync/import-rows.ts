@@ -115,10 +115,6 @@ export function advanceCall(db: Db, id: number, batchId: number | null, call: Ex
   return placed + described + ended > 0;
 }
 
-export function sporeWithUid(db: Db, uid: string): number | undefined {
-  return db.get<{ id: number }>('SELECT id FROM spores WHERE uid = ?', uid)?.id;
-}
-
 /** The id `wanted`, unless another spore has it. */
 export function freeSporeId(grove: Grove, wanted?: number): number {
   return wanted && !grove.get('SELECT 1 FROM spores WHERE id = ?', wanted) ? wanted : grove.nextId();

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Exported } from '../../../../src-shared/export-format.ts';
 import type { MergeReport } from '../../../../src-shared/operations/exchange.ts';
+import { sporeWithUid } from '../../store/memory/spores.ts';
 import { listProjectsAndPersonal, projectsMergedInto } from '../../store/projects/projects.ts';
 import type { Store } from '../../store/store.ts';
-import { sporeWithUid } from '../../store/sync/import-rows.ts';
 import { openCopy } from '../../store/upkeep/backup-staging.ts';
 import { projectItems } from '../../sync/export.ts';
 import { createMerge, emptyReport } from '../../sync/import.ts';
