@@ -5,6 +5,12 @@ interface AgentProfile {
   label: string;
   /** The variables that move its settings or history. */
   homeVariables?: readonly string[];
+  /** Its folders in a repository, which hold rules, skills and commands. */
+  projectFolders?: readonly string[];
+  /** Its own counterpart of AGENTS.md, without the extension. */
+  instructionsName?: string;
+  /** A file of rules in a repository, or a folder of them. */
+  rulesPath?: string;
   /** The variables that tell the MCP servers which it starts of their session and project. */
   sessionVariable?: string;
   projectVariable?: string;
@@ -27,6 +33,8 @@ interface AgentProfile {
 const PROFILES = {
   'claude-code': {
     label: 'Claude Code',
+    projectFolders: ['.claude'],
+    instructionsName: 'CLAUDE',
     commandVariables: ['CLAUDECODE'],
     homeVariables: ['CLAUDE_CONFIG_DIR'],
     sessionVariable: 'CLAUDE_CODE_SESSION_ID',
@@ -35,36 +43,65 @@ const PROFILES = {
   },
   codex: {
     label: 'Codex',
+    projectFolders: ['.codex'],
     commandVariables: ['CODEX_THREAD_ID', 'CODEX_SANDBOX'],
     homeVariables: ['CODEX_HOME'],
     workspacesKey: 'x-codex-turn-metadata',
   },
-  'gemini-cli': { label: 'Gemini CLI', commandVariables: ['GEMINI_CLI'], homeVariables: ['GEMINI_CLI_HOME'] },
+  'gemini-cli': {
+    label: 'Gemini CLI',
+    projectFolders: ['.gemini'],
+    instructionsName: 'GEMINI',
+    commandVariables: ['GEMINI_CLI'],
+    homeVariables: ['GEMINI_CLI_HOME'],
+  },
   'copilot-cli': {
     label: 'Copilot CLI',
+    projectFolders: ['.github'],
     commandVariables: ['COPILOT_AGENT_SESSION_ID'],
     homeVariables: ['COPILOT_HOME'],
     sessionVariable: 'COPILOT_AGENT_SESSION_ID',
   },
-  opencode: { label: 'OpenCode', commandVariables: ['OPENCODE'], homeVariables: ['XDG_CONFIG_HOME', 'XDG_DATA_HOME'] },
-  kilo: { label: 'Kilo', homeVariables: ['XDG_CONFIG_HOME', 'XDG_DATA_HOME'] },
+  opencode: {
+    label: 'OpenCode',
+    projectFolders: ['.opencode'],
+    commandVariables: ['OPENCODE'],
+    homeVariables: ['XDG_CONFIG_HOME', 'XDG_DATA_HOME'],
+  },
+  kilo: {
+    label: 'Kilo',
+    projectFolders: ['.kilo', '.kilocode'],
+    rulesPath: '.kilocoderules',
+    homeVariables: ['XDG_CONFIG_HOME', 'XDG_DATA_HOME'],
+  },
   pi: {
     label: 'pi',
+    projectFolders: ['.pi'],
     commandVariables: ['PI_CODING_AGENT'],
     homeVariables: ['PI_CODING_AGENT_DIR', 'PI_CODING_AGENT_SESSION_DIR'],
   },
   'qwen-code': {
     label: 'Qwen Code',
+    projectFolders: ['.qwen'],
+    instructionsName: 'QWEN',
     commandVariables: ['QWEN_CODE_SESSION_ID'],
     homeVariables: ['QWEN_HOME', 'QWEN_RUNTIME_DIR'],
     sessionVariable: 'QWEN_CODE_SESSION_ID',
   },
   cline: {
     label: 'Cline',
+    rulesPath: '.clinerules',
     homeVariables: ['CLINE_DIR', 'CLINE_DATA_DIR', 'CLINE_SESSION_DATA_DIR', 'CLINE_MCP_SETTINGS_PATH'],
     sessionArgument: 'hypha_session',
   },
-  cursor: { label: 'Cursor', commandVariables: ['CURSOR_AGENT'], editor: true, untried: true },
+  cursor: {
+    label: 'Cursor',
+    projectFolders: ['.cursor'],
+    rulesPath: '.cursorrules',
+    commandVariables: ['CURSOR_AGENT'],
+    editor: true,
+    untried: true,
+  },
   vscode: { label: 'VS Code', editor: true, untried: true },
   antigravity: { label: 'Antigravity' },
 } satisfies Record<string, AgentProfile>;

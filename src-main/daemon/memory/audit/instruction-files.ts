@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, posix, resolve } from 'node:path';
+import { AGENT_PROFILES } from '../../../../src-shared/agents.ts';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import { LIMITS } from '../../../../src-shared/limits.ts';
 import { isMissing, readWithin } from '../../../base/files.ts';
@@ -15,18 +16,27 @@ export interface InstructionFile {
   isGeneric: boolean;
 }
 
-const AGENT_FOLDER = '\\.(?:agents?|claude|codex|cursor|gemini|github|kilo|kilocode|opencode|pi|qwen|roo|windsurf)';
+const PROFILES = Object.values(AGENT_PROFILES);
+const anyOf = (...names: (string | readonly string[] | undefined)[]): string =>
+  `(?:${names
+    .flatMap((name) => name ?? [])
+    .join('|')
+    .replaceAll('.', '\\.')})`;
+// The names given here are shared by all agents, or belong to one that Hypha does not capture.
+const AGENT_FOLDER = anyOf('.agent', '.agents', '.roo', '.windsurf', ...PROFILES.map((each) => each.projectFolders));
+const INSTRUCTIONS_NAME = anyOf('AGENT', 'AGENTS', ...PROFILES.map((each) => each.instructionsName));
+const RULES_PATH = anyOf('.roorules', '.windsurfrules', ...PROFILES.map((each) => each.rulesPath));
 const endingIn = (...patterns: string[]): RegExp => new RegExp(`(?:^|/)(?:${patterns.join('|')})$`);
 const INSTRUCTIONS = endingIn(
-  '(?:CLAUDE|AGENTS?|GEMINI|QWEN)(?:\\.local|\\.override)?\\.md',
+  `${INSTRUCTIONS_NAME}(?:\\.local|\\.override)?\\.md`,
   // Where names ignore case, as on macOS, the agent loads these too.
   '(?:^|\\.claude/)(?:claude|agents|gemini)\\.md',
   '\\.github/copilot-instructions\\.md',
-  '\\.(?:cursor|windsurf|cline|kilocode|roo)rules(?:/.+\\.md)?',
+  `${RULES_PATH}(?:/.+\\.md)?`,
   `${AGENT_FOLDER}/(?:rules|instructions)/.+\\.mdc?`,
 );
 const GENERIC = endingIn(`${AGENT_FOLDER}/(?:(?:agents|commands|prompts)/.+\\.md|skills/.+/SKILL\\.md)`);
-const HOLDS_RULES = endingIn(`${AGENT_FOLDER}/(?:rules/)?`, '\\.clinerules/');
+const HOLDS_RULES = endingIn(`${AGENT_FOLDER}/(?:rules/)?`, `${RULES_PATH}/`);
 const DOCUMENT = /\.(?:mdx?|mdc|txt|rst)$/i;
 // As deep as Claude Code follows them.
 const DEEPEST_INCLUDE = 4;
