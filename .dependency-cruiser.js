@@ -57,7 +57,7 @@ const RULES = [
     from: {
       pathNot: [
         '^src-main/daemon/store/',
-        '^src-main/daemon/agents/[^/]+/queries\\.ts$',
+        '^src-main/daemon/agents/foreign-database\\.ts$',
         '^src-main/host/instance-lock\\.ts$',
       ],
     },

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, utimesSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
@@ -241,19 +241,17 @@ describe("Gemini CLI's memories", () => {
     ]);
   });
 
-  test('free Markdown is read under the name that the settings give, without includes and generated blocks', () => {
+  test('the file is read under the name that the settings give, without includes and generated blocks', () => {
     writeFile(inHome('.gemini', 'settings.json'), '// mine\n{"context": {"fileName": ["NOTES.md"]}}');
     writeFile(
       inHome('.gemini', 'NOTES.md'),
-      '@./more.md\n\n<claude-mem-context>\n- recent\n</claude-mem-context>\n\n- I use fish\n',
+      '## Gemini Added Memories\n@./more.md\n\n<claude-mem-context>\n- recent\n</claude-mem-context>\n\n- I use fish\n',
     );
-    expect(readAll().memories).toMatchObject([{ text: 'I use fish', line: 7 }]);
+    expect(readAll().memories).toMatchObject([{ text: 'I use fish', line: 8 }]);
   });
 
-  test('instructions that all agents share by a link are no memories', () => {
-    writeFile(inHome('AGENTS.md'), '- Be brief');
-    makeFolder('.gemini');
-    symlinkSync(inHome('AGENTS.md'), file());
+  test('a global file without that section is instructions, and no memory', () => {
+    writeFile(file(), '# Rules\n\n## Style\n- Be brief');
     expect(readAll().memories).toEqual([]);
   });
 
@@ -323,6 +321,19 @@ describe("claude-mem's database", () => {
       texts: ['Kept'],
       problems: [{ message: expect.stringContaining('version 60') }],
     });
+  });
+
+  test('a closed database with a write-ahead log is read with no file left beside it, and an open one with its log', () => {
+    const path = writeClaudeMem([{ title: 'Kept' }]);
+    new Sqlite(path).exec('PRAGMA journal_mode = WAL').close();
+    const before = readFileSync(path);
+    expect(readAll().texts).toEqual(['Kept']);
+    expect(readdirSync(dirname(path))).toEqual(['claude-mem.db']);
+    expect(readFileSync(path)).toEqual(before);
+
+    const writer = new Sqlite(path).exec(`UPDATE observations SET title = 'Only in the log'`);
+    expect(readAll().texts).toEqual(['Only in the log']);
+    writer.close();
   });
 
   test('every page of rows is read while the tool is in the middle of a write', () => {

@@ -1,5 +1,5 @@
 // The global context file for what holds everywhere, and a private folder for each project.
-import { existsSync, lstatSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { orNothing } from '../../../base/files.ts';
@@ -12,7 +12,6 @@ import {
   readIndexedFolder,
   readMarkdownFiles,
   splitNotes,
-  topicOf,
 } from '../memories/markdown.ts';
 import { readSettings } from '../settings/file.ts';
 import { fieldsOf, textOf } from '../values.ts';
@@ -51,18 +50,10 @@ function projectFolders(home: string): { path: string; folder?: string }[] {
     }));
 }
 
-/**
- * Where the file has the section that older versions saved to, the rest is the user's own instructions. So is a file
- * that is a link, which is how people give every agent the same ones.
- */
+/** Outside this section, nothing tells what the agent saved from the user's own instructions to it. */
 function personalNotes(file: MarkdownFile): FoundMemory[] {
-  const notes = splitNotes(file.text).filter(({ text }) => !INCLUDES_ONLY.test(text));
-  const hasInstructions = file.text.includes(`# ${ADDED_SECTION}`) || lstatSync(file.path).isSymbolicLink();
-  return notes
-    .filter(({ headings }) => !hasInstructions || headings.some((heading) => heading?.text === ADDED_SECTION))
-    .map((note) => ({
-      ...memoryOfNote(file, note, hasInstructions ? undefined : topicOf(note)),
-      type: 'wisdom',
-      personal: true,
-    }));
+  return splitNotes(file.text)
+    .filter(({ headings }) => headings.some((heading) => heading?.text === ADDED_SECTION))
+    .filter(({ text }) => !INCLUDES_ONLY.test(text))
+    .map((note) => ({ ...memoryOfNote(file, note, undefined), type: 'wisdom', personal: true }));
 }

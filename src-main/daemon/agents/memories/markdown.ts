@@ -155,7 +155,7 @@ export function memoryOfNote(file: MarkdownFile, { text, line }: Note, topic: st
 }
 
 /** The nearest heading below the file's title. */
-export function topicOf({ headings }: Note): string | undefined {
+function topicOf({ headings }: Note): string | undefined {
   return headings.slice(1).at(-1)?.text;
 }
 

@@ -1,5 +1,5 @@
 // Another memory tool's database. It is opened read-only, and may be written to meanwhile.
-import { openForeignDatabase } from '../foreign-database.ts';
+import { openForeignSnapshot } from '../foreign-database.ts';
 import type { Fields } from '../values.ts';
 
 export interface ToolDatabase {
@@ -13,7 +13,7 @@ export interface ToolDatabase {
 const PAGE_ROWS = 500;
 
 export function withToolDatabase<Result>(file: string, read: (database: ToolDatabase) => Result): Result {
-  const db = openForeignDatabase(file);
+  const db = openForeignSnapshot(file);
   const columns = (table: string): Set<string> =>
     new Set(db.prepare<[string], string>('SELECT name FROM pragma_table_info(?)').pluck().all(table));
 
