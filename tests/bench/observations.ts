@@ -7,18 +7,21 @@ import { historyFolder, type Labels, learn, percent, readLabels, short, typedPro
 
 const OBSERVATIONS = 5000;
 const ROUTINE_TYPES = ['discovery', 'change', 'feature', 'refactor'];
+// A guess, since no real store was at hand: one decision or fix to every ten routine observations.
+const NOTABLE = 500;
+const NOTABLE_TYPES = ['bugfix', 'decision'];
 const SEARCHED = 50;
 
 /** The worst case: each is made of sentences that the history's agent wrote, so it shares its words with the prompts. */
-function madeUpObservations(transcripts: string[]) {
+function madeUpObservations(transcripts: string[], count: number, types: string[], first = 0) {
   const sentences = transcripts.flatMap((path) =>
     Array.from(readFileSync(path, 'utf8').matchAll(/"type":"text","text":"([A-Z][^"\\]{40,300})/g), ([, text]) => text),
   );
-  return Array.from({ length: OBSERVATIONS }, (_, index) => {
-    const at = Math.floor((index * (sentences.length - 3)) / OBSERVATIONS);
+  return Array.from({ length: count }, (_, offset) => {
+    const [index, at] = [first + offset, Math.floor((offset * (sentences.length - 3)) / count)];
     return {
       id: index + 1,
-      type: ROUTINE_TYPES[index % ROUTINE_TYPES.length],
+      type: types[index % types.length],
       project: 'repo',
       title: `Observation obs${index}x`,
       narrative: sentences.slice(at, at + 3).join(' '),
@@ -30,13 +33,18 @@ function madeUpObservations(transcripts: string[]) {
 /** What agents would be told, and how often a session that answers a question is among the first five hits of any kind. */
 async function sample(daemon: Daemon, project: string, prompts: string[], { questions }: Labels) {
   const told = [JSON.stringify((await daemon.call('briefing', { project })).items)];
-  for (const prompt of prompts) told.push(JSON.stringify((await daemon.call('recall', { prompt, project })).notes));
+  let sessionNotes = 0;
+  for (const prompt of prompts) {
+    const { notes } = await daemon.call('recall', { prompt, project });
+    told.push(JSON.stringify(notes));
+    sessionNotes += notes.filter(({ spore_id }) => spore_id === null).length;
+  }
   const answered: boolean[] = [];
   for (const { q, gold } of questions) {
     const { hits } = await daemon.call('search', { query: q, project, limit: 5 });
     answered.push(hits.some(({ session_id }) => gold.includes(short(session_id ?? ''))));
   }
-  return { told, answered: percent(answered) };
+  return { told, sessionNotes, answered: percent(answered) };
 }
 
 export async function observations(): Promise<Figure[]> {
@@ -45,7 +53,9 @@ export async function observations(): Promise<Figure[]> {
   const transcripts = readdirSync(sessions).map((name) => join(sessions, name));
   const prompts = transcripts.flatMap((path) => typedPrompts(path).slice(0, 1));
   using home = scratchHome();
-  writeDatabase(join(home.folder, '.claude-mem', 'claude-mem.db'), { observations: madeUpObservations(transcripts) });
+  const database = join(home.folder, '.claude-mem', 'claude-mem.db');
+  const routine = madeUpObservations(transcripts, OBSERVATIONS, ROUTINE_TYPES);
+  writeDatabase(database, { observations: routine });
   await using daemon = await serve(home);
   await learn(daemon, [sessions], project);
   const before = await sample(daemon, project, prompts, labels);
@@ -62,6 +72,12 @@ export async function observations(): Promise<Figure[]> {
     const { hits } = await daemon.call('search', { query: `obs${index}x`, project, limit: 1 });
     found.push(hits[0]?.text.includes(`obs${index}x`));
   }
+
+  const notable = madeUpObservations(transcripts, NOTABLE, NOTABLE_TYPES, OBSERVATIONS);
+  writeDatabase(database, { observations: [...routine, ...notable] });
+  await daemon.call('memories_import', { sources: ['claude-mem'] });
+  const mixed = await sample(daemon, project, prompts, labels);
+
   const title = 'With 5,000 routine observations';
   return [
     {
@@ -78,6 +94,13 @@ export async function observations(): Promise<Figure[]> {
       target: { atLeast: 0.95 },
     },
     { name: `${title}: found by name, of ${SEARCHED}`, unit: '%', value: percent(found), target: { atLeast: 100 } },
+    {
+      name: 'With 500 decisions and fixes as well: notes of earlier sessions',
+      unit: 'notes',
+      value: mixed.sessionNotes,
+      floor: { name: 'without them', value: before.sessionNotes },
+      target: { atLeast: 0.95 },
+    },
     { name: 'Import 5,000 routine observations, for each', unit: 'ms of CPU', value: each, target: { atMost: 3 } },
   ];
 }

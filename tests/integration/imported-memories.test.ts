@@ -7,7 +7,7 @@ import { startTestDaemon } from '../support/daemon.ts';
 import { machine } from '../support/exchange.ts';
 import { column, filesHolding, inHome, makeRepository, writeFile } from '../support/home.ts';
 import { startShop } from '../support/injection.ts';
-import { writeClaudeMem, writeClaudeMemory } from '../support/memory-stores.ts';
+import { writeClaudeMem, writeClaudeMemory, writeDatabase } from '../support/memory-stores.ts';
 
 const REFUNDS = 'Refunds round toward the customer, because the ledger rejects fractional cents.';
 const ASKING = 'Why do refunds round toward the customer, and does the ledger reject fractional cents?';
@@ -264,6 +264,80 @@ test('routine observations are found by search, after other matches, and are not
   await shop.call('spore_edit', { id, pinned: false });
   expect((await shop.heardBy('claude-code')).prompt).toContain('(note77)');
   expect((await search('note77'))[0]).toMatchObject({ id, kind: 'spore' });
+});
+
+test('imported memories leave room for earlier sessions and your own spores, and fill what is left @slow', async () => {
+  const shop = await startImporting();
+  writeClaudeMem([1, 2, 3, 4].map((index) => ({ type: 'decision', title: `${REFUNDS} (note${index})` })));
+  await shop.take('claude-mem', [`shop=${shop.cwd}`]);
+  const recall = async () => (await shop.call('recall', { prompt: ASKING, project: shop.cwd })).notes;
+  const imported = { text: expect.stringContaining('(note') };
+  expect(await recall()).toMatchObject([imported, imported, imported]);
+
+  await shop.finish('earlier', ASKING, 'The ledger rejects fractional cents, so I made refunds round up in refund.ts.');
+  expect(await recall()).toMatchObject([imported, imported, { session_id: 'earlier' }]);
+  const own = await shop.remember('The ledger rejects fractional cents, so refunds of tax are rounded line by line.');
+  expect(await recall()).toMatchObject([imported, { spore_id: own.id }, { session_id: 'earlier' }]);
+});
+
+test("Codex's memories are placed by their folder, followed, and told to the other agents @slow", async () => {
+  const shop = await startImporting();
+  const write = (bullets: string) =>
+    writeFile(
+      inHome('.codex', 'memories', 'MEMORY.md'),
+      `# Task Group: Refunds\n\napplies_to: cwd=${shop.cwd}; reuse_rule=always\n\n## Task 1: Rounding\n\n- a.md (updated_at=2024-02-01T10:00:00Z)\n\n## Reusable knowledge\n\n${bullets}`,
+    );
+  const path = write(`- ${REFUNDS} [Task 1]\n- Ship on Mondays.\n`);
+  expect(await shop.take('codex')).toMatchObject({ added: 2, followed: true });
+  expect(await shop.take('codex')).toMatchObject({ added: 0, known: 2 });
+  expect((await shop.spores()).find(({ content }) => content === REFUNDS)).toMatchObject({
+    project_name: 'shop',
+    created_at: '2024-02-01T10:00:00.000Z',
+    imported: { source: 'codex', path, line: 11 },
+  });
+  expect(JSON.stringify(await shop.heardBy('codex'))).not.toContain(REFUNDS);
+  expect((await shop.heardBy('claude-code')).prompt).toContain(REFUNDS);
+
+  write(`- Ship on Tuesdays.\n- ${REFUNDS} [Task 1]\n`);
+  await shop.eventually(shop.texts).toEqual([REFUNDS, 'Ship on Tuesdays.']);
+});
+
+test("Gemini CLI's memories are personal or a project's, and are followed @slow", async () => {
+  const shop = await startImporting();
+  const write = (bullets: string) =>
+    writeFile(inHome('.gemini', 'GEMINI.md'), `Be brief.\n\n## Gemini Added Memories\n${bullets}`);
+  write('- I use fish.\n');
+  writeFile(inHome('.gemini', 'tmp', 'shop', '.project_root'), shop.cwd);
+  writeFile(inHome('.gemini', 'tmp', 'shop', 'memory', 'MEMORY.md'), `- ${REFUNDS}\n`);
+  expect(await shop.take('gemini-cli')).toMatchObject({ added: 2, personal: 1, projects: [{ name: 'shop' }] });
+  expect(await shop.take('gemini-cli')).toMatchObject({ added: 0, known: 2 });
+  expect((await shop.heardBy('claude-code')).briefing).toContain('I use fish.');
+
+  write('- I use zsh.\n');
+  await shop.eventually(() => shop.texts({ personal: true })).toEqual(['I use zsh.']);
+});
+
+test("engram's observations are anchored, and a later import brings its edits and deletions @slow", async () => {
+  const shop = await startImporting();
+  writeFile(join(shop.cwd, 'refund.ts'), 'export const mode = 1;\n');
+  const row = { session_id: 's', project: 'shop', type: 'decision', created_at: '2024-02-01 10:00:00' };
+  const write = (title: string, deleted_at: string | null) =>
+    writeDatabase(inHome('.engram', 'engram.db'), {
+      sessions: [{ id: 's', project: 'shop', directory: shop.cwd }],
+      observations: [
+        { ...row, id: 1, title, content: '**Where**: refund.ts' },
+        { ...row, id: 2, title: 'Tabs', scope: 'personal', deleted_at },
+      ],
+    });
+  write('Round up', null);
+  expect(await shop.take('engram')).toMatchObject({ added: 2, personal: 1, followed: false });
+  expect(await shop.take('engram')).toMatchObject({ added: 0, known: 2 });
+
+  write('Round down', '2024-03-01 10:00:00');
+  expect(await shop.take('engram')).toMatchObject({ added: 0, changed: 1, retired: 1 });
+  expect(await shop.spores()).toMatchObject([
+    { content: 'Round down\n**Where**: refund.ts', project_name: 'shop', anchors: [{ path: 'refund.ts' }] },
+  ]);
 });
 
 test('an export carries where a spore came from, and its agent on the other machine is told it @slow', async () => {

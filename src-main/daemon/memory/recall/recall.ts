@@ -160,6 +160,11 @@ function sporeNotes(
   });
 }
 
+function isUnpinnedImport(context: MemoryContext, { grove, tree }: RecallRequest, id: number): boolean {
+  const isIn = (db: Grove): boolean => rows.isUnpinnedImport(db, id);
+  return isIn(grove) || readPersonal(context, tree.projectId, isIn) === true;
+}
+
 export function createRecall(context: MemoryContext, index: WordIndex, corpora: Corpora): Recall {
   const { store, gate, log } = context;
   const preloading = new Set<string>();
@@ -223,12 +228,24 @@ export function createRecall(context: MemoryContext, index: WordIndex, corpora: 
     );
 
     const fixes = fixNotes(request, toldSpores);
-    const remembered = rankSpores(spores, close)
-      .values()
-      .filter(({ owner }) => !toldSpores.has(owner) && owner !== fixes[0]?.spore_id)
-      .flatMap((match) => sporeNotes(context, request, match, () => cuesOf(match)))
-      .take(MOST_NOTES - fixes.length);
-    const notes = [...fixes, ...remembered];
+    const unheard = rankSpores(spores, close).filter(
+      ({ owner }) => !toldSpores.has(owner) && owner !== fixes[0]?.spore_id,
+    );
+    const notesOf = (match: Match<number>): Note[] => sporeNotes(context, request, match, () => cuesOf(match));
+    const notes = [...fixes];
+    // Another tool's hundreds of memories would fill every reply, so all but the best wait for the room that is left.
+    const waiting: Match<number>[] = [];
+    let hasImported = false;
+    for (const match of unheard) {
+      if (notes.length >= MOST_NOTES) break;
+      const isImported = isUnpinnedImport(context, request, match.owner);
+      if (isImported && hasImported) waiting.push(match);
+      else {
+        const found = notesOf(match);
+        notes.push(...found);
+        hasImported ||= isImported && found.length > 0;
+      }
+    }
     for (const { spore_id } of notes) toldSpores.add(spore_id as number);
 
     const branch = branchOf(request, sessions.members.length);
@@ -241,7 +258,9 @@ export function createRecall(context: MemoryContext, index: WordIndex, corpora: 
       .filter(({ owner }) => !toldSessions.has(owner))
       .flatMap((match) => sessionNote(request, match.owner, tiesOf(match), toldSpores, isOfBranch(match.owner)))
       .take(Math.min(MOST_SESSIONS, MOST_NOTES - notes.length));
-    return [...notes, ...earlier];
+    const sessionNotes = [...earlier];
+    const room = MOST_NOTES - notes.length - sessionNotes.length;
+    return [...notes, ...waiting.values().flatMap(notesOf).take(room), ...sessionNotes];
   }
 
   return {

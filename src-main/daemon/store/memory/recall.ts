@@ -79,6 +79,10 @@ export function sporesOfTurn(db: Db, turnId: number): (number | null)[] {
   return db.all<{ id: number | null }>(sql, { turnId }).map((row) => row.id);
 }
 
+export function isUnpinnedImport(db: Db, id: number): boolean {
+  return db.get(`SELECT 1 FROM spores WHERE id = ? AND author = 'imported' AND NOT pinned`, id) !== undefined;
+}
+
 const ANYONE: Audience = { agent: null, root: '' };
 
 /** An active spore, if a prompt may bring it. */
