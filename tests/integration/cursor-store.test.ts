@@ -32,13 +32,15 @@ const TURNS = [
   ['Again', 'Still does.'],
 ];
 
+const ATTACHED = '[Image]\n<attached_files>\n<file path="cart.js">total()</file>\n</attached_files>';
+
 /** The first `turns` of the same chat, as Cursor's transcript has them. */
 function writeTranscript(turns: number) {
   const row = (role: string, block: object) => ({ role, message: { content: [block] } });
   const rows = TURNS.slice(0, turns).flatMap(([prompt, answer], minute) => [
     row('user', {
       type: 'text',
-      text: `<timestamp>Friday, Jan 2, 2026, 10:0${minute} AM (UTC)</timestamp><user_query>${prompt}</user_query>`,
+      text: `<timestamp>Friday, Jan 2, 2026, 10:0${minute} AM (UTC)</timestamp>\n${ATTACHED}\n<user_query>\n${prompt}\n</user_query>`,
     }),
     row('assistant', { type: 'tool_use', name: 'Shell', input: { command: 'npm test' } }),
     row('assistant', { type: 'text', text: answer }),

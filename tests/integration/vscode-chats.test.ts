@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { AGENTS } from '../../src-main/daemon/agents/agents.ts';
 import { readChatFile } from '../../src-main/daemon/agents/vscode/chat-file.ts';
 import { workspaceOf } from '../../src-main/daemon/agents/vscode/folders.ts';
@@ -129,9 +129,9 @@ test('a log is followed through a turn that is under way @slow', async () => {
   expect(await daemon.alerts()).toEqual([]);
 });
 
-test.each(['first', 'last'])(
-  'a chat that is read %s gives the turns from before its transcript began @slow',
-  async (order) => {
+describe.each(['first', 'last'])('a chat that is read %s @slow', (order) => {
+  /** Imports the chat, and a transcript that has only the turn `AGAIN`. */
+  async function importBoth(...requests: object[]) {
     const row = (type: string, second: number, data: object) => ({
       type,
       id: `r${second}`,
@@ -150,11 +150,29 @@ test.each(['first', 'last'])(
         row('assistant.message', 63, { content: 'It passes.' }),
       ),
     );
-    const paths = [writeFile(chatFile('v1.jsonl'), jsonLines(snapshot(FIX, AGAIN))), transcript];
+    const paths = [writeFile(chatFile('v1.jsonl'), jsonLines(snapshot(...requests))), transcript];
     const daemon = await startTestDaemon();
     for (const path of order === 'first' ? paths : paths.toReversed()) await daemon.call('import', { paths: [path] });
     expect(column('SELECT id FROM sessions')).toEqual(['v1']);
-    expect(storedTurns()).toEqual(TURNS);
     expect(storedCalls().map(([turn]) => turn)).toEqual([1, 2]);
-  },
-);
+  }
+
+  test('gives the turns from before its transcript began', async () => {
+    await importBoth(FIX, AGAIN);
+    expect(storedTurns()).toEqual(TURNS);
+  });
+
+  test('gives an earlier turn that has the same words', async () => {
+    await importBoth(chatRequest('Again', 'It fails.', 0), AGAIN);
+    expect(storedTurns()).toEqual([['Again', 'It fails.'], TURNS[1]]);
+  });
+
+  test('pairs a prompt to a participant with the bare words in the transcript', async () => {
+    const addressed = (request: object, words: string) => {
+      const parts = ['agent', 'text', 'subcommand', 'text'].map((kind) => ({ kind }));
+      return { ...request, message: { text: `@workspace /fix ${words}`, parts } };
+    };
+    await importBoth(addressed(FIX, 'the cart'), addressed(AGAIN, 'Again'));
+    expect(storedTurns()).toEqual([['@workspace /fix the cart', 'Fixed.'], TURNS[1]]);
+  });
+});

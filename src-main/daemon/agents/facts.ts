@@ -27,6 +27,8 @@ export interface PromptFact extends Timed {
   turnId?: string;
   /** What was typed, spelled the same by hook and transcript: a slash command is `/name args`. */
   text: string;
+  /** The words that hooks and the transcript give for it, where they differ from `text`. Prompts pair by these. */
+  sentAs?: string;
   origin: Origin;
   /** Its `key` is unique across sessions, and a fork copies it. Only the first session to hold it keeps the turn. */
   copiedByForks?: boolean;

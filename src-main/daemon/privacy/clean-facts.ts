@@ -9,7 +9,7 @@ import { redact, redactSecrets, redactTyped, redactValue } from './redaction/red
 /** A fact that is fit to store: free of what Hypha injected, redacted, cut to size, and described. */
 export type CleanFact = CleanPrompt | CleanCall | CleanResultFact | Exclude<Fact, PromptFact | CallFact | ResultFact>;
 
-export interface CleanPrompt extends PromptFact {
+export interface CleanPrompt extends Omit<PromptFact, 'sentAs'> {
   fingerprint: string;
 }
 
@@ -95,6 +95,13 @@ function cleanResult(agent: Agent, result: CallResult): CleanResult {
   return { ...result, output: text, truncated };
 }
 
+function cleanPrompt({ sentAs, ...fact }: PromptFact): CleanPrompt {
+  const clean = (words: string): string => cleanMessage(words, isMachineText(words) ? redact : redactTyped);
+  const text = clean(fact.text);
+  const origin = isMachineText(text) ? 'system' : fact.origin;
+  return { ...fact, text, origin, fingerprint: fingerprintOf(sentAs ? clean(sentAs) : text) };
+}
+
 function cleanCall(agent: Agent, fact: CallFact): CleanCall {
   const cleaned = cleanInput(fact.input);
   const description = agent.describeCall(fact.name, cleaned.input);
@@ -119,11 +126,8 @@ export function isEcho(fact: Fact): boolean {
 
 export function cleanFact(agent: Agent, fact: Fact): CleanFact {
   switch (fact.kind) {
-    case 'prompt': {
-      const text = cleanMessage(fact.text, isMachineText(fact.text) ? redact : redactTyped);
-      const origin = isMachineText(text) ? 'system' : fact.origin;
-      return { ...fact, text, origin, fingerprint: fingerprintOf(text) };
-    }
+    case 'prompt':
+      return cleanPrompt(fact);
     case 'call':
       return cleanCall(agent, fact);
     case 'result':

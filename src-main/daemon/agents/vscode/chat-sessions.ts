@@ -56,7 +56,15 @@ function turnFacts(request: Fields, key: string, follows: string | null): Fact[]
   const at = isoTime(request.timestamp);
   // A button such as "Continue" sends a request of its own.
   const origin = request.confirmation || request.isSystemInitiated ? 'system' : 'human';
-  const prompt: Fact = { kind: 'prompt', key, at, text, origin, ...(at && { follows }) };
+  const prompt: Fact = {
+    kind: 'prompt',
+    key,
+    at,
+    text,
+    sentAs: sentText(text, request),
+    origin,
+    ...(at && { follows }),
+  };
   const { value: state, completedAt } = fieldsOf(request.modelState);
   // The calls' arguments are saved only when the turn ends.
   if (UNDER_WAY.has(state)) return [prompt];
@@ -79,6 +87,14 @@ function turnFacts(request: Fields, key: string, follows: string | null): Fact[]
   if (!answer) return [prompt, ...calls];
   const final = passages.at(-1) !== '' && !request.isCanceled && !CUT_SHORT.has(state);
   return [prompt, ...calls, { kind: 'answer', promptKey: key, at: endedAt, text: answer, final }];
+}
+
+/** The editor takes `@participant` and its `/command` off a prompt before hooks and the transcript see it. */
+function sentText(text: string, { message }: Fields): string | undefined {
+  const kinds = listOf(fieldsOf(message).parts).map((part) => fieldsOf(part).kind);
+  const addressed = kinds.includes('agent') ? text.replace(/^\s*@\S+/, '') : text;
+  const sent = kinds.includes('subcommand') ? addressed.replace(/^\s*\/\S+/, '') : addressed;
+  return sent === text ? undefined : sent.trim();
 }
 
 /** The response's text before, between and after its calls. */

@@ -1,7 +1,7 @@
 // An editor may hold a session twice, in a transcript and in its own store, under ids that have nothing in common.
 // A turn that both have is the transcript's, whichever is read first, and the store gives the rest.
 import { EDITOR_KEY_PREFIX } from '../../agents/facts.ts';
-import type { CleanFact } from '../../privacy/clean-facts.ts';
+import type { CleanFact, CleanPrompt } from '../../privacy/clean-facts.ts';
 import { activityByKey } from '../../store/capture/activities.ts';
 import { batchByKey } from '../../store/capture/batches.ts';
 import * as editorRows from '../../store/capture/editor-rows.ts';
@@ -10,25 +10,37 @@ import type { Recording } from './recording.ts';
 type Session = Pick<Recording, 'grove' | 'sessionId'>;
 
 /** The transcript's turns that the store's have not matched yet, by fingerprint. It lasts for one reading of the store. */
-export type UnmatchedTurns = Map<string, number>;
+export type UnmatchedTurns = Map<string, { started_at: string }[]>;
 
 export const isFromEditor = (fact: CleanFact): boolean =>
   'key' in fact && fact.key?.startsWith(EDITOR_KEY_PREFIX) === true;
 
 export function transcriptTurns({ grove, sessionId }: Session): UnmatchedTurns {
-  return editorRows.countTranscriptTurns(grove, { sessionId, prefix: EDITOR_KEY_PREFIX });
+  const turns = editorRows.listTranscriptTurns(grove, { sessionId, prefix: EDITOR_KEY_PREFIX });
+  return Map.groupBy(turns, ({ fingerprint }) => fingerprint);
 }
 
 /** The store's facts without the prompts that the transcript gave. Their calls and answers then find no turn. */
 export function withoutTranscriptTurns(session: Session, facts: CleanFact[], unmatched: UnmatchedTurns): CleanFact[] {
+  const prompts = facts.filter((fact): fact is CleanPrompt => fact.kind === 'prompt' && !hasTurn(session, fact.key));
+  const own = new Set<CleanFact>();
+  for (const [fingerprint, alike] of Map.groupBy(prompts, (prompt) => prompt.fingerprint)) {
+    // The same words may have been typed before the transcript began or after it stopped, so time decides.
+    for (const turn of unmatched.get(fingerprint)?.splice(0, alike.length) ?? [])
+      alike.splice(nearestTo(turn.started_at, alike), 1);
+    for (const prompt of alike) own.add(prompt);
+  }
   return facts.flatMap((fact): CleanFact[] => {
     if (fact.kind !== 'prompt' || hasTurn(session, fact.key)) return [fact];
-    const left = unmatched.get(fact.fingerprint) ?? 0;
     // A turn that stands between this one and the store's last was not taken back: it is the transcript's.
-    if (left === 0) return [{ ...fact, follows: undefined }];
-    unmatched.set(fact.fingerprint, left - 1);
-    return [];
+    return own.has(fact) ? [{ ...fact, follows: undefined }] : [];
   });
+}
+
+/** The index of the prompt that is nearest in time, or of the first if any has no time. */
+function nearestTo(time: string, prompts: CleanPrompt[]): number {
+  const gaps = prompts.map(({ at = '' }) => Math.abs(Date.parse(at) - Date.parse(time)));
+  return Math.max(0, gaps.indexOf(Math.min(...gaps)));
 }
 
 /** Gives the transcript's keys to the rows that the store gave first, so that recording `facts` finds them. */

@@ -17,10 +17,10 @@ export function hasEditorRows(db: Db, rows: EditorRows): boolean {
   return db.get(sql, rows) !== undefined;
 }
 
-/** How many turns the session has from a transcript, by their prompts' fingerprints. */
-export function countTranscriptTurns(db: Db, rows: EditorRows): Map<string, number> {
-  const sql = `SELECT fingerprint, count(*) AS total FROM ${TURNS} AND NOT ${fromEditor('transcript_key')} GROUP BY 1`;
-  return new Map(db.all<{ fingerprint: string; total: number }>(sql, rows).map((row) => [row.fingerprint, row.total]));
+/** The turns that the session has from a transcript, in order. */
+export function listTranscriptTurns(db: Db, rows: EditorRows): { fingerprint: string; started_at: string }[] {
+  const sql = `SELECT fingerprint, started_at FROM ${TURNS} AND NOT ${fromEditor('transcript_key')} ORDER BY prompt_number`;
+  return db.all(sql, rows);
 }
 
 /** Gives `key` to the editor's turn with the same words that is nearest in time, and lets its answer be replaced. */
