@@ -24,6 +24,7 @@ const installer: Installer = {
   }),
   afterConnect: [
     'Start a new session in any Cline that is already open, so that it loads the plugin and the MCP server.',
+    'To use HYPHA_DISABLE or HYPHA_INJECT, start Cline with `--data-dir ~/.cline/data`: its shared hub hides them from Hypha.',
   ],
 };
 

@@ -1,4 +1,5 @@
-// Runs one turn of Cline and prints its session's id: `node cline-turn.ts PROMPT [SESSION]`.
+// Runs one turn of Cline and prints its session's id: `node cline-turn.ts PROMPT SESSION [FLAG...]`.
+// An empty SESSION starts a new one.
 // `cline --id` needs a terminal, so a session is resumed over the Agent Client Protocol, as an editor would.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -9,8 +10,8 @@ import { createInterface } from 'node:readline';
 
 const APPROVE = ['--auto-approve', 'true'];
 
-function start(prompt: string): string | undefined {
-  execFileSync('cline', ['--json', '--act', ...APPROVE, prompt], { stdio: ['ignore', 'ignore', 'inherit'] });
+function start(prompt: string, flags: string[]): string | undefined {
+  execFileSync('cline', ['--json', '--act', ...APPROVE, ...flags, prompt], { stdio: ['ignore', 'ignore', 'inherit'] });
   // An id opens with the time at which its session began.
   return readdirSync(join(homedir(), '.cline/data/sessions')).sort().at(-1);
 }
@@ -38,5 +39,5 @@ async function resume(text: string, sessionId: string): Promise<string> {
   return sessionId;
 }
 
-const [prompt = '', session] = process.argv.slice(2);
-console.log(`session ${session ? await resume(prompt, session) : start(prompt)}`);
+const [prompt = '', session, ...flags] = process.argv.slice(2);
+console.log(`session ${session ? await resume(prompt, session) : start(prompt, flags)}`);

@@ -19,7 +19,7 @@ export const cline: Client = {
     );
     return {
       command: process.execPath,
-      args: [join(import.meta.dirname, 'cline-turn.ts'), turn.prompt ?? '', ...(session ? [session] : [])],
+      args: [join(import.meta.dirname, 'cline-turn.ts'), turn.prompt ?? '', session ?? ''],
       env: {
         CLINE_PROVIDER: provider,
         CLINE_MODEL: model,
