@@ -56,6 +56,7 @@ test('examples, outside paths, accounts of a change and what still exists are no
     'Helpers such as `taxRate()` are pure.',
     '`src/tax.ts` was removed, and we no longer run `npm run seed`.',
     "Don't use `taxRate`.",
+    'Rates belong in the database, **NOT** inside `src/tax.ts`, and never in `src/rates.ts`.',
     'See ~/notes/src/tax.ts, /etc/src/tax.ts, ../other/src/tax.ts and https://example.com/src/tax.ts.',
     'Read [src/tax.ts](https://example.com/tax).',
     'Create `src/coupon.ts` for coupons. Tests go in `src/foo.test.ts`, `src/<name>.ts` or `src/**/tax.ts`.',
@@ -104,6 +105,27 @@ test('renames are followed to the present name, for files, folders, symbols and 
     'AGENTS.md:7 script deploy release',
     'AGENTS.md:9 file card.ts lib/billing/visa.ts',
   ]);
+});
+
+test('what MDX renders or configuration names is in use, but not what they only tell of @slow', async () => {
+  const shop = scratchRepository({ 'src/parts.tsx': fn('PriceTag') + fn('OldBanner') + fn('SideBar') });
+  shop.remove('src/parts.tsx');
+  shop.commit({
+    'docs/prices.mdx': 'OldBanner was `<OldBanner>`.\n```jsx\n<OldBanner />\n```\n<PriceTag value="1" />\n',
+    'site.json': JSON.stringify({ note: 'Keep the "OldBanner" short.', build: 'render SideBar .' }),
+    'CLAUDE.md': 'Pages have `PriceTag`, `SideBar` and `OldBanner`.\n',
+  });
+  expect(await found(shop.root)).toEqual(['CLAUDE.md:1 symbol OldBanner removed']);
+});
+
+test("a word of another task's command does not keep a mise task alive, but a key or an alias does @slow", async () => {
+  const task = (name: string, command: string) => `[tasks.${name}]\nrun = "${command}"\n`;
+  const shop = scratchRepository({
+    'mise.toml': ['test', 'lint', 'fmt', '"test:all"'].map((name, index) => task(name, `step${index}`)).join(''),
+    'AGENTS.md': 'mise run test\nmise run lint\nmise run fmt\nmise run test:all\n',
+  });
+  shop.commit({ 'mise.toml': `[tasks]\nlint = "vet"\n${task('"test:all"', 'go test')}alias = ["all", "fmt"]\n` });
+  expect(await found(shop.root)).toEqual(['AGENTS.md:1 script test removed']);
 });
 
 test('changes that are not committed count', async () => {

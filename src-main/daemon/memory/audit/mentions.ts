@@ -35,6 +35,8 @@ const TELLS_OF_CHANGE = new RegExp(
 );
 const DISOWNED_AHEAD =
   /\b(?:(?:not|never|don['’]t) (?:use|call|add|create|reintroduce)|instead of|rather than|replaces|(?:old|legacy|former|not|no|was|avoid)\W*$)/i;
+// "Not inside `lib/`" holds whether or not there is such a place.
+const RULED_OUT_AHEAD = /\b(?:not|never|nor)[\s*_]+(?:in|inside|into|under|within|from)(?: of)?(?: the)?\W*$/i;
 // What is yet to be made, or may be absent, is not said to be there.
 const UNCERTAIN =
   /\b(?:creat|generat|writ|wrote|sav|add|output|produce|emit|cop[yi]|plan|propos)\w*|\b(?:new|if|will|would|optional\w*|todo|upstream|repo|repository)\b/i;
@@ -112,7 +114,8 @@ function mentionsInProse(line: string, row: number): Mention[] {
     );
     // An aside that has closed says nothing of what follows it.
     const ahead = line.slice(start, column).replace(/\([^()]*\)/g, '');
-    if (EXAMPLE_AHEAD.test(ahead) || DISOWNED_AHEAD.test(ahead) || TELLS_OF_CHANGE.test(sentence)) return [];
+    const isSetAside = [EXAMPLE_AHEAD, DISOWNED_AHEAD, RULED_OUT_AHEAD].some((cue) => cue.test(ahead));
+    if (isSetAside || TELLS_OF_CHANGE.test(sentence)) return [];
     return { ...mention, isAsserted: mention.isAsserted && !UNCERTAIN.test(sentence) };
   });
 }

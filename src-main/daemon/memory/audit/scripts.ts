@@ -21,7 +21,6 @@ const BUILT_IN = 'add|audit|ci|init|install|link|pack|publish|remove|update|upgr
 
 const JSON_KEYS = { definition: /^\s*"([^"]+)"\s*:\s*"/, defined: /[\w:.-]+(?="\s*:)/g };
 const RULES = { definition: /^@?([\w-][\w.-]*)[^:=#]*:(?!=)/, defined: /(?<=^(?![\s#.])[^:\n]{0,200})[\w.-]+/gm };
-const ANY_WORD = /\w[\w:-]*\w/g;
 
 export const RUNNERS = {
   // A dependency counts as a definition, since `pnpm vitest` runs one.
@@ -37,13 +36,14 @@ export const RUNNERS = {
     call: calling('task'),
     manifests: ['Taskfile.yml', 'Taskfile.yaml'],
     definition: /^ {2}([\w:.-]+):/,
-    defined: ANY_WORD,
+    defined: /\w[\w:-]*\w/g,
   },
   mise: {
     call: calling('mise run'),
     manifests: ['mise.toml', '.mise.toml'],
     definition: /^\[tasks\."?([^"\]]+)/,
-    defined: ANY_WORD,
+    // A table's name, a key or an alias, but no word of a command: `go test` defines no `test`.
+    defined: /(?<=^\[tasks\.["']?|\balias *=[^=]{0,200})[\w:.-]+|[\w:-]+(?=["']?(?:\.\w+)? *=)/gm,
   },
 } satisfies Record<string, Runner>;
 export type RunnerName = keyof typeof RUNNERS;

@@ -44,7 +44,11 @@ export interface Worktree {
   deleted: string[];
 }
 
-const PROSE = /\.(?:mdx?|mdc|markdown|txt|rst|adoc|log|jsonl|lock|patch|diff|svg)$|(?:^|\/)\.\w+rules$/i;
+const PROSE = /\.(?:md|mdc|markdown|txt|rst|adoc|log|jsonl|lock|patch|diff|svg)$|(?:^|\/)\.\w+rules$/i;
+const QUOTED_CODE = /(?<!`)(`+)(?!`)[\s\S]*?\1/g;
+const COMPONENT = /(?<=<)[A-Z][\w.]*/g;
+const CONFIGURATION = /\.(?:jsonc?|ya?ml|toml)$/;
+const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"/g;
 const COMMENT = /^\s*(?:\/\/|\/\*|\* |# |-- ).*/gm;
 
 export const entriesOf = (list: string | null): string[] => list?.split('\0').filter(Boolean) ?? [];
@@ -79,13 +83,23 @@ export async function textAt(root: string, path: string): Promise<string> {
   return bytes.includes(0) ? '' : decodeText(bytes);
 }
 
-/** Those of `words` that no code or configuration uses. Prose and comments keep old names, so they do not count. */
+const isSentence = (string: string): boolean => string.includes(' ') && /[\w)]\."$/.test(string);
+
+/** Prose, comments and sentences in configuration keep old names, so they are left out. What MDX renders is code. */
+async function codeAt(root: string, path: string): Promise<string> {
+  if (PROSE.test(path)) return '';
+  const text = await textAt(root, path);
+  if (path.endsWith('.mdx')) return text.replace(QUOTED_CODE, '').match(COMPONENT)?.join(' ') ?? '';
+  const code = text.replace(COMMENT, '');
+  return CONFIGURATION.test(path) ? code.replace(STRING, (string) => (isSentence(string) ? '' : string)) : code;
+}
+
+/** Those of `words` that no code or configuration uses. */
 export async function unusedAmong({ root, files }: Worktree, words: Iterable<string>): Promise<Set<string>> {
   const unused = new Set(words);
   for (const path of files) {
     if (unused.size === 0) break;
-    if (PROSE.test(path)) continue;
-    for (const [dotted] of (await textAt(root, path)).replace(COMMENT, '').matchAll(/[\w$.-]+/g)) {
+    for (const [dotted] of (await codeAt(root, path)).matchAll(/[\w$.-]+/g)) {
       unused.delete(dotted);
       if (/[.$-]/.test(dotted))
         for (const word of dotted.split(/[.-]/)) unused.delete(word) || unused.delete(word.slice(1));
