@@ -53,7 +53,8 @@ export const auditOperations = {
     callers: ['admin'],
     input: z.strictObject({ ...projectScope, limit: pageSize(500) }),
     output: report,
-    topics: ['code', 'import', 'projects'],
+    // It reads every file of a project, which is too much to repeat whenever an agent saves one.
+    topics: [],
     cli: { command: ['audit'] },
   }),
 };

@@ -11,7 +11,6 @@ import type { findNearest } from '../store/memory/nearest.ts';
 import type { surveyFiles } from '../watcher/anchors/sightings.ts';
 import type { readCommandLines } from '../watcher/shell/command-line.ts';
 import type { Code } from '../watcher/watcher.ts';
-import type { AUDIT_JOBS } from './audit/jobs.ts';
 import type { IMPORTED_MEMORY_JOBS } from './imported/reading.ts';
 import type { PROVENANCE_JOBS } from './provenance/jobs.ts';
 import type { mineRuleSuggestions } from './rules/suggestions/mining.ts';
@@ -19,8 +18,7 @@ import type { mineRuleSuggestions } from './rules/suggestions/mining.ts';
 /** What memory takes from the layers below it, and from capture. */
 export interface MemoryContext extends Runtime {
   jobs: JobRunner<
-    typeof AUDIT_JOBS &
-      typeof PROVENANCE_JOBS &
+    typeof PROVENANCE_JOBS &
       typeof IMPORTED_MEMORY_JOBS & {
         findNearest: typeof findNearest;
         mineRuleSuggestions: typeof mineRuleSuggestions;

@@ -54,6 +54,7 @@ export interface Memory {
 
 export function createMemory(context: MemoryContext, meter: EmbeddingMeter): Memory {
   const embedder = createEmbedder(context, meter);
+  const audit = createAudit(context);
   const rules = createRules(context);
   const guard = createGuard(context, rules);
   const guardJob = followGuardFiles(context, rules);
@@ -91,7 +92,7 @@ export function createMemory(context: MemoryContext, meter: EmbeddingMeter): Mem
     promptEmbedder,
     injector: createInjector(context, recall, promptEmbedder, briefer, rules, guard),
     search: createSearch(context, index, createRankByMeaning(context, embedder, filler)),
-    audit: createAudit(context),
+    audit,
     provenance: createProvenance(context),
     imported,
     recurringJobs: [
@@ -116,7 +117,7 @@ export function createMemory(context: MemoryContext, meter: EmbeddingMeter): Mem
       recall.close();
       await download.close();
       await fixes.close();
-      await Promise.all([filler.close(), embedder.close()]);
+      await Promise.all([filler.close(), embedder.close(), audit.close()]);
       await index.close();
     },
   };

@@ -1,5 +1,5 @@
 import { FileCheck, RefreshCw } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { type AuditFinding, describeChecked, describeFate } from '../../../src-shared/operations/audit.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { useProjectScope } from '../../app/project-scope.ts';
@@ -13,8 +13,14 @@ import { RelativeTime } from '../../ui/time.tsx';
 export function AuditTab(): ReactNode {
   const scope = useProjectScope();
   const query = useQuery('audit', scope);
+  // The report that was on show when the user asked for another.
+  const [superseded, setSuperseded] = useState<typeof query.data>();
+  function checkAgain(): void {
+    setSuperseded(query.data);
+    query.retry();
+  }
   const again = (
-    <Button variant="quiet" icon={RefreshCw} onPress={query.retry}>
+    <Button variant="quiet" icon={RefreshCw} isPending={superseded === query.data && !query.error} onPress={checkAgain}>
       Check again
     </Button>
   );

@@ -39,7 +39,7 @@ export function auditHandlers(services: Services): Handlers<'audit'> {
     async audit(input, caller) {
       const target = oneTarget(input, caller);
       if (target) refuseExcluded(services, target.worktree);
-      const { findings, ...report } = await memory.audit(target ? [target] : everyProject());
+      const { findings, ...report } = await memory.audit.run(target ? [target] : everyProject());
       return { findings: findings.slice(0, input.limit), total: findings.length, ...report };
     },
   };

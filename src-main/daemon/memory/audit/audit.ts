@@ -3,11 +3,14 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { errorMessage } from '../../../../src-shared/errors.ts';
 import type { AuditReport } from '../../../../src-shared/operations/audit.ts';
+import { entryFile } from '../../../base/install.ts';
+import { createJobRunner } from '../../../base/job-runner.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
 import { remembering } from '../../../base/remembering.ts';
 import type { MemoryContext } from '../context.ts';
 import type { Passage } from './check.ts';
 import type { Learned } from './history.ts';
+import type { AUDIT_JOBS } from './jobs.ts';
 import { memoriesOf } from './memories.ts';
 
 /** A worktree to check. Its project has no id if Hypha has seen no session there. */
@@ -18,20 +21,23 @@ export interface AuditTarget {
   worktree: string;
 }
 
-export type Audit = (targets: AuditTarget[]) => Promise<Omit<AuditReport, 'total'>>;
+type Report = Omit<AuditReport, 'total'>;
+
+export interface Audit {
+  run(targets: AuditTarget[]): Promise<Report>;
+  close(): Promise<void>;
+}
 
 // As many as one person works in at a time.
 const REMEMBERED_WORKTREES = 16;
 
 export function createAudit(context: MemoryContext): Audit {
-  const { jobs, gate, env } = context;
+  const { gate, env, install, clock } = context;
+  // A thread of its own, because hooks wait on the usual one, and parsing a history or a store is not done in slices.
+  const jobs = createJobRunner<typeof AUDIT_JOBS>(entryFile(install, 'job-thread'), clock);
   const learned = new RecentMap<string, Learned | null>(REMEMBERED_WORKTREES);
 
-  async function check(
-    { id, name, worktree }: AuditTarget,
-    memories: Passage[],
-    report: Awaited<ReturnType<Audit>>,
-  ): Promise<void> {
+  async function check({ id, name, worktree }: AuditTarget, memories: Passage[], report: Report): Promise<void> {
     const result = await jobs.run('auditWorktree', {
       root: worktree,
       env: { ...env },
@@ -51,8 +57,8 @@ export function createAudit(context: MemoryContext): Audit {
     report.notices.push(...result.notices);
   }
 
-  return async (targets) => {
-    const { byRoot, notices } = await memoriesOf(context, targets);
+  async function run(targets: AuditTarget[]): Promise<Report> {
+    const { byRoot, notices } = await memoriesOf(context, jobs, targets);
     const report = { findings: [], checked: { files: 0, memories: 0 }, notices };
     for (const target of targets) {
       try {
@@ -63,5 +69,7 @@ export function createAudit(context: MemoryContext): Audit {
       }
     }
     return report;
-  };
+  }
+
+  return { run, close: jobs.close };
 }

@@ -1,4 +1,4 @@
-// The audit of one worktree, which runs on the job thread. It only reads.
+// The audit of one worktree, which runs on the audit's thread. It only reads.
 import { realpathSync } from 'node:fs';
 import { posix } from 'node:path';
 import type { AuditFinding } from '../../../../src-shared/operations/audit.ts';

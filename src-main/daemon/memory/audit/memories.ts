@@ -1,5 +1,6 @@
 // Sorts other programs' memories by project as an import would, whether or not they have been imported.
 import { setImmediate } from 'node:timers/promises';
+import type { JobRunner } from '../../../base/job-runner.ts';
 import type { FoundMemory } from '../../agents/memories/found-memory.ts';
 import { withProject } from '../../projects/project-grove.ts';
 import { isTextForgotten } from '../../store/memory/forgotten.ts';
@@ -7,6 +8,7 @@ import { listProjects } from '../../store/projects/projects.ts';
 import type { MemoryContext } from '../context.ts';
 import { createPlacer } from '../imported/placement.ts';
 import type { Passage } from './check.ts';
+import type { AUDIT_JOBS } from './jobs.ts';
 
 /** A project, which Hypha may not have registered. */
 interface Home {
@@ -27,9 +29,10 @@ function passageOf({ path, line, written = '', files }: FoundMemory): Passage {
 /** The memories of each of `targets`, by its root. What is excluded, deleted or forgotten stays out. */
 export async function memoriesOf(
   context: MemoryContext,
+  jobs: JobRunner<typeof AUDIT_JOBS>,
   targets: Home[],
 ): Promise<{ byRoot: Map<string, Passage[]>; notices: string[] }> {
-  const { store, jobs, gate, env } = context;
+  const { store, gate, env } = context;
   const homes = new Map([...listProjects(store.state), ...targets].map((home): [string, Home] => [home.root, home]));
   const byName = Map.groupBy(homes.values(), ({ name }) => name);
   const roots = [...homes.keys()].filter((folder) => !gate.whyNotOut({ folder }));
