@@ -183,6 +183,7 @@ const because = (reason: string, ...names: OperationName[]) => names.map((name) 
 export const LEFT_OUT: Partial<Record<OperationName, string>> = Object.fromEntries([
   ...because('Starts, ends or replaces the app', 'open', 'restart', 'stop', 'update', 'update_check', 'update_retry'),
   ...because('Copies a whole project or file', 'import', 'import_export', 'projects_move', 'projects_merge', 'restore'),
+  ...because('The group `observations` times an import', 'memories_import', 'memories_unfollow'),
   ...because(
     'Needs a model, a provider or an agent',
     ...(['tasks_run', 'distil_history', 'runs_show', 'runs_cancel', 'doctor_test'] as const),
