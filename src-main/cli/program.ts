@@ -158,7 +158,7 @@ const GROUPS: Record<string, string[]> = {
   'When something is wrong:': ['doctor', 'alerts', 'logs'],
   'Code:': ['why', 'watch', 'files', 'outline', 'importers', 'risks', 'hot-spots', 'blocks'],
   'Background tasks:': ['tasks', 'runs', 'providers', 'spending', 'distil-history', 'skills'],
-  'Your data:': ['backup', 'backups', 'restore', 'confirm', 'export', 'purge', 'storage', 'prune'],
+  'Your data:': ['sync', 'backup', 'backups', 'restore', 'confirm', 'export', 'purge', 'storage', 'prune'],
   'Running Hypha:': ['serve', 'stop', 'restart', 'update', 'intents', 'settings', 'mcp', 'uninstall', 'help'],
 };
 const ORDER = Object.values(GROUPS).flat();

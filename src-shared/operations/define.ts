@@ -26,6 +26,7 @@ export type Topic =
   | 'storage'
   | 'probe'
   | 'backups'
+  | 'sync'
   /** Something was deleted, which any earlier result may still hold. */
   | 'deletions'
   | 'logs';

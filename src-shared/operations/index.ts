@@ -28,6 +28,7 @@ import { settingsOperations } from './settings.ts';
 import { skillOperations } from './skills.ts';
 import { sporeOperations } from './spores.ts';
 import { storageOperations } from './storage.ts';
+import { syncOperations } from './sync.ts';
 import { taskOperations } from './tasks.ts';
 import { updateOperations } from './updates.ts';
 import { vaultToolOperations } from './vault-tools.ts';
@@ -54,6 +55,7 @@ export const OPERATIONS = {
   ...projectOperations,
   ...purgeOperations,
   ...groveOperations,
+  ...syncOperations,
   ...watchOperations,
   ...canopyOperations,
   ...insightOperations,
