@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import type { Input } from '../../src-shared/operations/index.ts';
+import type { FakeClock } from './clock.ts';
 import { startTestDaemon } from './daemon.ts';
 import { git, inHome, makeRepository } from './home.ts';
 import { claudeSession } from './payloads.ts';
@@ -15,9 +16,9 @@ export function clone(name: string, remote = SHOP_REMOTE) {
 }
 
 /** A daemon with a home of its own. */
-export async function machine(name: string) {
+export async function machine(name: string, clock?: FakeClock) {
   const env = { HYPHA_HOME: inHome(`hypha-${name}`), HOME: inHome(`home-${name}`) };
-  const daemon = await startTestDaemon({ env });
+  const daemon = await startTestDaemon({ env, clock });
   const { call, paths } = daemon;
 
   function sql(text: string, grove = 'default') {
