@@ -72,7 +72,7 @@ export function ownedTables(db: Db): OwnedTable[] {
       .all<{ name: string }>(
         `SELECT name FROM pragma_table_list
          WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'search_*'
-           AND name != 'tombstones'`,
+           AND name NOT GLOB 'sync_*' AND name != 'tombstones'`,
       )
       .map((row) => row.name),
   );

@@ -32,6 +32,7 @@ import { GROVE_FAILURE_KINDS } from './grove-031-failure-kinds.ts';
 import { GROVE_FIX_KEYS } from './grove-032-fix-keys.ts';
 import { GROVE_SUMMARIES } from './grove-033-summaries.ts';
 import { GROVE_IMPORTED_SPORES } from './grove-034-imported-spores.ts';
+import { GROVE_STREAMS } from './grove-035-streams.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -47,6 +48,7 @@ import { STATE_LEFT_OUT } from './state-012-left-out.ts';
 import { STATE_PERSONAL } from './state-013-personal.ts';
 import { STATE_OVERFLOWS } from './state-014-overflows.ts';
 import { STATE_IMPORTED_MEMORIES } from './state-015-imported-memories.ts';
+import { STATE_LINKS } from './state-016-links.ts';
 
 export const STATE_MIGRATIONS: readonly string[] = [
   STATE_SPINE,
@@ -64,6 +66,7 @@ export const STATE_MIGRATIONS: readonly string[] = [
   STATE_PERSONAL,
   STATE_OVERFLOWS,
   STATE_IMPORTED_MEMORIES,
+  STATE_LINKS,
 ];
 export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_CAPTURE,
@@ -100,4 +103,5 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_FIX_KEYS,
   GROVE_SUMMARIES,
   GROVE_IMPORTED_SPORES,
+  GROVE_STREAMS,
 ];
