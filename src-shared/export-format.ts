@@ -24,6 +24,10 @@ const maybe = <Schema extends z.ZodType>(schema: Schema): z.ZodDefault<z.ZodNull
 const flag = z.boolean().default(false);
 const key = z.string().min(1).max(4096);
 const text = z.string();
+/** A reading of the hybrid clock by which sync orders edits. It compares as text, and is empty if there is none. */
+const stamp = text.max(200).default('');
+/** The name of a teammate or of another machine. Null for the exporter's own. */
+const whose = maybe(text.min(1).max(400));
 
 const staysInside = (path: string): boolean => !path.split(/[/\\]/).includes('..') && !path.includes('\0');
 const ABSOLUTE = /^([/\\]|[a-z]:[/\\])/i;
@@ -74,6 +78,7 @@ const session = z.object({
   started_at: time,
   last_event_at: time,
   ended_at: maybe(time),
+  machine: whose,
 });
 
 /** What tells one turn from the others of its session, on any machine. */
@@ -183,6 +188,8 @@ const revision = z.object({
   type: z.enum(SPORE_TYPES),
   files: z.array(projectFile),
   content: text.min(1),
+  /** It lost to an edit that was made on another machine. */
+  lost: flag,
 });
 
 const proposal = z.object({
@@ -205,6 +212,11 @@ const spore = z.object({
   status: z.enum(SPORE_STATUSES),
   superseded_by: maybe(key),
   author,
+  teammate: whose,
+  /** Sync leaves it on its machine. */
+  stay: flag,
+  text_stamp: stamp,
+  pin_stamp: stamp,
   imported: maybe(sporeOrigin),
   /** The agent that loads the text by itself, and the folder in which it does. Only a restore takes these. */
   loaded_by: maybe(key),
@@ -233,6 +245,7 @@ const rule = z.object({
   command: maybe(key),
   file: maybe(key),
   block: flag,
+  teammate: whose,
   created_at: time,
   last_fired_at: maybe(time),
 });
@@ -246,6 +259,8 @@ const skill = z.object({
   body: text,
   spores: z.array(key).default([]),
   concern: maybe(text),
+  teammate: whose,
+  stamp,
   verified_at: time,
   created_at: time,
 });
@@ -271,6 +286,8 @@ const blocks = z.object({
   project: key,
   state: z.enum(['candidate', 'ratified']),
   curated: flag,
+  ever_curated: flag,
+  stamp,
   blocks: z
     .array(block)
     .max(LIMITS.blocks.most)

@@ -15,6 +15,8 @@ export const rule = z.object({
   /** A glob on an edited file's path from the project's root. */
   file: z.string().nullable(),
   block: z.boolean(),
+  /** The member of the team who wrote it, if that was not the user. */
+  teammate: z.string().nullable(),
   created_at: timestamp,
   /** When an agent last heard it, or had a call refused by it. */
   last_fired_at: timestamp.nullable(),

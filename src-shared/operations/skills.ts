@@ -21,6 +21,8 @@ const skill = z.object({
   name: z.string(),
   status,
   description: z.string(),
+  /** The member of the team who wrote it, if that was not the user. */
+  teammate: z.string().nullable(),
   /** The whole SKILL.md. */
   text: z.string(),
   spore_ids: z.array(z.int()),

@@ -13,7 +13,7 @@ import { watchedProject } from '../support/watch.ts';
 const CARRIED: Record<string, { same: string; relinked?: string; local?: string }> = {
   projects: { same: 'root name', relinked: 'id', local: 'unredacted' },
   sessions: {
-    same: 'id agent title summary notice cwd worktree branch started_at last_event_at ended_at',
+    same: 'id agent title summary notice cwd worktree branch started_at last_event_at ended_at machine',
     relinked: 'project_id',
     local: `status source transcript_path buffer_offset buffer_identity named unmended unmined unsifted open_to_tasks
       unredacted sift_from agent_title reset_hashes end_hook_at`,
@@ -33,15 +33,16 @@ const CARRIED: Record<string, { same: string; relinked?: string; local?: string 
   attachments: { same: 'file_name media_type bytes', relinked: 'id prompt_batch_id' },
   spores: {
     same: `uid type status author pinned pinned_by_user error_signature created_at updated_at content trigger_command
-      trigger_file blocks last_fired_at imported_from imported_path imported_line routine`,
-    relinked: 'id project_id superseded_by',
+      trigger_file blocks last_fired_at imported_from imported_path imported_line routine teammate stay text_stamp
+      pin_stamp`,
+    relinked: 'id project_id superseded_by successor_uid twin',
     local: 'judged error_key loaded_by loaded_in',
   },
   spore_files: { same: 'path', relinked: 'spore_id' },
   spore_sources: { same: 'session_id', relinked: 'id spore_id prompt_batch_id' },
   spore_anchors: { same: 'named shapes parts sketch', relinked: 'id spore_id' },
   anchor_places: { same: 'position path name parent likeness', relinked: 'anchor_id' },
-  spore_revisions: { same: 'editor edited_at author type files content', relinked: 'id spore_id' },
+  spore_revisions: { same: 'editor edited_at author type files content lost', relinked: 'id spore_id' },
   spore_proposals: {
     same: 'session_id action author created_at unpin type files symbols content',
     relinked: 'id spore_id',
@@ -53,9 +54,12 @@ const CARRIED: Record<string, { same: string; relinked?: string; local?: string 
   tombstones: { same: 'kind id', relinked: 'project_id', local: 'deleted_at purged' },
   forgotten_turns: { same: '', relinked: 'prompt_batch_id' },
   distilled_batches: { same: 'task', relinked: 'prompt_batch_id stamp', local: 'run_id given_stamp strikes' },
-  skills: { same: 'name status description body concern verified_at created_at', relinked: 'id project_id spore_ids' },
+  skills: {
+    same: 'name status description body concern verified_at created_at teammate stamp',
+    relinked: 'id project_id spore_ids',
+  },
   block_maps: {
-    same: 'state curated',
+    same: 'state curated ever_curated stamp',
     relinked: 'id project_id',
     local: 'store_version reconciled_at lease_holder lease_expires_at',
   },

@@ -20,7 +20,7 @@ function checked(record: Exported<'rule'>): ReturnType<typeof checkDraft> {
 /** A rule is never edited, so it is either here or new. Nobody has read the file's rules, so each new one is reported. */
 export function mergeRule(merging: Merging, record: Exported<'rule'>): Outcome {
   const { store, tombstones, events, choices } = merging;
-  const { rule: uid, created_at, last_fired_at } = record;
+  const { rule: uid, teammate, created_at, last_fired_at } = record;
   const draft = checked(record);
   if (tombstones.has('spore', uid)) return 'kept_out';
   const isHere = (name: string): boolean => store.withGrove(name, (grove) => sporeWithUid(grove, uid) !== undefined);
@@ -31,7 +31,7 @@ export function mergeRule(merging: Merging, record: Exported<'rule'>): Outcome {
     if (listRules(grove, 'enforced').some((rule) => rule.project_id === project.id && isSameRule(rule, draft))) return;
     copyProjectToGrove(grove, project);
     const id = freeSporeId(grove, choices.restoring?.sporeId(uid));
-    return insertRule(grove, { ...draft, id, uid, project_id: project.id, created_at, last_fired_at });
+    return insertRule(grove, { ...draft, id, uid, project_id: project.id, teammate, created_at, last_fired_at });
   });
   if (!added) return 'unchanged';
   events.changed('rules');

@@ -3,21 +3,29 @@ import type { Proposal, Revision } from '../../../../src-shared/operations/spore
 import type { Db } from '../db/database.ts';
 import type { Grove } from '../store.ts';
 
-/** The latest first. */
-export function revisionsOf(db: Db, sporeId: number): Revision[] {
-  const sql = `SELECT id, editor, edited_at, author, type, files, content FROM spore_revisions
-    WHERE spore_id = ? ORDER BY edited_at DESC, id DESC`;
-  return db
-    .all<Omit<Revision, 'files'> & { files: string }>(sql, sporeId)
-    .map((row) => ({ ...row, files: JSON.parse(row.files) }));
+export interface StoredRevision extends Revision {
+  /** It lost to an edit that was made on another machine. */
+  lost: boolean;
 }
 
-export function addRevision(grove: Grove, sporeId: number, revision: Omit<Revision, 'id'>): void {
-  const { editor, edited_at, author, type, files, content } = revision;
+/** The latest first. */
+export function historyOf(db: Db, sporeId: number): StoredRevision[] {
+  const sql = `SELECT id, editor, edited_at, author, type, files, content, lost FROM spore_revisions
+    WHERE spore_id = ? ORDER BY edited_at DESC, id DESC`;
+  return db
+    .all<Omit<Revision, 'files'> & { files: string; lost: 0 | 1 }>(sql, sporeId)
+    .map((row) => ({ ...row, files: JSON.parse(row.files), lost: row.lost === 1 }));
+}
+
+export const revisionsOf = (db: Db, sporeId: number): Revision[] =>
+  historyOf(db, sporeId).map(({ lost: _, ...revision }) => revision);
+
+export function addRevision(grove: Grove, sporeId: number, revision: Omit<Revision, 'id'> & { lost?: boolean }): void {
+  const { editor, edited_at, author, type, files, content, lost = false } = revision;
   grove.run(
-    `INSERT INTO spore_revisions (id, spore_id, editor, edited_at, author, type, files, content)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-    ...[grove.nextId(), sporeId, editor, edited_at, author, type, JSON.stringify(files), content],
+    `INSERT INTO spore_revisions (id, spore_id, editor, edited_at, author, type, files, content, lost)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    ...[grove.nextId(), sporeId, editor, edited_at, author, type, JSON.stringify(files), content, Number(lost)],
   );
 }
 

@@ -6,12 +6,12 @@ import type { Db } from '../db/database.ts';
 import type { Grove } from '../store.ts';
 
 export type NewRule = Pick<Rule, 'project_id' | 'text' | 'command' | 'file' | 'block' | 'created_at'> &
-  Partial<Pick<Rule, 'id' | 'uid' | 'last_fired_at'>>;
+  Partial<Pick<Rule, 'id' | 'uid' | 'teammate' | 'last_fired_at'>>;
 export type RuleStatus = 'enforced' | 'removed';
 
 function rulesWhere(db: Db, condition: string, ...values: unknown[]): Rule[] {
   const sql = `SELECT id, uid, content AS text, project_id, (SELECT name FROM projects WHERE id = project_id) AS project_name,
-      trigger_command AS command, trigger_file AS file, blocks AS block, created_at, last_fired_at
+      trigger_command AS command, trigger_file AS file, blocks AS block, teammate, created_at, last_fired_at
     FROM spores INDEXED BY spores_that_are_rules WHERE type = 'rule' AND ${condition} ORDER BY created_at, id`;
   return db
     .all<Rule>(sql, ...values)
@@ -24,13 +24,13 @@ export const listRules = (db: Db, status: RuleStatus): Rule[] => rulesWhere(db, 
 export const ruleById = (db: Db, id: number): Rule | undefined => rulesWhere(db, 'id = ?', id)[0];
 
 export function insertRule(grove: Grove, rule: NewRule): Rule {
-  const { id = grove.nextId(), uid = null, last_fired_at = null } = rule;
+  const { id = grove.nextId(), uid = null, teammate = null, last_fired_at = null } = rule;
   grove.run(
     `INSERT INTO spores (id, uid, project_id, type, status, author, content, trigger_command, trigger_file, blocks,
-       created_at, updated_at, last_fired_at)
+       teammate, created_at, updated_at, last_fired_at)
      VALUES (@id, coalesce(@uid, lower(hex(randomblob(16)))), @project_id, 'rule', 'enforced', 'user', @text, @command,
-       @file, @block, @created_at, @created_at, @last_fired_at)`,
-    { ...rule, id, uid, last_fired_at, block: Number(rule.block) },
+       @file, @block, @teammate, @created_at, @created_at, @last_fired_at)`,
+    { ...rule, id, uid, teammate, last_fired_at, block: Number(rule.block) },
   );
   return ruleById(grove, id) as Rule;
 }

@@ -6,6 +6,7 @@ import { markTextForgotten, skillText } from './forgotten.ts';
 
 export interface SkillRow extends Omit<Skill, 'text' | 'copies' | 'served_only'> {
   body: string;
+  stamp: string;
 }
 
 export type NewSkill = Pick<SkillRow, 'project_id' | 'name' | 'description' | 'body' | 'spore_ids'>;

@@ -181,8 +181,9 @@ export function contradictedTurns(db: Db, sessionId: string): (number | null)[] 
   return db.all<{ id: number | null }>(sql, { sessionId }).map(({ id }) => id);
 }
 
+/** For a text that was written on this machine. */
 export function setAuthor(db: Db, id: number, author: Spore['author']): void {
-  db.run('UPDATE spores SET author = ? WHERE id = ?', author, id);
+  db.run('UPDATE spores SET author = ?, teammate = NULL WHERE id = ?', author, id);
 }
 
 /** The latest turn of the session named, or with none named, of the project's only active session. */

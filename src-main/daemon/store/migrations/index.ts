@@ -33,6 +33,7 @@ import { GROVE_FIX_KEYS } from './grove-032-fix-keys.ts';
 import { GROVE_SUMMARIES } from './grove-033-summaries.ts';
 import { GROVE_IMPORTED_SPORES } from './grove-034-imported-spores.ts';
 import { GROVE_STREAMS } from './grove-035-streams.ts';
+import { GROVE_CONVERGENCE } from './grove-036-convergence.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -104,4 +105,5 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_SUMMARIES,
   GROVE_IMPORTED_SPORES,
   GROVE_STREAMS,
+  GROVE_CONVERGENCE,
 ];

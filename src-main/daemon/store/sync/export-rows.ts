@@ -1,7 +1,7 @@
 import type { Exported, ExportedSource } from '../../../../src-shared/export-format.ts';
 import { STAMP } from '../capture/conversation.ts';
 import type { Db } from '../db/database.ts';
-import { proposalsFor, revisionsOf } from '../memory/revisions.ts';
+import { historyOf, proposalsFor } from '../memory/revisions.ts';
 import { listRules } from '../memory/rules.ts';
 import { listSkills } from '../memory/skills.ts';
 import { ORIGIN } from '../memory/spores.ts';
@@ -24,7 +24,7 @@ export const sessionsInOrder = (db: Db, projectId: string): string[] =>
 export function exportedSession(db: Db, id: string): Exported<'session'> | undefined {
   return db.get(
     `SELECT 'session' AS type, project_id AS project, id AS session, agent, title, summary, notice, cwd, worktree,
-       branch, started_at, last_event_at, ended_at FROM sessions WHERE id = ?`,
+       branch, started_at, last_event_at, ended_at, machine FROM sessions WHERE id = ?`,
     id,
   );
 }
@@ -116,8 +116,9 @@ function citedTurns(db: Db, sql: string, sporeId: number): ExportedSource[] {
 
 export function exportedSpore(db: Db, id: number): Exported<'spore'> | undefined {
   const row = db.get<Omit<Exported<'spore'>, 'imported'> & { imported: string | null }>(
-    `SELECT 'spore' AS type, project_id AS project, uid AS spore, type AS kind, status,
-       (SELECT uid FROM spores WHERE id = s.superseded_by) AS superseded_by, author, pinned, pinned_by_user,
+    `SELECT 'spore' AS type, project_id AS project, uid AS spore, type AS kind, iif(twin, 'active', status) AS status,
+       iif(twin, NULL, coalesce((SELECT uid FROM spores WHERE id = s.superseded_by), successor_uid)) AS superseded_by,
+       author, teammate, stay, text_stamp, pin_stamp, pinned, pinned_by_user,
        content, error_signature, (SELECT fingerprint FROM spore_verdicts WHERE spore_id = s.id) AS verdict,
        ${ORIGIN} AS imported, loaded_by, loaded_in, created_at, updated_at
      FROM spores s WHERE id = ?`,
@@ -127,7 +128,7 @@ export function exportedSpore(db: Db, id: number): Exported<'spore'> | undefined
     LEFT JOIN prompt_batches b ON b.id = prompt_batch_id WHERE spore_id = ? ORDER BY source.id`;
   const overturns = `SELECT session_id AS session, ${TURN_IDENTITY} FROM overturned_turns
     JOIN prompt_batches b ON b.id = prompt_batch_id WHERE spore_id = ? ORDER BY b.id`;
-  const spore = withFlags(row, ['pinned', 'pinned_by_user']);
+  const spore = withFlags(row, ['pinned', 'pinned_by_user', 'stay']);
   return (
     spore && {
       ...spore,
@@ -136,7 +137,7 @@ export function exportedSpore(db: Db, id: number): Exported<'spore'> | undefined
       anchors: anchorsOf(db, id).map(({ id: _, ...anchor }) => anchor),
       sources: citedTurns(db, sources, id),
       overturns: citedTurns(db, overturns, id),
-      revisions: revisionsOf(db, id).map(({ id: _, ...revision }) => revision),
+      revisions: historyOf(db, id).map(({ id: _, ...revision }) => revision),
       proposals: proposalsFor(db, id).map(({ id: _, spore_id: _spore, ...proposal }) => proposal),
     }
   );
@@ -145,8 +146,8 @@ export function exportedSpore(db: Db, id: number): Exported<'spore'> | undefined
 export function exportedRules(db: Db, project: string): Exported<'rule'>[] {
   return listRules(db, 'enforced')
     .filter(({ project_id }) => project_id === project)
-    .map(({ uid, text, command, file, block, created_at, last_fired_at }) => {
-      return { type: 'rule', project, rule: uid, text, command, file, block, created_at, last_fired_at };
+    .map(({ uid, text, command, file, block, teammate, created_at, last_fired_at }) => {
+      return { type: 'rule', project, rule: uid, text, command, file, block, teammate, created_at, last_fired_at };
     });
 }
 
@@ -156,9 +157,10 @@ export function exportedSkills(db: Db, project: string): Exported<'skill'>[] {
     'SELECT uid AS value FROM json_each(?) AS cited JOIN spores ON spores.id = cited.value ORDER BY cited.key';
   return listSkills(db, { project_id: project })
     .sort((a, b) => a.created_at.localeCompare(b.created_at) || a.id - b.id)
-    .map(({ name, status, description, body, spore_ids, concern, verified_at, created_at }) => {
+    .map(({ name, status, description, body, spore_ids, concern, verified_at, created_at, teammate, stamp }) => {
       const spores = values<string>(db, uids, JSON.stringify(spore_ids));
-      return { type: 'skill', project, name, status, description, body, spores, concern, verified_at, created_at };
+      const text = { name, description, body, teammate };
+      return { type: 'skill', project, ...text, status, spores, concern, stamp, verified_at, created_at };
     });
 }
 
@@ -171,7 +173,8 @@ export function exportedBlocks(db: Db, project: string): Exported<'blocks'> | un
       .toReversed()
       .map(({ block_id: _, check_name, ...receipt }) => ({ check: check_name, ...receipt })),
   }));
-  return { type: 'blocks', project, state: map.state, curated: map.curated === 1, blocks };
+  const { state, curated, ever_curated, stamp } = map;
+  return { type: 'blocks', project, state, curated: curated === 1, ever_curated: ever_curated === 1, stamp, blocks };
 }
 
 export function exportedForgotten(db: Db, project: string): Exported<'forgotten'>[] {

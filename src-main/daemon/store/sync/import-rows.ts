@@ -20,9 +20,9 @@ function bound(values: object): Record<string, unknown> {
 export function insertImportedSession(db: Db, projectId: string, session: Exported<'session'>): void {
   db.run(
     `INSERT INTO sessions (id, project_id, agent, status, source, notice, cwd, worktree, branch,
-       started_at, last_event_at, ended_at)
+       started_at, last_event_at, ended_at, machine)
      VALUES (@session, @projectId, @agent, 'completed', 'imported', @notice, @cwd, @worktree, @branch,
-       @started_at, @last_event_at, coalesce(@ended_at, @last_event_at))`,
+       @started_at, @last_event_at, coalesce(@ended_at, @last_event_at), @machine)`,
     { ...session, projectId },
   );
 }
@@ -128,8 +128,10 @@ export function insertImportedSpore(
 ): number {
   const id = freeSporeId(grove, wanted);
   grove.run(
-    `INSERT INTO spores (id, uid, project_id, type, status, author, pinned, error_signature, created_at, updated_at, content)
-     VALUES (@id, @spore, @projectId, @kind, @status, @author, @pinned, @error_signature, @created_at, @updated_at, @content)`,
+    `INSERT INTO spores (id, uid, project_id, type, status, author, pinned, error_signature, created_at, updated_at, content,
+       teammate, stay, text_stamp, pin_stamp)
+     VALUES (@id, @spore, @projectId, @kind, @status, @author, @pinned, @error_signature, @created_at, @updated_at, @content,
+       @teammate, @stay, @text_stamp, @pin_stamp)`,
     bound({ ...spore, id, projectId }),
   );
   return id;
@@ -156,8 +158,10 @@ export function insertImportedSkill(
   sporeIds: number[],
 ): void {
   grove.run(
-    `INSERT OR REPLACE INTO skills (id, project_id, name, status, description, body, spore_ids, concern, verified_at, created_at)
-     VALUES (@id, @projectId, @name, @status, @description, @body, @sporeIds, @concern, @verified_at, @created_at)`,
+    `INSERT OR REPLACE INTO skills (id, project_id, name, status, description, body, spore_ids, concern, verified_at, created_at,
+       teammate, stamp)
+     VALUES (@id, @projectId, @name, @status, @description, @body, @sporeIds, @concern, @verified_at, @created_at,
+       @teammate, @stamp)`,
     { ...skill, id: grove.nextId(), projectId, sporeIds: JSON.stringify(sporeIds) },
   );
 }

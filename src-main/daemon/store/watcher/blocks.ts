@@ -13,6 +13,8 @@ export interface MapHead {
   project_id: string;
   state: BlockDocument['state'];
   curated: 0 | 1;
+  ever_curated: 0 | 1;
+  stamp: string;
   store_version: number;
   reconciled_at: string | null;
   lease_holder: string | null;
@@ -79,9 +81,10 @@ export function raiseVersion(db: Db, projectId: string): void {
 export function saveMap(db: Db, map: Pick<StoredMap, 'id' | 'project_id' | 'state' | 'curated' | 'blocks'>): void {
   const { blocks, ...head } = map;
   db.run(
-    `INSERT INTO block_maps (id, project_id, state, curated, store_version)
-     VALUES (@id, @project_id, @state, @curated, 1)
-     ON CONFLICT (id) DO UPDATE SET state = @state, curated = @curated, store_version = store_version + 1`,
+    `INSERT INTO block_maps (id, project_id, state, curated, ever_curated, store_version)
+     VALUES (@id, @project_id, @state, @curated, @curated, 1)
+     ON CONFLICT (id) DO UPDATE SET state = @state, curated = @curated, ever_curated = max(ever_curated, @curated),
+       store_version = store_version + 1`,
     head,
   );
   db.run(
