@@ -42,7 +42,7 @@ jobs:
           sudo apt-get update -qq
           sudo apt-get install -y -qq --no-install-recommends jq sqlite3 iproute2 libgtk-3-0t64 libnss3 \
             libasound2t64 libgbm1 libxss1 libnotify4 fonts-dejavu-core xvfb xauth dbus-x11 trayer dunst xdotool imagemagick \
-            wine wine64 busybox locales
+            wine wine64 busybox locales postgresql
           # Real clients run only inside a network namespace, which Ubuntu denies to ordinary users.
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       # Its result is the same on every system.

@@ -63,20 +63,21 @@ async function readTrustedCertificates(): Promise<string[]> {
   return certificates;
 }
 
+/** The authorities that Node, the system and NODE_EXTRA_CA_CERTS trust. */
+export async function trustedAuthorities(env: Environment): Promise<string[]> {
+  // Most are in both lists, with and without a last line break.
+  const authorities = new Set((await readTrustedCertificates()).map((certificate) => certificate.trim()));
+  // Read here because a packaged Electron app may ignore the variable. Node itself warns of a file that it cannot read.
+  const extra = orNothing(() => readTextIfExists(env.NODE_EXTRA_CA_CERTS ?? ''));
+  if (extra) authorities.add(extra);
+  return [...authorities];
+}
+
 async function createPool(secure: boolean, env: Environment, direct: boolean): Promise<Agent> {
   const options = { keepAlive: true, timeout: IDLE_MS, proxyEnv: direct ? undefined : proxySettings(env) };
   if (!secure) return new (await import('node:http')).Agent(options);
-  const [https, tls, trusted] = await Promise.all([
-    import('node:https'),
-    import('node:tls'),
-    readTrustedCertificates(),
-  ]);
-  // Read here because a packaged Electron app may ignore the variable. Node itself warns of a file that it cannot read.
-  const extra = orNothing(() => readTextIfExists(env.NODE_EXTRA_CA_CERTS ?? ''));
-  // Most are in both lists, with and without a last line break.
-  const ca = new Set(trusted.map((certificate) => certificate.trim()));
-  if (extra) ca.add(extra);
-  return new https.Agent({ ...options, secureContext: tls.createSecureContext({ ca: [...ca] }) });
+  const [https, tls, ca] = await Promise.all([import('node:https'), import('node:tls'), trustedAuthorities(env)]);
+  return new https.Agent({ ...options, secureContext: tls.createSecureContext({ ca }) });
 }
 
 function poolFor(secure: boolean, env: Environment, direct: boolean): Promise<Agent> {

@@ -18,6 +18,7 @@ const FEATURES = {
   'a Linux desktop': LINUX,
   'names that are not UTF-8': LINUX,
   'certificates in a file': LINUX,
+  'a PostgreSQL server': LINUX,
 };
 
 let running: Pick<TestContext, 'skip'> | undefined;
