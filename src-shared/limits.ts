@@ -193,6 +193,14 @@ const FILES = {
     'Its longest strings lose their middles, and are marked',
     'Keep the export, which has all of it.',
   ),
+  // As for a line of an export: room for the largest event's attachment.
+  syncRecord: limit(
+    'A record of sync, unpacked',
+    128_000_000,
+    'byte',
+    'It is neither sent nor applied, with an alert',
+    'Delete the session that holds it.',
+  ),
   // Hundreds of times a file with every setting in it.
   config: limit('`config.toml`', MB, 'byte', 'It counts as unreadable, with an alert', 'Remove what is not a setting.'),
   // Claude Code keeps its history of each project in `.claude.json`, which runs to tens of megabytes.
