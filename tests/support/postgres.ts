@@ -77,7 +77,8 @@ export async function startPostgres({ tls = false, settings = {} as Record<strin
   await run(...command('initdb', [...setUp, '--pwfile', passwordFile]), options);
   if (tls) {
     const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=db.test -addext subjectAltName=IP:127.0.0.1';
-    await run(...command('openssl', [...request.split(' '), '-keyout', key, '-out', certificate]), options);
+    await run('openssl', [...request.split(' '), '-keyout', key, '-out', certificate]);
+    if (user.uid) chownSync(key, NOBODY, NOBODY);
   }
 
   const port = await freePort();

@@ -44,7 +44,8 @@ const invalid = (problem: string): HyphaError => new HyphaError('invalid_input',
 function parseUrl(text: string): URL {
   const url = URL.parse(text);
   // An @ after the host means that an unescaped password was taken for the port and the path.
-  const afterHost = url && [url.pathname, ...url.searchParams.keys()].join();
+  const afterHost =
+    url && [url.pathname, ...[...url.searchParams].filter(([name]) => !PARAMETERS.includes(name))].join();
   if (url && !url.hash && !afterHost?.includes('@')) return url;
   throw invalid(
     'cannot be read. Its form is postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any / ? # or % in the password percent-encoded',

@@ -25,6 +25,7 @@ type HeadRow = Pick<StreamHead, 'stream' | 'member' | 'number'> & { heard: numbe
 // Bounds the rows that the server measures for one page.
 const MOST_RECORDS_READ = 1000;
 
+// Every later version of the tables must answer this, for it is how this version learns of them.
 const ACCESS = `
   SELECT (SELECT number FROM hypha.version) AS version, current_user AS role, hypha.has_grove($1) AS has_grove,
     EXISTS (SELECT FROM hypha.my_groves WHERE grove = $1) AS is_member`;
@@ -42,6 +43,7 @@ const READ = `
     ) next
   ) page WHERE bytes_before = 0 OR bytes_before < $4::float8 ORDER BY page.number`;
 
+const FOUND_GROVE = 'INSERT INTO hypha.groves (id) VALUES ($1) ON CONFLICT DO NOTHING';
 const OPEN_STREAM = 'INSERT INTO hypha.streams (grove, stream) VALUES ($1, $2) ON CONFLICT DO NOTHING';
 const MARK_HEARD =
   'UPDATE hypha.streams SET heard_at = now() WHERE grove = $1 AND stream = $2 AND member = current_user';
@@ -60,38 +62,42 @@ export function openPostgres({ url, password }: Login, groveId: string, context:
   const server = serverName(address);
   const connection = createConnection(address, password, channelOf(groveId), context);
 
-  /** Gives this machine's role. To a role that is no member the policies show an empty grove, which would pass for a lost one. */
+  async function access(): Promise<Access> {
+    const [found] = (await connection.query<Access>(ACCESS, [groveId])) as [Access];
+    if (found.version <= SCHEMA_VERSION) return found;
+    throw new TargetError('newer', `${server} was set up by a newer Hypha.`, 'Update Hypha on this machine.');
+  }
+
+  /** Checks that this machine's role may use the grove, and gives its name. */
   async function enter(): Promise<string> {
-    const [{ version, role, has_grove, is_member }] = (await connection.query<Access>(ACCESS, [groveId])) as [Access];
-    if (version > SCHEMA_VERSION)
-      throw new TargetError('newer', `${server} was set up by a newer Hypha.`, 'Update Hypha on this machine.');
+    const { role, has_grove, is_member } = await access();
     if (!has_grove) throw new TargetError('unknown_grove', `${server} has no grove with this key.`, FIND_GROVE);
     if (is_member) return role;
     const remedy = `Ask one of the grove's admins to run \`hypha sync members add ${role}\`.`;
     throw new TargetError('refused', `${role} is not a member of this grove in ${server}.`, remedy);
   }
 
+  async function select<Row extends object>(sql: string, ...values: unknown[]): Promise<Row[]> {
+    await enter();
+    const rows = await connection.query<Row>(sql, [groveId, ...values]);
+    // A member who was removed just now sees no rows, which must not pass for a grove that has lost them.
+    if (rows.length === 0) await enter();
+    return rows;
+  }
+
   return {
     members: createMembers(connection, url, groveId, enter),
     async create() {
-      await connection.transaction(async (client) => {
-        await ensureSchema(client);
-        await client.query('INSERT INTO hypha.groves (id) VALUES ($1) ON CONFLICT DO NOTHING', [groveId]);
-      });
+      await connection.transaction(ensureSchema);
+      if (!(await access()).has_grove) await connection.query(FOUND_GROVE, [groveId]);
       await enter();
     },
     member: enter,
     async heads() {
-      const rows = await connection.query<HeadRow>(HEADS, [groveId]);
-      // Asked second, so that a removal between the two is a refusal and not an empty list.
-      await enter();
+      const rows = await select<HeadRow>(HEADS);
       return rows.map(({ heard, ...head }) => ({ ...head, heardAt: toIso(heard), isForked: false }));
     },
-    async read(stream, from, mostBytes) {
-      const records = await connection.query<SealedRecord>(READ, [groveId, stream, from, mostBytes]);
-      if (records.length === 0) await enter();
-      return records;
-    },
+    read: (stream, from, mostBytes) => select<SealedRecord>(READ, stream, from, mostBytes),
     async append(stream, records) {
       const role = await enter();
       await connection.transaction(async (client) => {
