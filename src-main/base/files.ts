@@ -10,7 +10,9 @@ import {
   statSync,
   unlinkSync,
 } from 'node:fs';
+import { rename } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import atomic from 'write-file-atomic';
 import { type Limit, overLimit } from '../../src-shared/limits.ts';
 import { decodeText } from './text.ts';
@@ -58,6 +60,17 @@ export function blockFor(ms: number): void {
 /** Renames a file or a folder. */
 export function movePath(from: string, to: string): void {
   onceReleased(() => renameSync(from, to));
+}
+
+/** Like `movePath`, for a folder that may be slow: it does not block this thread. */
+export async function movePathAsync(from: string, to: string, waited: number = 0): Promise<void> {
+  try {
+    await rename(from, to);
+  } catch (error) {
+    if (!isHeld(error) || waited >= HELD_PATIENCE_MS) throw error;
+    await sleep(HELD_RETRY_MS);
+    await movePathAsync(from, to, waited + HELD_RETRY_MS);
+  }
 }
 
 /** Deletes a file, if it is there. */
