@@ -15,8 +15,9 @@ import { BackupsCard } from './backups-card.tsx';
 import { ModelCards } from './models/model-cards.tsx';
 import { MutedKindsRows, NumberRow, SwitchRow } from './setting-rows.tsx';
 import { StorageCard } from './storage-card.tsx';
+import { SyncCards } from './sync/sync-cards.tsx';
 
-const SECTIONS = { general: 'General', models: 'Models', watcher: 'Watcher', storage: 'Storage', backups: 'Backups' };
+const SECTIONS = { general: 'General', models: 'Models', watcher: 'Watcher', sync: 'Sync', storage: 'Storage', backups: 'Backups' };
 
 const HINTS: Record<InsightKind, { label: string; detail: string }> = {
   co_change_prediction: { label: 'Files that change together', detail: 'A file that usually changes with it has not.' },
@@ -60,6 +61,9 @@ function Sections({ file, settings, problems }: Output<'settings'>): ReactNode {
       </TabPanel>
       <TabPanel id="watcher">
         <WatcherCards watcher={settings.watcher} />
+      </TabPanel>
+      <TabPanel id="sync">
+        <SyncCards />
       </TabPanel>
       <TabPanel id="storage">
         <StorageCard retention={settings.retention} />

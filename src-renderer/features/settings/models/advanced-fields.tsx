@@ -5,7 +5,7 @@ import { isLocal, tuningOf } from '../../../../src-shared/providers.ts';
 import { type Provider, providerFields } from '../../../../src-shared/settings.ts';
 import { Button } from '../../../ui/button.tsx';
 import { TextField } from '../../../ui/fields.tsx';
-import { FormSelect } from './form-select.tsx';
+import { FormSelect } from '../../../ui/form-select.tsx';
 
 const NUMBERS = [
   { key: 'context_tokens', label: 'Context size', rule: 'Whole tokens, from 1024.' },

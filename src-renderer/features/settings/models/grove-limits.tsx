@@ -9,7 +9,7 @@ import { Checkbox, toggled } from '../../../ui/checkbox.tsx';
 import { FormDialog } from '../../../ui/form-dialog.tsx';
 import { Loaded } from '../../../ui/loaded.tsx';
 import { Switch } from '../../../ui/switch.tsx';
-import { FormSelect } from './form-select.tsx';
+import { FormSelect } from '../../../ui/form-select.tsx';
 
 const LIMITS = [
   { value: 'any', label: 'Any provider' },

@@ -11,7 +11,7 @@ import { Row } from '../../../ui/card.tsx';
 import { FormDialog } from '../../../ui/form-dialog.tsx';
 import { Notice } from '../../../ui/states.tsx';
 import { RelativeTime } from '../../../ui/time.tsx';
-import { FormSelect } from './form-select.tsx';
+import { FormSelect } from '../../../ui/form-select.tsx';
 
 /** What a model is chosen for. */
 const USES = {

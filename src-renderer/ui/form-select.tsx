@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { type Option, Select } from '../../../ui/select.tsx';
+import { type Option, Select } from './select.tsx';
 
 interface Props<Value extends string> {
   label: string;
