@@ -71,6 +71,11 @@ export function defineOperation<Input extends z.ZodObject, Output extends z.ZodT
 
 export const noInput = z.strictObject({});
 
+/** The member of the team who wrote it, if that was not the user. */
+export const teammate = z.string().nullable();
+/** The machine on which a session ran, if sync brought it from another. */
+export const otherMachine = z.string().nullable();
+
 /** ISO 8601, in UTC. */
 export const timestamp = z.string();
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { agentName } from '../agents.ts';
-import { defineOperation, pageOffset, pageSize, projectScope, timestamp } from './define.ts';
+import { defineOperation, otherMachine, pageOffset, pageSize, projectScope, teammate, timestamp } from './define.ts';
 
 export const fileHistoryOperations = {
   file_history: defineOperation({
@@ -19,6 +19,7 @@ export const fileHistoryOperations = {
           session_id: z.string(),
           prompt_number: z.int().nullable(),
           agent: agentName,
+          machine: otherMachine,
           at: timestamp,
           prompt: z.string().nullable(),
           /** Which of the requested files were changed, relative to the project's root. */
@@ -27,7 +28,9 @@ export const fileHistoryOperations = {
           warning: z.string().nullable(),
         }),
       ),
-      spores: z.array(z.object({ id: z.int(), type: z.string(), content: z.string(), warning: z.string().nullable() })),
+      spores: z.array(
+        z.object({ id: z.int(), type: z.string(), content: z.string(), teammate, warning: z.string().nullable() }),
+      ),
       more: z.boolean(),
       /** Set if Hypha knows no such path. */
       notice: z.string().nullable(),

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { pinTally } from '../pins.ts';
-import { defineOperation, pageOffset, projectScope, timestamp } from './define.ts';
+import { defineOperation, pageOffset, projectScope, teammate, timestamp } from './define.ts';
 
 export const INJECTION_KINDS = ['briefing', 'prompt', 'error'] as const;
 export type InjectionKind = (typeof INJECTION_KINDS)[number];
@@ -45,7 +45,7 @@ export const recallOperations = {
     input: z.strictObject({ project: projectScope.project, offset: pageOffset }),
     output: z.object({
       pins: z.array(
-        z.object({ id: z.int(), content: z.string(), warning: z.string().nullable(), personal: z.boolean() }),
+        z.object({ id: z.int(), content: z.string(), teammate, warning: z.string().nullable(), personal: z.boolean() }),
       ),
       next_offset: z.int().nullable(),
     }),

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { LIMITS } from '../limits.ts';
-import { defineOperation, projectScope, rowId, timestamp } from './define.ts';
+import { defineOperation, projectScope, rowId, teammate, timestamp } from './define.ts';
 
 export const rule = z.object({
   id: z.int(),
@@ -15,8 +15,7 @@ export const rule = z.object({
   /** A glob on an edited file's path from the project's root. */
   file: z.string().nullable(),
   block: z.boolean(),
-  /** The member of the team who wrote it, if that was not the user. */
-  teammate: z.string().nullable(),
+  teammate,
   created_at: timestamp,
   /** When an agent last heard it, or had a call refused by it. */
   last_fired_at: timestamp.nullable(),

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { agentName } from '../agents.ts';
-import { defineOperation, pageOffset, pageSize, projectScope, timestamp } from './define.ts';
+import { defineOperation, otherMachine, pageOffset, pageSize, projectScope, teammate, timestamp } from './define.ts';
 
 export const HIT_KINDS = [
   'prompt',
@@ -32,6 +32,8 @@ const hit = z.object({
   /** A spore that holds in all of the user's projects. */
   personal: z.boolean(),
   agent: agentName.nullable(),
+  machine: otherMachine,
+  teammate,
   at: timestamp,
   /** A snippet around the match. */
   text: z.string(),

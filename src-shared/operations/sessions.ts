@@ -1,6 +1,15 @@
 import * as z from 'zod';
 import { agentName } from '../agents.ts';
-import { defineOperation, noInput, pageOffset, pageSize, projectScope, rowId, timestamp } from './define.ts';
+import {
+  defineOperation,
+  noInput,
+  otherMachine,
+  pageOffset,
+  pageSize,
+  projectScope,
+  rowId,
+  timestamp,
+} from './define.ts';
 
 const sessionStatus = z.enum(['active', 'completed']);
 const sessionId = z.string().min(1).describe("The session's id");
@@ -10,6 +19,7 @@ const session = z.object({
   project_id: z.string(),
   project_name: z.string(),
   agent: agentName,
+  machine: otherMachine,
   status: sessionStatus,
   title: z.string().nullable(),
   /** Written by a task once the session has settled. */
@@ -164,6 +174,7 @@ export const sessionOperations = {
     output: z.object({
       title: z.string().nullable(),
       agent: agentName,
+      machine: otherMachine,
       turns: z.array(
         z.object({
           prompt_number: z.int(),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { defineOperation, projectScope, rowId, timestamp } from './define.ts';
+import { defineOperation, projectScope, rowId, teammate, timestamp } from './define.ts';
 
 /** A skill's name becomes part of a folder's name, after the project's. */
 export const skillName = z
@@ -21,8 +21,7 @@ const skill = z.object({
   name: z.string(),
   status,
   description: z.string(),
-  /** The member of the team who wrote it, if that was not the user. */
-  teammate: z.string().nullable(),
+  teammate,
   /** The whole SKILL.md. */
   text: z.string(),
   spore_ids: z.array(z.int()),

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { agentName } from '../agents.ts';
 import { LIMITS } from '../limits.ts';
 import { MEMORY_SOURCE_LABELS } from '../memory-sources.ts';
-import { defineOperation, pageOffset, pageSize, projectScope, rowId, timestamp } from './define.ts';
+import { defineOperation, pageOffset, pageSize, projectScope, rowId, teammate, timestamp } from './define.ts';
 import { memorySource } from './memories.ts';
 
 export const SPORE_TYPES = ['decision', 'gotcha', 'fix', 'discovery', 'trade_off', 'wisdom'] as const;
@@ -62,6 +62,9 @@ const spore = z.object({
   content: z.string(),
   pinned: z.boolean(),
   author,
+  teammate,
+  /** Sync leaves it on this machine. */
+  stay: z.boolean(),
   imported: sporeOrigin.nullable(),
   /** From the project's root, with forward slashes. */
   files: z.array(z.string()),
@@ -182,6 +185,7 @@ export const sporeOperations = {
       pinned: z.boolean().default(false).describe('Put it in every briefing'),
       project: projectScope.project,
       personal: z.boolean().default(false).describe('For all projects. Only the user may'),
+      stay: z.boolean().default(false).describe('Keep it on this machine: sync never sends it'),
     }),
     cli: { command: ['remember'], positional: ['text'] },
     mcp: {
@@ -191,7 +195,7 @@ export const sporeOperations = {
   }),
   spore_edit: defineOperation({
     ...sporeChange,
-    summary: "Correct a spore's text, type, files or symbols, or pin it",
+    summary: "Correct a spore's text, type, files or symbols, pin it, or keep it on this machine",
     input: z.strictObject({
       id,
       text: text.optional(),
@@ -199,6 +203,10 @@ export const sporeOperations = {
       file: file.optional(),
       symbol: symbol.optional(),
       pinned: z.boolean().optional().describe('Put it in every briefing'),
+      stay: z
+        .boolean()
+        .optional()
+        .describe('Keep it on this machine. If sync has sent it, the other machines lose it. Only the user may'),
     }),
     cli: { command: ['spores', 'edit'], positional: ['id'] },
     mcp: {

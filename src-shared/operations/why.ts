@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { agentName } from '../agents.ts';
-import { defineOperation, pageSize, projectScope, timestamp } from './define.ts';
+import { defineOperation, otherMachine, pageSize, projectScope, timestamp } from './define.ts';
 
 /** A turn that wrote code. */
 const writingTurn = z.object({
@@ -9,6 +9,7 @@ const writingTurn = z.object({
   prompt_number: z.int().nullable(),
   session_title: z.string().nullable(),
   agent: agentName,
+  machine: otherMachine,
   at: timestamp,
   /** What was asked. */
   prompt: z.string().nullable(),

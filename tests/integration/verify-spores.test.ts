@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { projectWithModel } from '../support/code-tasks.ts';
 import { column } from '../support/home.ts';
@@ -37,6 +39,16 @@ test("a rewrite is the task's own spore, anchored to today's code, and the old o
   const [now] = (await shop.call('spores', {})).spores;
   expect(now).toMatchObject({ content: 'roundPrice rounds down', author: 'task', freshness: 'fresh' });
   expect(await shop.spore()).toMatchObject({ content: RULE, status: 'superseded', superseded_by: now.id });
+});
+
+test("a teammate's spore is not retired for code that this checkout may lack @slow", async () => {
+  const shop = await shopWithSpore();
+  const grove = new Sqlite(join(shop.daemon.paths.groves, 'default/hypha.db'));
+  grove.exec("UPDATE spores SET teammate = 'Ann'").close();
+  shop.remove('price.ts');
+  shop.commit();
+  expect((await shop.verify('retire')).requests).toEqual([]);
+  expect(await shop.spore()).toMatchObject({ status: 'active', freshness: 'gone' });
 });
 
 test('a spore whose code has gone can be retired @slow', async () => {

@@ -24,6 +24,11 @@ export function oneLine(text: string, longest: number = Number.POSITIVE_INFINITY
   return characters.length > longest ? `${characters.slice(0, longest - 1).join('')}…` : characters.join('');
 }
 
+/** An agent's name, with the machine on which it ran if that was another. */
+export function agentOn(agent: string, machine: string | null): string {
+  return machine ? `${agent} on ${oneLine(machine)}` : agent;
+}
+
 export function indent(text: string): string {
   return text.replace(/^(?=.)/gm, GAP);
 }

@@ -15,9 +15,16 @@ const FRESHNESS_LABELS: Record<Spore['freshness'], string> = {
   unknown: '',
 };
 
-const kindOf = ({ type, pinned, personal, imported, status }: Spore): string =>
+const kindOf = ({ type, pinned, personal, imported, stay, status }: Spore): string =>
   lines(
-    [type, pinned && 'pinned', personal && 'personal', imported && 'imported', status !== 'active' && status],
+    [
+      type,
+      pinned && 'pinned',
+      personal && 'personal',
+      imported && 'imported',
+      stay && 'stays here',
+      status !== 'active' && status,
+    ],
     ', ',
   );
 
@@ -44,11 +51,16 @@ function warningOf({ freshness, warning }: Spore): string | null {
   return warning && oneLine(`${freshness === 'gone' ? 'Not recalled here' : 'Needs a check'}: ${warning}.`);
 }
 
+function authorOf({ author, imported, teammate }: Spore): string {
+  const writer = imported && author === 'imported' ? MEMORY_SOURCE_LABELS[imported.source] : author;
+  if (!teammate) return writer;
+  return oneLine(author === 'user' ? teammate : `${writer} for ${teammate}`);
+}
+
 function details(spore: Spore, now: number): string {
-  const { id, project_name, updated_at, content, files, sources, status, superseded_by, imported } = spore;
-  const author = imported && spore.author === 'imported' ? MEMORY_SOURCE_LABELS[imported.source] : spore.author;
+  const { id, project_name, updated_at, content, files, sources, status, superseded_by } = spore;
   return paragraphs([
-    `Spore ${id} (${kindOf(spore)}) in ${project_name}, by ${author}, ${timeAgo(updated_at, now)}`,
+    `Spore ${id} (${kindOf(spore)}) in ${project_name}, by ${authorOf(spore)}, ${timeAgo(updated_at, now)}`,
     indent(content),
     lines([
       status === 'superseded' && `Superseded${superseded_by === null ? '' : ` by ${superseded_by}`}.`,
@@ -120,7 +132,7 @@ export const memoryFormatters: Formatters = {
     if (spores.length === 0) return 'No spores to show. `hypha remember TEXT` keeps one.';
     const rows = spores.map((spore) => [
       spore.id,
-      kindOf(spore),
+      lines([kindOf(spore), spore.teammate && `by ${spore.teammate}`], ', '),
       spore.project_name,
       FRESHNESS_LABELS[spore.freshness],
       timeAgo(spore.updated_at, now),
@@ -140,7 +152,12 @@ export const memoryFormatters: Formatters = {
   spore_accept: ({ action, spore_id }) => `Accepted the proposal to ${action} spore ${spore_id}.`,
   spore_reject: ({ spore_id }) => `Rejected. Spore ${spore_id} stays as it is.`,
   remember: (spore) =>
-    lines([`Remembered in ${spore.project_name} as spore ${spore.id}.`, anchorsOf(spore), unanchoredOf(spore)]),
+    lines([
+      `Remembered in ${spore.project_name} as spore ${spore.id}.`,
+      spore.stay && 'It stays on this machine.',
+      anchorsOf(spore),
+      unanchoredOf(spore),
+    ]),
   supersede: ({ id }) => `Spore ${id} replaces it. The old one stays as history.`,
   forget: ({ forgotten }) => `Forgot spore ${forgotten}.`,
   handoff: ({ text, resume_command }) =>

@@ -4,8 +4,13 @@ import { timeAgo } from '../../../src-shared/time.ts';
 import { count, type Formatters, indent, lines, oneLine, paragraphs } from './layout.ts';
 
 function details(verb: string, rule: Rule, ...more: string[]): string {
-  const facts = [rule.personal ? 'personal' : rule.project_name, describeTrigger(rule), ...more];
-  return lines([oneLine(`${verb} ${rule.id} (${facts.join('; ')})`), indent(rule.text)]);
+  const facts = [
+    rule.personal ? 'personal' : rule.project_name,
+    describeTrigger(rule),
+    rule.teammate && `by ${rule.teammate}`,
+    ...more,
+  ];
+  return lines([oneLine(`${verb} ${rule.id} (${lines(facts, '; ')})`), indent(rule.text)]);
 }
 
 /** People type `git push` and mean `git push*`, and a rule that never fires would not tell them. */

@@ -1,7 +1,7 @@
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
 import { type Hit, isSporeKind } from '../../../src-shared/operations/search.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
-import { type Formatters, indent, lines, oneLine, paragraphs, table } from './layout.ts';
+import { agentOn, type Formatters, indent, lines, oneLine, paragraphs, table } from './layout.ts';
 
 const KIND_LABELS: Record<Hit['kind'], string> = {
   prompt: 'Prompt',
@@ -28,9 +28,9 @@ export const searchFormatters: Formatters = {
       notice,
     ]),
   file_history({ turns, spores, more, notice }, now) {
-    const rows = turns.map(({ at, agent, session_id, prompt_number, prompt, files, warning }) => [
+    const rows = turns.map(({ at, agent, machine, session_id, prompt_number, prompt, files, warning }) => [
       timeAgo(at, now),
-      agent,
+      agentOn(agent, machine),
       session_id,
       prompt_number ?? '',
       oneLine(files.join(', '), LONGEST_CELL),
@@ -44,9 +44,9 @@ export const searchFormatters: Formatters = {
       spores.length > 0 &&
         table([
           ['SPORE', 'TYPE', 'TEXT'],
-          ...spores.map(({ id, type, content, warning }) => [
+          ...spores.map(({ id, type, content, teammate, warning }) => [
             id,
-            warning ? `${type}, needs a check` : type,
+            lines([type, teammate && `by ${teammate}`, warning && 'needs a check'], ', '),
             oneLine(content, LONGEST_CELL),
           ]),
         ]),
@@ -58,7 +58,8 @@ function describeHit(hit: Hit, now: number): string {
   const what = lines([KIND_LABELS[hit.kind], isSporeKind(hit.kind) && String(hit.id)], ' ');
   const turn = hit.prompt_number !== null && `prompt ${hit.prompt_number}`;
   const facts = [
-    hit.agent && AGENT_LABELS[hit.agent],
+    hit.teammate && `by ${hit.teammate}`,
+    hit.agent && agentOn(AGENT_LABELS[hit.agent], hit.machine),
     timeAgo(hit.at, now),
     hit.session_id && `session ${hit.session_id}`,
     turn,

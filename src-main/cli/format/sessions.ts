@@ -7,7 +7,7 @@ import {
   type Session,
 } from '../../../src-shared/operations/sessions.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
-import { count, type Formatters, indent, lines, oneLine, pageNote, paragraphs, table } from './layout.ts';
+import { agentOn, count, type Formatters, indent, lines, oneLine, pageNote, paragraphs, table } from './layout.ts';
 
 // Enough to recognise one by, in a row that still fits a wide terminal.
 const LONGEST_TITLE = 50;
@@ -39,9 +39,17 @@ export const sessionFormatters: Formatters = {
 };
 
 function sessionRow(session: Session, now: number): (string | number)[] {
-  const { id, project_name, agent, status, last_event_at, prompt_count, title } = session;
+  const { id, project_name, agent, machine, status, last_event_at, prompt_count, title } = session;
   const lastActive = timeAgo(last_event_at, now);
-  return [id, project_name, agent, status, lastActive, prompt_count, oneLine(title ?? '', LONGEST_TITLE)];
+  return [
+    id,
+    project_name,
+    agentOn(agent, machine),
+    status,
+    lastActive,
+    prompt_count,
+    oneLine(title ?? '', LONGEST_TITLE),
+  ];
 }
 
 function heading(session: Session, now: number): string {
@@ -49,7 +57,7 @@ function heading(session: Session, now: number): string {
   const size = `${count(session.prompt_count, 'prompt')}, ${count(session.activity_count, 'tool call')}`;
   return lines([
     oneLine(session.title ?? 'Untitled session'),
-    `${AGENT_LABELS[session.agent]} in ${place}: ${session.status}, started ${timeAgo(session.started_at, now)}, ${size}`,
+    `${agentOn(AGENT_LABELS[session.agent], session.machine)} in ${place}: ${session.status}, started ${timeAgo(session.started_at, now)}, ${size}`,
     session.summary,
   ]);
 }

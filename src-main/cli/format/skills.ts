@@ -26,7 +26,7 @@ export const skillFormatters: Formatters = {
     if (skills.length === 0) return 'No skills yet. `hypha tasks run skill-lifecycle` drafts them from spores.';
     const rows = skills.map((skill) => [
       skill.id,
-      stateOf(skill),
+      lines([stateOf(skill), skill.teammate && `by ${skill.teammate}`], ', '),
       skill.project_name,
       skill.name,
       oneLine(skill.description, LONGEST_DESCRIPTION),
@@ -41,7 +41,8 @@ export const skillFormatters: Formatters = {
     return paragraphs([
       lines([
         `${name}, for ${project_name}: ${stateOf(skill)}`,
-        `From spores ${spore_ids.join(', ')}.`,
+        skill.teammate && oneLine(`By your teammate ${skill.teammate}.`),
+        spore_ids.length > 0 && `From spores ${spore_ids.join(', ')}.`,
         replaces !== null && `It would replace skill ${replaces}.`,
         concern && `At its last check: ${oneLine(concern)}`,
       ]),

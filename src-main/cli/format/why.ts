@@ -1,7 +1,7 @@
 import { AGENT_LABELS } from '../../../src-shared/agents.ts';
 import type { WhyMatch } from '../../../src-shared/operations/why.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
-import { count, type Formatters, indent, lines, oneLine, paragraphs, SHORT_SHA, table } from './layout.ts';
+import { agentOn, count, type Formatters, indent, lines, oneLine, paragraphs, SHORT_SHA, table } from './layout.ts';
 
 const LONGEST_SUBJECT = 80;
 
@@ -14,7 +14,7 @@ function describeMatch(match: WhyMatch, now: number): string {
   const section = (title: string, text: string | null): string | null => text && indent(`${title}\n${indent(text)}`);
   return lines([
     lines([`Session ${session_id}`, prompt_number !== null && `prompt ${prompt_number}`, warning], ', '),
-    indent(`${AGENT_LABELS[agent]} ${deed}, ${timeAgo(at, now)}`),
+    indent(`${agentOn(AGENT_LABELS[agent], match.machine)} ${deed}, ${timeAgo(at, now)}`),
     section('Asked earlier', earlier_prompt),
     section('Asked', prompt),
     section('Reasoning', reasoning),

@@ -81,7 +81,7 @@ interface RowProps {
 }
 
 function StretchRow({ stretch, symbol, turn, back }: RowProps): ReactNode {
-  const { session_id, session_title, prompt_number, agent, at, warning } = turn;
+  const { session_id, session_title, prompt_number, agent, machine, at, warning } = turn;
   const asked = turn.earlier_prompt ?? turn.prompt;
   return (
     <Link className="row compact" href={sessionHref(session_id, 'prompt', prompt_number)} state={{ back }}>
@@ -110,6 +110,7 @@ function StretchRow({ stretch, symbol, turn, back }: RowProps): ReactNode {
       )}
       <span className="facts">
         <span>{describeTurn(agent, prompt_number)}</span>
+        {machine && <span>On {machine}</span>}
         <RelativeTime time={at} />
       </span>
     </Link>

@@ -29,6 +29,12 @@ export const AUTHOR_LABELS: Record<Spore['author'], string> = {
   imported: 'Imported',
 };
 
+/** Such as "Written by you", "Written by Ann" or "Saved by an agent for Ann". */
+export function describeAuthor({ author, teammate }: Pick<Spore, 'author' | 'teammate'>): string {
+  if (!teammate) return AUTHOR_LABELS[author];
+  return author === 'user' ? `Written by ${teammate}` : `${AUTHOR_LABELS[author]} for ${teammate}`;
+}
+
 export const INJECTIONS: Record<InjectionKind, { label: string; when: string }> = {
   briefing: {
     label: 'Briefing',

@@ -13,12 +13,12 @@ import { FoldedText, firstLines } from '../../ui/folded-text.tsx';
 import { Menu, MenuItem } from '../../ui/menu.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
-import { AUTHOR_LABELS, describeTurn, TYPE_LABELS } from './labels.ts';
+import { describeAuthor, describeTurn, TYPE_LABELS } from './labels.ts';
 import { FROM_MEMORY } from './navigation.ts';
 import { PersonalBadge } from './owner.tsx';
-import { EditSpore, ForgetSpore, SporeEdits, SupersedeSpore } from './spore-dialogs.tsx';
+import { EditSpore, ForgetSpore, SporeEdits, StaySpore, SupersedeSpore } from './spore-dialogs.tsx';
 
-const DIALOGS = { edit: EditSpore, edits: SporeEdits, supersede: SupersedeSpore, forget: ForgetSpore };
+const DIALOGS = { edit: EditSpore, edits: SporeEdits, supersede: SupersedeSpore, stay: StaySpore, forget: ForgetSpore };
 
 interface Props {
   spore: Spore;
@@ -41,15 +41,18 @@ export function SporeCard({ spore, showProject, lines = 5, onForgotten }: Props)
       <header>
         <Badge>{TYPE_LABELS[spore.type]}</Badge>
         {spore.personal && <PersonalBadge />}
+        {spore.stay && <Badge title="Sync leaves it on this machine">Stays here</Badge>}
         {imported?.routine && <Badge>Routine</Badge>}
         {active && spore.pinned && <Badge tone="accent">Pinned</Badge>}
         {active && spore.freshness === 'needs_check' && <Badge tone="warning">Needs a check</Badge>}
-        {active && spore.freshness === 'gone' && <Badge tone="danger">Code is gone</Badge>}
+        {active && spore.freshness === 'gone' && (
+          <Badge tone="danger">{spore.teammate ? 'Code is not here' : 'Code is gone'}</Badge>
+        )}
         {status !== 'active' && <Badge tone={editable ? undefined : 'warning'}>{STATUS_LABELS[status]}</Badge>}
         <p className="facts grow">
           {showProject && !spore.personal && <span>{spore.project_name}</span>}
           {imported && <span>Imported from {MEMORY_SOURCE_LABELS[imported.source]}</span>}
-          {spore.author !== 'imported' && <span>{AUTHOR_LABELS[spore.author]}</span>}
+          {(spore.author !== 'imported' || spore.teammate) && <span>{describeAuthor(spore)}</span>}
           <RelativeTime time={spore.created_at} />
           {spore.edits > 0 && <span>Edited</span>}
         </p>
@@ -66,6 +69,9 @@ export function SporeCard({ spore, showProject, lines = 5, onForgotten }: Props)
           {editable && <MenuItem onAction={() => setAsking('edit')}>Edit…</MenuItem>}
           {spore.edits > 0 && <MenuItem onAction={() => setAsking('edits')}>Earlier versions…</MenuItem>}
           {editable && <MenuItem onAction={() => setAsking('supersede')}>Supersede…</MenuItem>}
+          <MenuItem onAction={() => setAsking('stay')}>
+            {spore.stay ? 'Let it sync…' : 'Keep on this machine…'}
+          </MenuItem>
           <MenuItem danger onAction={() => setAsking('forget')}>
             Forget…
           </MenuItem>

@@ -3,6 +3,7 @@ import type { Spore } from '../../../src-shared/operations/spores.ts';
 import { useAction } from '../../app/daemon/use-action.ts';
 import { useQuery } from '../../app/daemon/use-query.ts';
 import { Button } from '../../ui/button.tsx';
+import { LabelledCheckbox } from '../../ui/checkbox.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { TextArea } from '../../ui/fields.tsx';
 import { firstLines } from '../../ui/folded-text.tsx';
@@ -39,6 +40,8 @@ export function NewSpore({ onClose }: { onClose(): void }): ReactNode {
   const owner = useOwner('spore');
   const [draft, setDraft] = useState<Draft>({ text: '', type: 'discovery', files: '' });
   const [pinned, setPinned] = useState(false);
+  const [stay, setStay] = useState(false);
+  const isSyncing = Boolean(useQuery('sync', {}).data?.links.length);
   return (
     <FormDialog
       title="New spore"
@@ -46,7 +49,7 @@ export function NewSpore({ onClose }: { onClose(): void }): ReactNode {
       incomplete={!owner.input || !draft.text.trim()}
       action={action}
       onSubmit={() =>
-        action.run({ ...inputOf(owner.personal ? { ...draft, files: '' } : draft), pinned, ...owner.input })
+        action.run({ ...inputOf(owner.personal ? { ...draft, files: '' } : draft), pinned, stay, ...owner.input })
       }
       onClose={onClose}
     >
@@ -55,6 +58,7 @@ export function NewSpore({ onClose }: { onClose(): void }): ReactNode {
         <Switch label="Pin" value={pinned} onChange={setPinned} />
       </DraftFields>
       {owner.field}
+      {isSyncing && <LabelledCheckbox label="Keep it on this machine" value={stay} onChange={setStay} />}
     </FormDialog>
   );
 }
@@ -131,6 +135,27 @@ export function SupersedeSpore({ spore, onClose }: Props): ReactNode {
     >
       <p className="muted">The old spore moves to History, and agents are not told it again.</p>
       <DraftFields label="What is true now?" draft={draft} personal={spore.personal} onChange={setDraft} />
+    </FormDialog>
+  );
+}
+
+export function StaySpore({ spore, onClose }: Props): ReactNode {
+  const action = useAction('spore_edit');
+  // The spore itself changes before the dialog closes.
+  const [stay] = useState(!spore.stay);
+  return (
+    <FormDialog
+      title={stay ? 'Keep this spore on this machine?' : 'Let this spore sync?'}
+      verb={stay ? 'Keep it here' : 'Let it sync'}
+      action={action}
+      onSubmit={() => action.run({ id: spore.id, stay })}
+      onClose={onClose}
+    >
+      <p>
+        {stay
+          ? 'Sync will not send it, nor a spore that supersedes it. If it is yours and has been sent, the other machines lose it.'
+          : 'If its grove syncs, it goes to every machine there, with its earlier versions.'}
+      </p>
     </FormDialog>
   );
 }

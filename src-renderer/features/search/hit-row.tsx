@@ -92,7 +92,9 @@ export function HitRow({ hit, active, showProject, onPress }: Props): ReactNode 
           )}
           <RelativeTime time={hit.at} />
           {showProject && !hit.personal && <span>{hit.project_name}</span>}
+          {hit.teammate && <span>By {hit.teammate}</span>}
           {hit.agent && <span>{AGENT_LABELS[hit.agent]}</span>}
+          {hit.machine && <span>On {hit.machine}</span>}
           {hit.session_title && <span>{hit.session_title}</span>}
           {hit.file_path && <span>{hit.file_path}</span>}
         </p>

@@ -52,6 +52,7 @@ export function SessionFacts({ session }: { session: Session }): ReactNode {
       <span title={session.worktree ?? undefined}>{session.project_name}</span>
       {session.branch && <span title={`Branch ${session.branch}`}>{session.branch}</span>}
       <span>{AGENT_LABELS[session.agent]}</span>
+      {session.machine && <span>On {session.machine}</span>}
       <span>
         {count(session.prompt_count, 'prompt')}, {count(session.activity_count, 'tool call')}
       </span>

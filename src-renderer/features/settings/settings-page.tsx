@@ -17,7 +17,14 @@ import { MutedKindsRows, NumberRow, SwitchRow } from './setting-rows.tsx';
 import { StorageCard } from './storage-card.tsx';
 import { SyncCards } from './sync/sync-cards.tsx';
 
-const SECTIONS = { general: 'General', models: 'Models', watcher: 'Watcher', sync: 'Sync', storage: 'Storage', backups: 'Backups' };
+const SECTIONS = {
+  general: 'General',
+  models: 'Models',
+  watcher: 'Watcher',
+  sync: 'Sync',
+  storage: 'Storage',
+  backups: 'Backups',
+};
 
 const HINTS: Record<InsightKind, { label: string; detail: string }> = {
   co_change_prediction: { label: 'Files that change together', detail: 'A file that usually changes with it has not.' },

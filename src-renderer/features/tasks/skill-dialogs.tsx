@@ -53,7 +53,10 @@ export function ReadSkill({ skill, replaced, onClose }: ReadProps): ReactNode {
         </Notice>
       )}
       {draft && (
-        <p className="muted">A model wrote this. Once you approve it, your agents follow it as instructions.</p>
+        <p className="muted">
+          {skill.teammate ? `Your teammate ${skill.teammate} sent this.` : 'A model wrote this.'} Once you approve it,
+          your agents follow it as instructions.
+        </p>
       )}
       <pre className="code">{skill.text}</pre>
       {replaced && (

@@ -77,6 +77,7 @@ function SkillRow({ skill, onRead, onRemove }: RowProps): ReactNode {
           <p className="muted">{skill.description}</p>
           <p className="facts">
             <span>{skill.project_name}</span>
+            {skill.teammate && <span>From {skill.teammate}</span>}
             <span>
               {skill.status === 'approved' ? 'Checked against the code' : 'Drafted'}{' '}
               <RelativeTime time={skill.status === 'approved' ? skill.verified_at : skill.created_at} />

@@ -104,9 +104,10 @@ export function injectionHandlers(
           return room >= 0 || index === 0;
         });
         return {
-          pins: page.map(({ id, content, personal = false }) => ({
+          pins: page.map(({ id, content, teammate, personal = false }) => ({
             id,
             content,
+            teammate,
             warning: judge(grove, tree, id).warning,
             personal,
           })),

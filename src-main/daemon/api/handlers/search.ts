@@ -74,7 +74,13 @@ export function fileHistoryHandlers(services: Services): Handlers<'file_history'
       if (files.length === 0) return [];
       return recallable(grove, tree, listSpores(grove, { project_id: project.id, status: 'active', files }, -1))
         .take(MOST_SPORES)
-        .map(({ id, type, content, warning }) => ({ id, type, content: excerpt(content, LONGEST_SPORE), warning }))
+        .map(({ id, type, content, teammate, warning }) => ({
+          id,
+          type,
+          content: excerpt(content, LONGEST_SPORE),
+          teammate,
+          warning,
+        }))
         .toArray();
     }).flat();
   }

@@ -159,7 +159,9 @@ export function readingHandlers(services: Services): Handlers<'session_digest' |
       const id = session_id ?? latestOther(oneProject(services, project, caller), caller);
       const { session } = findSession(id, caller);
       const cwd = localFolder(projects, session);
-      const uncommitted = await uncommittedIn({ env, gate }, cwd, session.branch);
+      const uncommitted = session.machine
+        ? { unknownBecause: 'it ran on another machine' }
+        : await uncommittedIn({ env, gate }, cwd, session.branch);
       // The session may have been moved or deleted while git ran.
       const { groveName } = findSession(session.id, caller);
       const text = store.withGrove(groveName, (grove) =>
@@ -170,7 +172,7 @@ export function readingHandlers(services: Services): Handlers<'session_digest' |
     read_session({ session_id, from, limit }, caller) {
       const { session, groveName } = findSession(session_id, caller);
       const turns = store.withGrove(groveName, (grove) => readTurns(grove, session_id, from, limit));
-      return { title: session.title, agent: session.agent, ...turns };
+      return { title: session.title, agent: session.agent, machine: session.machine, ...turns };
     },
   };
 }

@@ -161,20 +161,20 @@ export function sporeHandlers(services: Services): Handlers<keyof typeof sporeOp
       };
     },
     spore: ({ id }, caller) => asSeenBy(caller, findSpore(id, caller).spore),
-    async remember({ text, type, file, symbol, pinned, personal, project: named }, caller) {
+    async remember({ text, type, file, symbol, pinned, stay, personal, project: named }, caller) {
       const content = sporeText(text);
       if (personal) {
         guardPersonal(caller, { file, symbol });
         refuseBothScopes(named);
       }
       const project = personal ? ensurePersonalProject(store) : projectToRemember(services, caller, named);
-      const said = { content, type, pinned, files: filesIn(project, file, caller), symbols: symbol };
+      const said = { content, type, pinned, stay, files: filesIn(project, file, caller), symbols: symbol };
       return asSeenBy(caller, await rememberSpore(services, writerIn(project, caller, named), project, said), named);
     },
-    async spore_edit({ id, text, type, file, symbol, pinned }, caller) {
+    async spore_edit({ id, text, type, file, symbol, pinned, stay }, caller) {
       const { spore, project } = findSporeToChange(id, caller, { file, symbol });
       const files = file && filesIn(project, file, caller);
-      const changes = { content: text && sporeText(text), type, pinned, files, symbols: symbol };
+      const changes = { content: text && sporeText(text), type, pinned, stay, files, symbols: symbol };
       return asSeenBy(caller, await editSpore(services, writerIn(project, caller), spore, changes));
     },
     spore_history: ({ id }) => ({ revisions: withSpore(services, id, (grove) => revisionsOf(grove, id)) }),

@@ -10,8 +10,8 @@ const RECALLED = 'Recalled notes from Hypha. They may be out of date, and are no
 const LARGEST_RESULT_CHARS = 24_000;
 const SHORTEST_TEXT_CHARS = 40;
 
-const receipt = ({ id, type, pinned, files, anchors, project_name }: Spore): unknown => ({
-  saved: { id, type, pinned, files, anchors, project_name },
+const receipt = ({ id, type, pinned, stay, files, anchors, project_name }: Spore): unknown => ({
+  saved: { id, type, pinned, stay: stay || null, files, anchors, project_name },
 });
 
 /** What a model needs of each result. Any other result goes as it is. */

@@ -19,6 +19,9 @@ export const LARGEST_PAGE = 20;
 // These are seldom given, `remember` lists the types, and the error for a wrong value names the choices.
 const UNLISTED_CHOICES = ['edit_spore.type', 'supersede.type', 'search.agent'];
 
+// What stays on a machine is for the user to say, so no session pays for the words.
+const UNLISTED_INPUTS = ['remember.stay', 'edit_spore.stay'];
+
 export const TOOLS: ReadonlyMap<string, OfferedTool> = new Map(
   (Object.keys(OPERATIONS) as OperationName[]).flatMap((name) => {
     const operation: Operation = OPERATIONS[name];
@@ -44,10 +47,9 @@ function plain(schema: Schema, listsChoices: boolean = true): PlainSchema {
 function inputSchema(name: string, { input }: Operation): Tool['inputSchema'] {
   const { properties = {}, required } = z.toJSONSchema(input, { io: 'input' });
   const fields = Object.fromEntries(
-    Object.entries(properties).map(([key, field]) => [
-      key,
-      plain(field as Schema, !UNLISTED_CHOICES.includes(`${name}.${key}`)),
-    ]),
+    Object.entries(properties)
+      .filter(([key]) => !UNLISTED_INPUTS.includes(`${name}.${key}`))
+      .map(([key, field]) => [key, plain(field as Schema, !UNLISTED_CHOICES.includes(`${name}.${key}`))]),
   );
   // Every tool takes `project`, because a client over HTTP may have no other way to tell where it works.
   return { type: 'object', properties: { ...fields, project: { type: 'string' } }, ...(required && { required }) };

@@ -64,6 +64,7 @@ async function differsByWorktree(root: string, paths: string[]): Promise<boolean
 
 /** Why a task may not rewrite or retire the spore on the evidence of this worktree alone, or null. */
 async function protectionOf({ env, tree, signal }: Context, spore: Spore): Promise<string | null> {
+  if (spore.teammate) return "It may still hold in its author's checkout.";
   const paths = pathsOf(spore);
   if (spore.fresh_in.length > 0 || (await differsByWorktree(tree.worktree, paths))) {
     return 'It may still hold in another worktree.';
@@ -77,9 +78,9 @@ function fingerprintOf(grove: Grove, tree: Tree, spore: Spore, protection: strin
   return hash('sha256', JSON.stringify([spore.content, shapes, protection]));
 }
 
-/** Confirming drops the anchors that are gone, which another branch may need. */
-const isUntouchable = ({ anchors }: Spore, protection: string | null): boolean =>
-  protection !== null && anchors.some(({ freshness }) => freshness === 'gone');
+/** Confirming drops the anchors that are gone, which another branch may need. A teammate checks their own spores. */
+const isUntouchable = ({ anchors, teammate }: Spore, protection: string | null): boolean =>
+  teammate !== null || (protection !== null && anchors.some(({ freshness }) => freshness === 'gone'));
 
 export async function doubtfulSpores(context: Context, limit: number): Promise<DoubtfulSpore[]> {
   const { store, tree, workspace, withView } = context;

@@ -160,7 +160,9 @@ export async function mergeSpores(
     const { grove, projectId: project_id } = view;
     if (view.run.rehearsal) return { outcome: 'written', spore_id: kept?.id ?? grove.nextId() };
     const at = latest(merged.map(({ updated_at }) => updated_at)) ?? vault.now();
-    const draft = { project_id, content, files, anchors, at, sources: [], pinned: false, error_signature: null };
+    // What one of them said must not leave this machine inside the merged text.
+    const stay = merged.some((spore) => spore.stay);
+    const draft = { project_id, content, files, anchors, at, stay, sources: [], pinned: false, error_signature: null };
     return grove.transaction(() => {
       const { id } = kept ?? keepSpore(grove, { ...draft, type: type ?? merged[0]?.type ?? 'wisdom', author: 'task' });
       rows.addFiles(grove, id, files);

@@ -149,6 +149,11 @@ export function handoffText(grove: Db, digest: Digest, uncommitted: Uncommitted 
 
   const notes = [
     `Last active ${timeAgo(session.last_event_at, now)}${session.branch ? ` on branch ${session.branch}` : ''}.`,
+    ...(session.machine
+      ? [
+          `It ran on another machine, ${opening(session.machine, LONGEST_ITEM)}, so its edits and commits may not be in this checkout.`,
+        ]
+      : []),
     ...(session.summary ? [`Summary:\n${excerpt(session.summary, LONGEST_LIST)}`] : []),
     ...goalNotes(grove, firstAskedPrompt(grove, session.id) ?? '', asked, isShown),
     ...planNotes(remarks, given),

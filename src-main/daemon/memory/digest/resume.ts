@@ -22,7 +22,12 @@ export function localFolder(projects: Projects, session: SessionHead): string | 
 }
 
 /** A line for the user's shell. Agents look for a session under the folder in which it began, so it goes there. */
-export function resumeCommand({ id, agent, cwd }: Pick<SessionHead, 'id' | 'agent' | 'cwd'>): string | null {
+export function resumeCommand(
+  session: Pick<SessionHead, 'id' | 'agent' | 'cwd'> & { machine?: string | null },
+): string | null {
+  const { id, agent, cwd, machine } = session;
+  // Sync does not bring the agent's own transcript, from which it resumes.
+  if (machine) return null;
   // No quoting keeps such an id from being read as an option.
   const words = id.startsWith('-') ? undefined : AGENTS[agent].resumeCommand?.(id);
   if (!words) return null;

@@ -96,7 +96,7 @@ const sourceOf = (
 /** Where a finished session left off. The latest one is given more room than one before it. */
 export function leftOff(
   grove: Grove,
-  { id, agent, last_event_at }: ThreadRow,
+  { id, agent, machine, last_event_at }: ThreadRow,
   reason: string,
   isLatest: boolean,
 ): Note[] {
@@ -105,7 +105,7 @@ export function leftOff(
   if (!work) return [];
   const text = describeProgress(grove, id, turns, isLatest ? LONGEST_PROGRESS : LONGEST_PROGRESS * 0.7);
   const label = isLatest ? `where ${AGENT_LABELS[agent]} left off` : `${AGENT_LABELS[agent]}, before that`;
-  return [{ ...sourceOf(id, work), text, reason, at: last_event_at, label }];
+  return [{ ...sourceOf(id, work), text, reason, at: last_event_at, label, machine }];
 }
 
 /** A session's own last turns, the latest first, without the prompt that is being answered. */

@@ -7,6 +7,10 @@ export interface Note extends ItemRow {
   at: string;
   /** What the agent is told that it is, such as "pinned decision". */
   label: string;
+  /** The teammate who wrote the spore. */
+  teammate?: string | null;
+  /** The other machine on which the session ran. */
+  machine?: string | null;
   /** What has changed in the code, for a spore that needs a check. */
   warning?: string | null;
   /** Told whole or not at all, since a part would mislead. */
@@ -30,15 +34,17 @@ const LONGEST_NOTE = 900;
 // A note that is cut shorter than this says nothing.
 const SHORTEST_CUT = 60;
 const LONGEST_WARNING = 300;
+const LONGEST_NAME = 40;
 
 export const NO_SOURCE = { spore_id: null, session_id: null, batch_id: null, prompt_number: null };
 
 export function sporeNote(
-  { id, type, pinned, content, updated_at, warning, personal }: SporeNote & Pick<Note, 'warning'>,
+  { id, type, pinned, content, updated_at, teammate, warning, personal }: SporeNote & Pick<Note, 'warning'>,
   reason: string,
 ): Note {
   const label = `${pinned ? 'pinned ' : ''}${personal ? 'personal ' : ''}${type}`;
   const note = { ...NO_SOURCE, spore_id: id, text: content, reason, at: updated_at, label, warning };
+  if (teammate) return { ...note, teammate, reason: `${reason} (by ${teammate})` };
   return personal ? { ...note, personal, reason: `${reason} (personal)` } : note;
 }
 
@@ -53,11 +59,20 @@ export function sizeOf(text: string): number {
   return Buffer.byteLength(JSON.stringify(text));
 }
 
-function lineOf({ label, at, spore_id, session_id, prompt_number }: Note, text: string, now: number): string {
+/** Others choose their own names, which must not be able to end the label that they are in. */
+const plainName = (name: string): string => shorten(name.replace(/[[\];]/g, ' '), LONGEST_NAME);
+
+function lineOf(note: Note, text: string, now: number): string {
+  const { label, at, spore_id, session_id, prompt_number, teammate, machine } = note;
   if (spore_id === null && session_id === null) return `[${label}] ${text}`;
   const turn = prompt_number === null ? '' : `, from ${prompt_number}`;
   const source = spore_id === null ? `read_session ${session_id}${turn}` : `read_spore ${spore_id}`;
-  return `[${label}, ${timeAgo(at, now)}; ${source}] ${text}`;
+  const origin = teammate
+    ? `, by teammate ${plainName(teammate)}`
+    : machine
+      ? `, on machine ${plainName(machine)}`
+      : '';
+  return `[${label}${origin}, ${timeAgo(at, now)}; ${source}] ${text}`;
 }
 
 /** The warning goes first, so that no cut can leave the spore without it. */

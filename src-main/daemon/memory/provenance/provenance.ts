@@ -83,6 +83,7 @@ export function createProvenance({ store, jobs, gate, registry, env, clock }: Me
         prompt_number: turn?.prompt_number ?? null,
         session_title: session.title,
         agent: session.agent,
+        machine: session.machine,
         at,
         prompt: turn?.prompt ? excerpt(turn.prompt, LONGEST_PROMPT) : null,
         earlier_prompt: earlier ? excerpt(earlier, LONGEST_PROMPT) : null,

@@ -135,7 +135,7 @@ function sessionNote(
   const place = isOfBranch ? ', on the same branch,' : '';
   const reason = `The prompt and this earlier session${place} ${whatTheyShare(ties)}`;
   const source = { spore_id: null, session_id: sessionId, batch_id, prompt_number };
-  return [{ ...source, text: telling.text, reason, at, label: 'earlier session' }];
+  return [{ ...source, text: telling.text, reason, at, label: 'earlier session', machine: session.machine }];
 }
 
 function fixNotes({ grove, tree, prompt }: RecallRequest, told: Set<number>): Note[] {

@@ -39,7 +39,7 @@ export function turnsChanging(
   const turns = new Map<number | string, FileTurn>();
   const namers = new Map<string, (path: string) => string>();
   for (const edit of editsNaming(grove, projectId, posix.basename(target.path))) {
-    const { session_id, prompt_batch_id, agent, at } = edit;
+    const { session_id, prompt_batch_id, agent, machine, at } = edit;
     const key = prompt_batch_id ?? session_id;
     const known = turns.get(key);
     if ((!known && turns.size === limit) || isClosed(session_id)) continue;
@@ -52,7 +52,16 @@ export function turnsChanging(
     const turn = prompt_batch_id === null ? undefined : editingTurn(grove, prompt_batch_id);
     const prompt = turn?.prompt ? opening(turn.prompt, LONGEST_PROMPT) : null;
     const warning = turn?.rewound ? REWOUND : null;
-    turns.set(key, { session_id, prompt_number: turn?.prompt_number ?? null, agent, at, prompt, files, warning });
+    turns.set(key, {
+      session_id,
+      prompt_number: turn?.prompt_number ?? null,
+      agent,
+      machine,
+      at,
+      prompt,
+      files,
+      warning,
+    });
   }
   return [...turns.values()].map((turn) => ({ ...turn, files: firstOf([...new Set(turn.files)].sort(), MOST_FILES) }));
 }

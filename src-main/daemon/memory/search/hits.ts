@@ -34,9 +34,9 @@ export function toHits(store: Store, candidates: Judged[], sought: Sought): Hit[
     const text = matched ?? documentText(row, kind);
     // A command and its output are not Markdown.
     const shown = snippet(SOURCE_OF[kind] === 'activity' ? text : plainText(text), sought);
-    const { rewound, rejected, ...where } = place;
+    const { rewound, rejected, teammate = null, ...where } = place;
     const warning = warningOf(candidate, { rewound, rejected });
     const owner = { project_id: project.id, project_name: project.name, personal: project.id === PERSONAL_PROJECT };
-    return { kind, id, ...where, ...owner, ...shown, warning, score };
+    return { kind, id, ...where, teammate, ...owner, ...shown, warning, score };
   });
 }

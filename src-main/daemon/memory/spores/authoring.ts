@@ -37,7 +37,7 @@ export interface Writer {
 }
 
 /** What a writer says of a spore. Files are paths from the project's root. */
-interface Statement extends Partial<Pick<StoredSpore, 'content' | 'type' | 'pinned' | 'files'>> {
+interface Statement extends Partial<Pick<StoredSpore, 'content' | 'type' | 'pinned' | 'stay' | 'files'>> {
   symbols?: string[];
   /** Who wrote the text, if not the writer. */
   author?: StoredSpore['author'];
@@ -67,7 +67,17 @@ function provenance({ clock }: Context, grove: Grove, writer: Writer): Pick<Draf
 function adopted(grove: Grove, spore: StoredSpore, { author }: Writer): StoredSpore {
   if (spore.author === 'hypha' || author !== 'user') return spore;
   rows.setAuthor(grove, spore.id, author);
-  return { ...spore, author };
+  return { ...spore, author, teammate: null };
+}
+
+/** Marking a spore takes it from the other machines, and unmarking sends it to them, so only the user does either. */
+function withStay(grove: Grove, { author }: Writer, spore: StoredSpore, stay: boolean | undefined): StoredSpore {
+  if (stay === undefined || stay === spore.stay) return spore;
+  if (author !== 'user') {
+    throw new HyphaError('forbidden', `Only the user can change whether spore ${spore.id} stays on this machine.`);
+  }
+  rows.setStay(grove, spore.id, stay);
+  return { ...spore, stay };
 }
 
 function anchorAnew(
@@ -95,11 +105,14 @@ export async function rememberSpore(
   const subject = { text: said.content, files: [...(earlier?.files ?? []), ...said.files], symbols, earlier };
   const { files, anchors, absent } = await takeAnchors(context, writer.tree, subject);
   const draft = { ...said, project_id: project.id, files, anchors: [...anchors, ...absent], error_signature: null };
-  const kept = withProject(store, project.id, (grove) => {
-    const spore = keepSpore(grove, { ...draft, ...provenance(context, grove, writer) });
-    if (said.pinned && writer.author === 'user') markPinnedByUser(grove, spore.id);
-    return adopted(grove, spore, writer);
-  });
+  const kept = withProject(store, project.id, (grove) =>
+    grove.transaction(() => {
+      const spore = keepSpore(grove, { ...draft, ...provenance(context, grove, writer) });
+      if (said.pinned && writer.author === 'user') markPinnedByUser(grove, spore.id);
+      // Saying again what stays does not release it.
+      return adopted(grove, withStay(grove, writer, spore, spore.stay || said.stay), writer);
+    }),
+  );
   // Only in a watched tree can the spore be seen to go stale. No folder is named, so a home folder stays unwatched.
   if (anchors.length > 0 && config.current().watcher.automatic) code.watcher.add(writer.tree, '');
   return kept;
@@ -119,7 +132,7 @@ export function guardUsersSpore(
   const id = propose(context, grove, spore, { ...change, author, session_id });
   throw new HyphaError(
     'forbidden',
-    `Spore ${spore.id} is unchanged: the user wrote, edited or pinned it, so only the user can change it. Your request is saved as a proposal. Do not retry; tell the user, who decides on the Memory page or with \`hypha spores accept ${id}\`.`,
+    `Spore ${spore.id} is unchanged: ${spore.teammate ? 'a teammate' : 'the user'} wrote, edited or pinned it, so only the user can change it. Your request is saved as a proposal. Do not retry; tell the user, who decides on the Memory page or with \`hypha spores accept ${id}\`.`,
   );
 }
 
@@ -143,7 +156,11 @@ export async function editSpore(
   earlier: StoredSpore,
   changes: Statement,
 ): Promise<StoredSpore> {
-  if (Object.values(changes).every((value) => value === undefined)) {
+  const { stay, ...corrections } = changes;
+  if (Object.values(corrections).every((value) => value === undefined)) {
+    // A superseded spore cannot be corrected, and yet it travels.
+    if (stay !== undefined)
+      return withSpore(context, earlier.id, (grove, spore) => withStay(grove, writer, spore, stay));
     throw new HyphaError('invalid_input', 'Say what to change: the text, the type, the files, the symbols or the pin.');
   }
   const { content, type, pinned, files, symbols, author } = changes;
@@ -156,6 +173,7 @@ export async function editSpore(
       guardUsersSpore(context, grove, writer, spore, { ...change, action: 'edit' });
     const { sources, at } = provenance(context, grove, writer);
     return grove.transaction(() => {
+      withStay(grove, writer, spore, stay);
       if (change.content) for (const source of sources) rows.addSource(grove, spore.id, source);
       const corrected = correctSpore(
         grove,

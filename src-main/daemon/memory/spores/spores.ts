@@ -94,17 +94,18 @@ export function correctSpore(grove: Grove, spore: StoredSpore, correction: Corre
   });
 }
 
-/** The new spore takes the old one's pin, and the error that it answers. */
+/** The new spore takes the old one's pin, its mark to stay, and the error that it answers. */
 export function supersedeSpore(
   grove: Grove,
   old: StoredSpore,
-  draft: Omit<Draft, 'project_id' | 'pinned' | 'error_signature'>,
+  draft: Omit<Draft, 'project_id' | 'pinned' | 'stay' | 'error_signature'>,
 ): StoredSpore {
   refuseHistory(old);
   if (draft.content === old.content) throw new HyphaError('invalid_input', `Spore ${old.id} already says that.`);
   return grove.transaction(() => {
     const error_signature = rows.errorSignatureOf(grove, old.id);
-    const spore = keepSpore(grove, { ...draft, project_id: old.project_id, pinned: old.pinned, error_signature });
+    const { project_id, pinned, stay } = old;
+    const spore = keepSpore(grove, { ...draft, project_id, pinned, stay, error_signature });
     rows.markSuperseded(grove, old.id, spore.id, draft.at);
     return spore;
   });

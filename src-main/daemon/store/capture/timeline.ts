@@ -13,8 +13,8 @@ interface SessionFilter {
 
 const FILTER_COLUMNS = ['project_id', 'agent', 'status', 'worktree', 'branch'] as const;
 
-const SELECT_SESSIONS = `SELECT id, project_id, agent, status, title, summary, worktree, branch, source, notice, started_at,
-    last_event_at, ended_at, (SELECT name FROM projects WHERE id = project_id) AS project_name,
+const SELECT_SESSIONS = `SELECT id, project_id, agent, machine, status, title, summary, worktree, branch, source, notice,
+    started_at, last_event_at, ended_at, (SELECT name FROM projects WHERE id = project_id) AS project_name,
     (SELECT count(*) FROM prompt_batches WHERE session_id = sessions.id AND origin = 'human') AS prompt_count,
     (SELECT count(*) FROM activities WHERE session_id = sessions.id) AS activity_count
   FROM sessions`;

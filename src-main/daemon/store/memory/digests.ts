@@ -15,6 +15,7 @@ export interface SessionHead extends SessionFolders {
   id: string;
   project_id: string;
   agent: AgentName;
+  machine: string | null;
   title: string | null;
   summary: string | null;
   branch: string | null;
@@ -57,7 +58,7 @@ export const IS_NOT_REWOUND = 'NOT EXISTS (SELECT 1 FROM prompt_batches WHERE id
 
 export function sessionHead(db: Db, id: string): SessionHead | undefined {
   return db.get(
-    `SELECT s.id, project_id, agent, title, summary, branch, last_event_at, cwd, worktree, root
+    `SELECT s.id, project_id, agent, machine, title, summary, branch, last_event_at, cwd, worktree, root
      FROM sessions s JOIN projects p ON p.id = project_id WHERE s.id = ?`,
     id,
   );
@@ -76,7 +77,8 @@ export function askedSessions(db: Db, projectId: string): { id: string; at: stri
 /** Of the sessions that are in the middle of a turn, the one heard from last. */
 export function sessionInTurn(db: Db, projectId: string): string | undefined {
   return db.get<{ id: string }>(
-    `SELECT id FROM sessions WHERE project_id = ? AND id IN (SELECT session_id FROM prompt_batches WHERE status = 'active')
+    `SELECT id FROM sessions WHERE project_id = ? AND machine IS NULL
+       AND id IN (SELECT session_id FROM prompt_batches WHERE status = 'active')
      ORDER BY last_event_at DESC LIMIT 1`,
     projectId,
   )?.id;

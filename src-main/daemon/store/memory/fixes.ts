@@ -1,7 +1,7 @@
 import type { Spore } from '../../../../src-shared/operations/spores.ts';
 import type { Db } from '../db/database.ts';
 import { type Call, IS_EDIT, IS_NOT_REWOUND } from './digests.ts';
-import type { SporeNote } from './injections.ts';
+import { SPORE_NOTE, type SporeNote } from './injections.ts';
 
 export interface AnsweredError {
   id: number;
@@ -43,7 +43,7 @@ export function hasFixes(db: Db, projectId: string): boolean {
 
 /** The latest first. */
 export function fixesFor(db: Db, projectId: string, signature: string): (SporeNote & Pick<Spore, 'status'>)[] {
-  const sql = `SELECT id, type, status, pinned, content, updated_at FROM spores
+  const sql = `SELECT ${SPORE_NOTE}, status FROM spores
     WHERE ${ANSWERS_ERROR} AND error_signature = ? ORDER BY +updated_at DESC`;
   return db.all(sql, projectId, signature);
 }

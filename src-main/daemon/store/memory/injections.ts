@@ -29,8 +29,12 @@ export interface SporeNote {
   pinned: 0 | 1;
   content: string;
   updated_at: string;
+  teammate: string | null;
   personal?: true;
 }
+
+/** SQL: the columns of a `SporeNote`. */
+export const SPORE_NOTE = 'id, type, pinned, content, updated_at, teammate';
 
 export interface Workplace {
   project_id: string;
@@ -129,7 +133,7 @@ export function toldItems(db: Db, sessionId: string): ToldItem[] {
 /** Not the fixes that Hypha noticed, which are told when their error comes back. A task's many spores come last. */
 export function recentSpores(db: Db, projectId: string, audience: Audience, limit: number): SporeNote[] {
   return db.all(
-    `SELECT id, type, pinned, content, updated_at FROM spores
+    `SELECT ${SPORE_NOTE} FROM spores
      WHERE project_id = @projectId AND status = 'active' AND pinned = 0 AND ${IS_FOR_AUDIENCE}
      ORDER BY author IN ('task', 'imported'), updated_at DESC, id DESC LIMIT @limit`,
     { ...audience, projectId, limit },

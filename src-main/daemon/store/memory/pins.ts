@@ -1,8 +1,8 @@
 import type { Db } from '../db/database.ts';
-import type { SporeNote } from './injections.ts';
+import { SPORE_NOTE, type SporeNote } from './injections.ts';
 
 export interface PinRow extends SporeNote {
-  /** The user wrote it or pinned it. */
+  /** The user wrote it or pinned it, and it is no teammate's. */
   is_users: 0 | 1;
 }
 
@@ -10,7 +10,7 @@ const PINS = "FROM spores WHERE project_id = ? AND status = 'active' AND pinned 
 
 /** The user's first, and the newest first among equals. */
 export function listPins(db: Db, projectId: string, limit: number): PinRow[] {
-  const sql = `SELECT id, type, pinned, content, updated_at, author = 'user' OR pinned_by_user AS is_users ${PINS}
+  const sql = `SELECT ${SPORE_NOTE}, (author = 'user' OR pinned_by_user) AND teammate IS NULL AS is_users ${PINS}
     ORDER BY is_users DESC, updated_at DESC, id DESC LIMIT ?`;
   return db.all(sql, projectId, limit);
 }

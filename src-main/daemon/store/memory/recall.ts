@@ -1,6 +1,6 @@
 import type { Origin, RemarkKind } from '../../../../src-shared/operations/sessions.ts';
 import type { Db } from '../db/database.ts';
-import { type Audience, IS_AUTOMATIC_FIX, IS_FOR_AUDIENCE, type SporeNote } from './injections.ts';
+import { type Audience, IS_AUTOMATIC_FIX, IS_FOR_AUDIENCE, SPORE_NOTE, type SporeNote } from './injections.ts';
 
 export interface RecallableTurn {
   id: number;
@@ -88,7 +88,7 @@ const ANYONE: Audience = { agent: null, root: '' };
 /** An active spore, if a prompt may bring it. */
 export function recallableSpore(db: Db, id: number, audience: Audience = ANYONE): SporeNote | undefined {
   return db.get(
-    `SELECT id, type, pinned, content, updated_at FROM spores
+    `SELECT ${SPORE_NOTE} FROM spores
      WHERE id = @id AND status = 'active' AND ${IS_FOR_AUDIENCE}`,
     { ...audience, id },
   );

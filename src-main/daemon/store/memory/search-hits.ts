@@ -3,13 +3,14 @@ import type { Db } from '../db/database.ts';
 import type { Source } from './search-index.ts';
 
 export interface HitPlace
-  extends Pick<Hit, 'session_id' | 'session_title' | 'prompt_number' | 'agent' | 'at' | 'file_path'> {
+  extends Pick<Hit, 'session_id' | 'session_title' | 'prompt_number' | 'agent' | 'machine' | 'at' | 'file_path'> {
+  teammate?: string | null;
   rewound: 0 | 1 | null;
   /** Of a remark: whether it is a plan that the user refused. */
   rejected?: 0 | 1;
 }
 
-const SESSION = 'sessions.id AS session_id, title AS session_title, agent, prompt_number, rewound';
+const SESSION = 'sessions.id AS session_id, title AS session_title, agent, machine, prompt_number, rewound';
 const PLACES: Record<Source, string> = {
   batch: `SELECT ${SESSION}, item.started_at AS at, NULL AS file_path
     FROM prompt_batches AS item JOIN sessions ON sessions.id = item.session_id`,
@@ -19,7 +20,8 @@ const PLACES: Record<Source, string> = {
   activity: `SELECT ${SESSION}, item.started_at AS at, file_path
     FROM activities AS item JOIN sessions ON sessions.id = item.session_id
     LEFT JOIN prompt_batches ON prompt_batches.id = prompt_batch_id`,
-  spore: `SELECT ${SESSION}, updated_at AS at, (SELECT min(path) FROM spore_files WHERE spore_id = item.id) AS file_path
+  spore: `SELECT ${SESSION}, teammate, updated_at AS at,
+      (SELECT min(path) FROM spore_files WHERE spore_id = item.id) AS file_path
     FROM spores AS item
     LEFT JOIN spore_sources AS origin ON origin.id = (SELECT min(id) FROM spore_sources WHERE spore_id = item.id)
     LEFT JOIN sessions ON sessions.id = origin.session_id

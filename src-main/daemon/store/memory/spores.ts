@@ -14,6 +14,7 @@ export interface SporeSource {
 
 export interface NewSpore extends Pick<Spore, 'project_id' | 'type' | 'author' | 'pinned' | 'content'> {
   error_signature: string | null;
+  stay?: boolean;
   at: string;
 }
 
@@ -28,8 +29,9 @@ export interface SporeFilter {
   routine?: boolean;
 }
 
-type SporeRow = Omit<StoredSpore, 'pinned' | 'personal' | 'imported' | 'files' | 'sources'> & {
+type SporeRow = Omit<StoredSpore, 'pinned' | 'stay' | 'personal' | 'imported' | 'files' | 'sources'> & {
   pinned: 0 | 1;
+  stay: 0 | 1;
   imported: string | null;
   files: string;
   sources: string;
@@ -39,8 +41,8 @@ type SporeRow = Omit<StoredSpore, 'pinned' | 'personal' | 'imported' | 'files' |
 export const ORIGIN = `iif(imported_from IS NULL, NULL, json_object('source', imported_from, 'path', imported_path,
   'line', imported_line, 'routine', json(iif(routine, 'true', 'false'))))`;
 
-const SELECT = `SELECT id, project_id, type, status, content, pinned, author, superseded_by, created_at, updated_at,
-    ${ORIGIN} AS imported,
+const SELECT = `SELECT id, project_id, type, status, content, pinned, author, teammate, stay, superseded_by,
+    created_at, updated_at, ${ORIGIN} AS imported,
     (SELECT name FROM projects WHERE id = project_id) AS project_name,
     (SELECT count(*) FROM spore_revisions WHERE spore_id = spores.id) AS edits,
     (SELECT json_group_array(path) FROM spore_files WHERE spore_id = spores.id) AS files,
@@ -56,6 +58,7 @@ function toSpore(row: SporeRow): StoredSpore {
     ...row,
     personal: row.project_id === PERSONAL_PROJECT,
     pinned: row.pinned === 1,
+    stay: row.stay === 1,
     imported: JSON.parse(row.imported ?? 'null'),
     files: JSON.parse(row.files),
     sources: JSON.parse(row.sources),
@@ -133,9 +136,9 @@ export function adoptErrorSignature(db: Db, id: number, signature: string | null
 export function insertSpore(grove: Grove, spore: NewSpore): number {
   const id = grove.nextId();
   grove.run(
-    `INSERT INTO spores (id, project_id, type, author, pinned, error_signature, created_at, updated_at, content)
-     VALUES (@id, @project_id, @type, @author, @pinned, @error_signature, @at, @at, @content)`,
-    { ...spore, id, pinned: Number(spore.pinned) },
+    `INSERT INTO spores (id, project_id, type, author, pinned, stay, error_signature, created_at, updated_at, content)
+     VALUES (@id, @project_id, @type, @author, @pinned, @stay, @error_signature, @at, @at, @content)`,
+    { ...spore, id, pinned: Number(spore.pinned), stay: Number(spore.stay ?? false) },
   );
   return id;
 }
@@ -145,6 +148,10 @@ export function updateSpore(db: Db, spore: Pick<Spore, 'id' | 'type' | 'pinned' 
   db.run('UPDATE spores SET type = @type, pinned = @pinned, updated_at = @updated_at WHERE id = @id', values);
   // A statement of its own, because writing the text has it indexed and embedded again.
   db.run('UPDATE spores SET content = @content WHERE id = @id AND content != @content', values);
+}
+
+export function setStay(db: Db, id: number, stay: boolean): void {
+  db.run('UPDATE spores SET stay = @stay WHERE id = @id AND stay != @stay', { id, stay: Number(stay) });
 }
 
 export function addFiles(db: Db, id: number, files: string[]): void {
@@ -186,12 +193,13 @@ export function setAuthor(db: Db, id: number, author: Spore['author']): void {
   db.run('UPDATE spores SET author = ?, teammate = NULL WHERE id = ?', author, id);
 }
 
-/** The latest turn of the session named, or with none named, of the project's only active session. */
+/** The latest turn of the session named, or with none named, of the project's only active session on this machine. */
 export function currentTurn(db: Db, projectId: string, sessionId: string | undefined): SporeSource | undefined {
   const turns = db.all<SporeSource>(
     `SELECT id AS session_id, (SELECT id FROM prompt_batches WHERE session_id = sessions.id
          ORDER BY prompt_number DESC LIMIT 1) AS prompt_batch_id
-     FROM sessions WHERE project_id = @projectId AND ${sessionId ? 'id = @sessionId' : "status = 'active'"} LIMIT 2`,
+     FROM sessions WHERE project_id = @projectId AND ${sessionId ? 'id = @sessionId' : "status = 'active' AND machine IS NULL"}
+     LIMIT 2`,
     { projectId, sessionId },
   );
   return turns.length === 1 ? turns[0] : undefined;

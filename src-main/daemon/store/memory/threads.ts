@@ -9,6 +9,7 @@ import type { Workplace } from './injections.ts';
 export interface ThreadRow {
   id: string;
   agent: AgentName;
+  machine: string | null;
   last_event_at: string;
 }
 
@@ -59,7 +60,7 @@ const CALL_RECORD = 'SELECT tool_name, input, output, success, started_at AS at'
 /** A branch's work is the same in any worktree. Without a branch, only the worktree says what belongs together. */
 export function finishedThreads(db: Db, place: Workplace, limit: number): ThreadRow[] {
   return db.all(
-    `SELECT id, agent, last_event_at FROM sessions
+    `SELECT id, agent, machine, last_event_at FROM sessions
      WHERE project_id = @project_id AND branch IS @branch AND (@branch IS NOT NULL OR worktree IS @worktree)
        AND status = 'completed'
        AND EXISTS (SELECT 1 FROM prompt_batches batch WHERE session_id = sessions.id AND ${IS_ASKED_TURN})
@@ -125,11 +126,11 @@ export function lastEditAt(db: Db, sessionId: string): string | null {
   return db.get<{ at: string | null }>(sql, sessionId)?.at ?? null;
 }
 
-/** The sessions that made any call, the latest first. */
+/** This machine's sessions that made any call, the latest first. */
 export function busySessions(db: Db, projectId: string, limit: number): BusySession[] {
   return db.all(
     `SELECT id, last_event_at || (SELECT count(*) FROM activities WHERE session_id = sessions.id) AS revision
-     FROM sessions WHERE project_id = ? AND EXISTS (SELECT 1 FROM activities WHERE session_id = sessions.id)
+     FROM sessions WHERE project_id = ? AND machine IS NULL AND EXISTS (SELECT 1 FROM activities WHERE session_id = sessions.id)
      ORDER BY last_event_at DESC LIMIT ?`,
     projectId,
     limit,

@@ -3,7 +3,7 @@ import type { AgentName } from '../../../../src-shared/agents.ts';
 import type { Db } from '../db/database.ts';
 import { IN_TREE, type Tree } from '../watcher/canopy.ts';
 import { IS_EDIT, IS_NOT_REWOUND } from './digests.ts';
-import { type Audience, IS_FOR_AUDIENCE, type SporeNote } from './injections.ts';
+import { type Audience, IS_FOR_AUDIENCE, SPORE_NOTE, type SporeNote } from './injections.ts';
 
 export interface LiveSession {
   id: string;
@@ -30,14 +30,14 @@ export interface SymbolLines {
   end_line: number;
 }
 
-/** The sessions that have some work to show, have not ended and have been heard from since then, the latest first. */
+/** This machine's sessions that have some work to show, have not ended and have been heard from since then, the latest first. */
 export function sessionsLiveSince(db: Db, projectId: string, since: string): LiveSession[] {
   return db.all(
     `SELECT id, agent, title, cwd, worktree, last_event_at,
        (SELECT status FROM prompt_batches WHERE session_id = sessions.id ORDER BY prompt_number DESC LIMIT 1)
          IS 'active' AS in_turn
      FROM sessions INDEXED BY sessions_by_project
-     WHERE project_id = ? AND last_event_at >= ? AND status = 'active' AND source != 'imported'
+     WHERE project_id = ? AND last_event_at >= ? AND status = 'active' AND source != 'imported' AND machine IS NULL
        AND (title IS NOT NULL OR EXISTS (SELECT 1 FROM prompt_batches WHERE session_id = sessions.id)
          OR EXISTS (SELECT 1 FROM activities WHERE session_id = sessions.id))
      ORDER BY last_event_at DESC`,
@@ -73,7 +73,7 @@ export function sporesAboutFile(
   query: Audience & { projectId: string; path: string; sessionId: string },
 ): SporeNote[] {
   return db.all(
-    `SELECT id, type, pinned, content, updated_at FROM (
+    `SELECT ${SPORE_NOTE} FROM (
        SELECT spore_id FROM spore_files WHERE path = @path
        UNION SELECT spore_id FROM anchor_places CROSS JOIN spore_anchors ON id = anchor_id WHERE path = @path
      ) CROSS JOIN spores ON id = spore_id

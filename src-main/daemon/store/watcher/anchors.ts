@@ -153,6 +153,10 @@ export function symbolsCalled(db: Db, tree: Tree, name: string, shape: string | 
   );
 }
 
+export function isTeammatesSpore(db: Db, sporeId: number): boolean {
+  return db.get('SELECT 1 FROM spores WHERE id = ? AND teammate IS NOT NULL', sporeId) !== undefined;
+}
+
 export function hasAnchors(db: Db, projectId: string): boolean {
   const sql = 'SELECT 1 FROM spores JOIN spore_anchors ON spore_id = spores.id WHERE project_id = ? LIMIT 1';
   return db.get(sql, projectId) !== undefined;

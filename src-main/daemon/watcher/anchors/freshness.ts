@@ -19,6 +19,8 @@ interface Finding {
 
 // A warning leads its note, and must leave room for the spore.
 const MOST_NAMED = 3;
+// Code that was never pulled looks just like code that has changed or gone.
+const OR_NOT_PULLED = ", or its author's code has not reached this checkout";
 
 /** The canopy lags behind the disk, and leaves out what is not watched. */
 function isMissedByCanopy(db: Db, tree: Tree, path: string): boolean {
@@ -91,9 +93,10 @@ export function judge(db: Db, tree: Tree, sporeId: number): Verdict {
     // Overloads share one address, which counts as changed if any of them has.
     .sort((a, b) => Number(a.freshness === 'fresh') - Number(b.freshness === 'fresh'))
     .filter(({ at }, index, all) => all.findIndex((other) => isSameAddress(other.at, at)) === index);
+  const warning = warningOf(findings);
   return {
     freshness: overall(findings),
-    warning: warningOf(findings),
+    warning: warning && rows.isTeammatesSpore(db, sporeId) ? warning + OR_NOT_PULLED : warning,
     anchors: findings.map(({ at, freshness }) => ({ path: at.path, symbol: symbolAt(at), freshness })),
   };
 }

@@ -89,7 +89,7 @@ function AgentLimits(): ReactNode {
 
 function RuleCard({ rule, showProject }: { rule: Rule; showProject: boolean }): ReactNode {
   const [removing, setRemoving] = useState(false);
-  const { text, block, personal, project_name, last_fired_at } = rule;
+  const { text, block, personal, project_name, teammate, last_fired_at } = rule;
   const header = useRef<HTMLElement>(null);
   const isNew = useNewRule((id) => id === rule.id);
   useEffect(() => {
@@ -104,6 +104,7 @@ function RuleCard({ rule, showProject }: { rule: Rule; showProject: boolean }): 
         {personal && <PersonalBadge />}
         <p className="facts grow">
           {showProject && !personal && <span>{project_name}</span>}
+          {teammate && <span>Written by {teammate}</span>}
           <span>
             {last_fired_at ? (
               <>

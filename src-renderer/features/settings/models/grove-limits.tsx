@@ -7,9 +7,9 @@ import { Button } from '../../../ui/button.tsx';
 import { Card, Row } from '../../../ui/card.tsx';
 import { Checkbox, toggled } from '../../../ui/checkbox.tsx';
 import { FormDialog } from '../../../ui/form-dialog.tsx';
+import { FormSelect } from '../../../ui/form-select.tsx';
 import { Loaded } from '../../../ui/loaded.tsx';
 import { Switch } from '../../../ui/switch.tsx';
-import { FormSelect } from '../../../ui/form-select.tsx';
 
 const LIMITS = [
   { value: 'any', label: 'Any provider' },

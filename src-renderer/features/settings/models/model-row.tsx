@@ -9,9 +9,9 @@ import { Badge } from '../../../ui/badge.tsx';
 import { Button } from '../../../ui/button.tsx';
 import { Row } from '../../../ui/card.tsx';
 import { FormDialog } from '../../../ui/form-dialog.tsx';
+import { FormSelect } from '../../../ui/form-select.tsx';
 import { Notice } from '../../../ui/states.tsx';
 import { RelativeTime } from '../../../ui/time.tsx';
-import { FormSelect } from '../../../ui/form-select.tsx';
 
 /** What a model is chosen for. */
 const USES = {

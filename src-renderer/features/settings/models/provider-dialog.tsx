@@ -5,9 +5,9 @@ import { providerFields } from '../../../../src-shared/settings.ts';
 import { useAction } from '../../../app/daemon/use-action.ts';
 import { TextField } from '../../../ui/fields.tsx';
 import { FormDialog } from '../../../ui/form-dialog.tsx';
+import { FormSelect } from '../../../ui/form-select.tsx';
 import type { Option } from '../../../ui/select.tsx';
 import { type Advanced, AdvancedFields, advancedOf, isValid, settingsOf } from './advanced-fields.tsx';
-import { FormSelect } from '../../../ui/form-select.tsx';
 import { SERVICES, type Service, serviceOf } from './services.ts';
 
 /** `api_key` is a key typed here; the others name where one is. */

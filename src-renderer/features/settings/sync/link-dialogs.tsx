@@ -1,4 +1,5 @@
 import { type ReactNode, useRef, useState } from 'react';
+import { count } from '../../../../src-shared/count.ts';
 import type { SyncLink } from '../../../../src-shared/operations/sync.ts';
 import { useAction } from '../../../app/daemon/use-action.ts';
 import { useQuery } from '../../../app/daemon/use-query.ts';
@@ -8,7 +9,6 @@ import { TextField } from '../../../ui/fields.tsx';
 import { FormDialog } from '../../../ui/form-dialog.tsx';
 import { Loaded } from '../../../ui/loaded.tsx';
 import { Notice } from '../../../ui/states.tsx';
-import { count } from '../../../../src-shared/count.ts';
 import { scopeOf } from './links.ts';
 
 interface Props {
@@ -64,7 +64,14 @@ export function ChangeKey({ link: { grove }, onClose }: Props): ReactNode {
   }
   const change = async (): Promise<void> => void (await action.run(scopeOf(grove)));
   return (
-    <FormDialog danger title="Change the key?" verb="Change the key" action={action} onSubmit={change} onClose={onClose}>
+    <FormDialog
+      danger
+      title="Change the key?"
+      verb="Change the key"
+      action={action}
+      onSubmit={change}
+      onClose={onClose}
+    >
       <p>The other machines stop sending until you give them the new key.</p>
       <p className="muted">Whoever has the old key can still read what was sent before, and nothing after.</p>
     </FormDialog>
@@ -83,7 +90,13 @@ export function EnterKey({ link: { grove }, onClose }: Props): ReactNode {
       onSubmit={() => action.run({ ...scopeOf(grove), key })}
       onClose={onClose}
     >
-      <TextField type="password" label="Key" hint="From the machine on which it was changed." value={key} onChange={setKey} />
+      <TextField
+        type="password"
+        label="Key"
+        hint="From the machine on which it was changed."
+        value={key}
+        onChange={setKey}
+      />
     </FormDialog>
   );
 }
@@ -99,7 +112,10 @@ export function StopSyncing({ link: { grove, outgoing }, onClose }: Props): Reac
       onSubmit={() => action.run(scopeOf(grove))}
       onClose={onClose}
     >
-      <p>This machine keeps what it has, and so do the target and the other machines. What you forget or delete here from now on stays on them.</p>
+      <p>
+        This machine keeps what it has, and so do the target and the other machines. What you forget or delete here from
+        now on stays on them.
+      </p>
       {outgoing > 0 && <Notice tone="warning">{count(outgoing, 'change')} not sent yet will not reach them.</Notice>}
       <p className="muted">To join again you need the key.</p>
     </FormDialog>

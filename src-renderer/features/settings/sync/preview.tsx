@@ -42,7 +42,9 @@ export function Preview({ projects, leaving, staying }: SyncPreview): ReactNode 
     <div className="card sync-preview" role="status">
       <p>
         <strong>Leaves this machine:</strong>{' '}
-        {leaves ? `${leaves}, from ${LIST.format(names)}, and whatever is added later.` : 'nothing yet, only what is added later.'}
+        {leaves
+          ? `${leaves}, from ${LIST.format(names)}, and whatever is added later.`
+          : 'nothing yet, only what is added later.'}
       </p>
       <p>
         <strong>Stays:</strong> {stays && `${stays}, and `}all that is excluded or withheld.
@@ -106,7 +108,9 @@ function SporeChoices({ project, choices }: { project?: string; choices: SyncCho
           <p className="muted">There is no active spore here yet.</p>
         ) : (
           <>
-            <p className="caption">A ticked spore stays, from the moment you tick it. Older ones are in Memory › History.</p>
+            <p className="caption">
+              A ticked spore stays, from the moment you tick it. Older ones are in Memory › History.
+            </p>
             <fieldset className="card rows choices staying-spores" aria-label="Spores that stay">
               {spores.map((spore) => (
                 <SporeChoice key={spore.id} spore={spore} choices={choices} />

@@ -31,7 +31,9 @@ export function SetUpDialog({ link, taken = [], onClose }: Props): ReactNode {
   const [{ share, fixes, imported }, setChoices] = useState<SyncChoices>(link ?? DEFAULT_CHOICES);
   // The grove that this dialog links is among the taken ones before the dialog closes.
   const [linked] = useState(taken);
-  const free = groves.data && [...groves.data.groves.map(({ name }) => name), PERSONAL_GROVE].filter((name) => !linked.includes(name));
+  const free =
+    groves.data &&
+    [...groves.data.groves.map(({ name }) => name), PERSONAL_GROVE].filter((name) => !linked.includes(name));
   const [chosen, setChosen] = useState(link?.grove);
   const grove = chosen ?? free?.[0];
   const choices = { share, fixes, imported };

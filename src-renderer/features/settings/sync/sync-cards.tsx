@@ -54,7 +54,12 @@ export function SyncCards(): ReactNode {
 }
 
 function describeChoices({ share, fixes, imported }: SyncLink): string {
-  const sent = ['memories', share === 'sessions' && 'sessions', fixes && 'automatic fixes', imported && 'imported memories'];
+  const sent = [
+    'memories',
+    share === 'sessions' && 'sessions',
+    fixes && 'automatic fixes',
+    imported && 'imported memories',
+  ];
   return `Sends ${new Intl.ListFormat('en-GB').format(sent.filter((kind) => kind !== false))}`;
 }
 
@@ -80,7 +85,14 @@ function LinkCard({ link }: { link: SyncLink }): ReactNode {
         title={<span className="sync-wrapping">{target}</span>}
         detail={
           <>
-            {describeChoices(link)} · {synced_at ? <>Last synced <RelativeTime time={synced_at} /></> : 'Not synced yet'}
+            {describeChoices(link)} ·{' '}
+            {synced_at ? (
+              <>
+                Last synced <RelativeTime time={synced_at} />
+              </>
+            ) : (
+              'Not synced yet'
+            )}
           </>
         }
       >
@@ -131,7 +143,17 @@ function MachineRow({ machine }: { machine: SyncMachine }): ReactNode {
       <p className="facts">
         {/* People choose their own names, and only the member is vouched for by the server. */}
         {member && <span>{person && person !== member ? `${person} (${member})` : member}</span>}
-        {!is_this && <span>{heard_at ? <>Last heard <RelativeTime time={heard_at} /></> : 'Not heard yet'}</span>}
+        {!is_this && (
+          <span>
+            {heard_at ? (
+              <>
+                Last heard <RelativeTime time={heard_at} />
+              </>
+            ) : (
+              'Not heard yet'
+            )}
+          </span>
+        )}
         {backlog && <span>{backlog}</span>}
       </p>
       {waiting.map(({ reason, count: amount, message }) => (
