@@ -15,6 +15,7 @@ const TOKENS = [
   ...['xai-', 'github_pat_', 'sk-ant-api03-', 'hvs.', 'ATATT3', 'sntrys_'].map((p) => p + random(82)),
   ...['sbp_', 'pul-', 'rubygems_'].map((prefix) => prefix + hex(48)),
   `r8_${random(37)}`,
+  `hypha-key1-${random(72)}`,
   `gsk_${random(52)}`,
   `dapi${hex(32)}`,
   `dp.st.prd.${random(43)}`,

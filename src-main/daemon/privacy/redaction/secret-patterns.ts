@@ -55,6 +55,7 @@ const TOKENS: Record<string, Token> = {
   Sentry: ['sntrys_ sntryu_', atLeast(40, BASE64)],
   Doppler: ['dp.st. dp.pt. dp.ct. dp.sa.', atLeast(40, DOTTED)],
   age: ['AGE-SECRET-KEY-', `1${atLeast(40, ALNUM)}`],
+  "Hypha's sync key": ['hypha-key1-', atLeast(40, URL_SAFE)],
   DigitalOcean: ['dop_v1_ doo_v1_ dor_v1_', atLeast(64, ALNUM)],
   'AWS key id': ['AKIA ASIA ABIA ACCA AGPA AIDA AROA AIPA ANPA ANVA', raw`[A-Z0-9]{16}\b`],
   'AWS key id, older': ['A3T', raw`[A-Z0-9]{17}\b`],

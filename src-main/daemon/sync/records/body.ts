@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { type Content, EXPORT_RECORDS } from '../../../../src-shared/export-format.ts';
 import { LIMITS } from '../../../../src-shared/limits.ts';
+import { SHORTEST_PURGED } from '../../../../src-shared/operations/purge.ts';
 
 // What a record says once it is opened, as docs/sync-format.md describes it. Unknown keys are ignored.
 
@@ -31,13 +32,13 @@ const tombstone = z.object({ type: z.literal('tombstone'), kind: subjectKind, id
 /** Lets the body of one record be erased. */
 const erasure = z.object({ type: z.literal('erasure'), stream: id, number: z.int().min(1) });
 
-// A character takes the most room as three escaped bytes in a URL, or as `\uXXXX` escaped three more times.
+// The longest spelling of a character is a backslash's, escaped for JSON four times.
 const LONGEST_SPELLING = 16 * LIMITS.purgedString.most;
 const probe = z.int().min(0).max(0xffff);
 
 const purgedString = z.object({
   salt: hex.max(64),
-  length: z.int().min(1).max(LONGEST_SPELLING),
+  length: z.int().min(SHORTEST_PURGED).max(LONGEST_SPELLING),
   first_probe: probe,
   last_probe: probe,
   hash: hex.length(64),

@@ -24,6 +24,14 @@ interface Shelf {
   copies: SegmentFile[];
 }
 
+interface End {
+  number: number;
+  heardAt?: string;
+  tail?: SegmentFile;
+  /** The last segment lacks records that the head file counts. */
+  isShort: boolean;
+}
+
 // The last segment is rewritten until it is this large: a file for each record would be 100,000s, which Dropbox takes badly.
 const FULL_SEGMENT = 64 * 1024;
 const RECORDS_TO_A_SHELF = 1000;
@@ -95,13 +103,14 @@ export function openStream(groveFolder: string, stream: string): FolderStream {
   }
 
   /** The head file and the last segment are copied in any order, and a kill may come between their writing. */
-  async function readEnd(shelves: string[]): Promise<{ number: number; heardAt?: string; tail?: SegmentFile }> {
+  async function readEnd(shelves: string[]): Promise<End> {
     const written = await readHeadFile();
     const tail = await segmentAt(shelves, Infinity);
     const last = tail ? ((await entriesOf(tail)).at(-1)?.number ?? tail.first - 1) : 0;
     const changed = tail && !written ? await unlessGone(stat(tail.path)) : null;
     const heardAt = changed ? toIso(changed.mtimeMs) : written?.heard_at;
-    return { number: Math.max(last, written?.number ?? 0), heardAt, tail };
+    const number = Math.max(last, written?.number ?? 0);
+    return { number, heardAt, tail, isShort: last < number };
   }
 
   /** Most conflict copies are only an older or a newer version of their file. */
@@ -136,10 +145,10 @@ export function openStream(groveFolder: string, stream: string): FolderStream {
     }
   }
 
-  /** The records of a last segment that has room, is whole, and ends at `number`. */
-  function recordsToExtend(tail: SegmentFile, number: number): Promise<SealedRecord[]> {
+  /** The records of a last segment that has room and is whole. */
+  function recordsToExtend(tail: SegmentFile): Promise<SealedRecord[]> {
     return withSegment(tail, async ({ entries, size, load }) => {
-      const records = size < FULL_SEGMENT && entries.at(-1)?.number === number ? await load(entries) : [];
+      const records = size < FULL_SEGMENT ? await load(entries) : [];
       return records.length === entries.length ? records : [];
     });
   }
@@ -191,14 +200,15 @@ export function openStream(groveFolder: string, stream: string): FolderStream {
       return records;
     },
     async append(records, now) {
-      const { number, tail } = await readEnd(shelvesIn((await list(folder)).folders));
-      if (records.some((record, position) => record.number !== number + 1 + position)) {
-        const cause = `Stream ${stream} ends at record ${number}, which these records do not follow.`;
+      const { number, tail, isShort } = await readEnd(shelvesIn((await list(folder)).folders));
+      // Writing on past lost records would hide their loss from the only machine that can send them again.
+      if (isShort || records.some((record, position) => record.number !== number + 1 + position)) {
+        const cause = `Stream ${stream} does not end where this machine left it.`;
         throw new TargetError('taken', cause, 'None is needed: this machine begins a new stream.');
       }
       await makeFolder(folder);
       if (records.length > 0) {
-        const earlier = tail ? await recordsToExtend(tail, number) : [];
+        const earlier = tail ? await recordsToExtend(tail) : [];
         const first = number + 1 - earlier.length;
         const path = join(folder, shelfOf(first), padded(first) + EXTENSION);
         await makeFolder(dirname(path));

@@ -19,7 +19,7 @@ const PATIENCE_MS = 3 * MINUTE;
 
 const MOUNT_IT = 'Mount the folder, or connect to the network that it is on.';
 
-function failureOf(path: string, error: unknown): TargetError {
+export function failureOf(path: string, error: unknown): TargetError {
   if (error instanceof TargetError) return error;
   const options = { cause: error };
   switch (errorCode(error)) {
