@@ -51,8 +51,10 @@ export interface Paths {
   groves: string;
   /** The user's own task definitions. */
   tasks: string;
-  /** The providers' keys that were given to Hypha to store. */
+  /** The providers' keys that were given to Hypha to store, and the keys and passwords of sync. */
   keys: string;
+  /** Who this machine is to the others that it syncs with. Backups leave it out. */
+  machine: string;
   backups: string;
   /** A restore that is under way. */
   restore: string;
@@ -119,6 +121,7 @@ export function resolvePaths(env: Environment): Paths {
     groves: join(home, 'groves'),
     tasks: join(home, 'tasks'),
     keys: join(home, 'keys'),
+    machine: join(home, 'machine.json'),
     backups: join(home, 'backups'),
     restore: join(home, 'restore'),
     lastRestore: join(home, 'last-restore.json'),

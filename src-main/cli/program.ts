@@ -16,6 +16,7 @@ import { memoryCommands } from './commands/memories.ts';
 import { restoreCommands } from './commands/restore.ts';
 import { sessionCommands } from './commands/sessions.ts';
 import type { SpecialCommand, SpecialCommands } from './commands/special-command.ts';
+import { syncCommands } from './commands/sync.ts';
 import { taskCommands } from './commands/tasks.ts';
 import { updateCommands } from './commands/updates.ts';
 import type { CliContext } from './context.ts';
@@ -38,6 +39,7 @@ const SPECIAL_COMMANDS: SpecialCommands = {
   ...restoreCommands,
   ...taskCommands,
   ...embeddingCommands,
+  ...syncCommands,
 };
 
 /** `serve`, `mcp`, `uninstall`, and a command for each row of the table that names one. */

@@ -60,6 +60,7 @@ async function serve(runtime: DaemonRuntime, { env, install, host, previousPort 
   const upkeep = createUpkeep(context);
   const builtInTasks = join(install.root, 'assets', 'tasks');
   const harness = createHarness({ ...context, budget, builtInTasks, finishEnded: capture.finishEnded });
+  const sync = createSync({ ...context, deleting: upkeep.changes });
   store.health.endStandIn();
   const server = await startServer([chosenPort ?? DEFAULT_PORT, previousPort]);
   const { port } = server;
@@ -70,7 +71,7 @@ async function serve(runtime: DaemonRuntime, { env, install, host, previousPort 
     auth,
     capture,
     upkeep,
-    sync: createSync(context),
+    sync,
     memory,
     code,
     harness,
@@ -94,6 +95,7 @@ async function serve(runtime: DaemonRuntime, { env, install, host, previousPort 
     code.insights.job,
     harness.models.job,
     ...upkeep.recurringJobs,
+    sync.job,
     ...hostJobs(services),
     {
       name: 'hook-log-rotation',
@@ -116,7 +118,7 @@ async function serve(runtime: DaemonRuntime, { env, install, host, previousPort 
       removeFile(paths.daemonFile);
       power.close();
       diagnostics.close();
-      await Promise.all([upkeep.backups.close(), harness.close()]);
+      await Promise.all([upkeep.backups.close(), harness.close(), sync.close()]);
       await server.close();
       await memory.imported.close();
       await code.close();
@@ -150,13 +152,17 @@ function startUnlessHeld(services: Services, dispatch: Dispatch): () => Promise<
   return async () => void (await Promise.all([started, catchingUp]));
 }
 
-function startWork({ capture, upkeep, memory, code, harness }: Services, dispatch: Dispatch): Promise<void> {
+function startWork(
+  { alerts, capture, upkeep, memory, code, harness, sync }: Services,
+  dispatch: Dispatch,
+): Promise<void> {
   const replaying = capture.start(upkeep.settle());
   memory.start();
   code.watcher.start();
   harness.start((name, input, task, signal) =>
     dispatch(name, input, { role: 'harness', background: true, task, signal }),
   );
+  void runJob(alerts, sync.job);
   return replaying;
 }
 

@@ -1,8 +1,15 @@
 import * as z from 'zod';
 import { defineOperation, noInput, timestamp } from './define.ts';
-import { groveName } from './groves.ts';
+import { groveName, PERSONAL_GROVE } from './groves.ts';
 
 export const SHARE_LEVELS = ['memories', 'sessions'] as const;
+
+/** Of a machine or a person. */
+export const LONGEST_NAME = 100;
+
+/** To begin a sentence. */
+export const linkTitle = (grove: string): string =>
+  grove === PERSONAL_GROVE ? 'Personal memory' : `The "${grove}" grove`;
 
 const choices = z.object({ share: z.enum(SHARE_LEVELS), fixes: z.boolean(), imported: z.boolean() });
 /** What a link sends. */
@@ -71,7 +78,7 @@ const chosen = {
 
 const newLinkScope = { ...linkScope, grove: groveName.optional().describe('The grove (default: "default")') };
 const key = z.string().trim().min(1).max(1000);
-const shownName = z.string().trim().min(1).max(100);
+const shownName = z.string().trim().min(1).max(LONGEST_NAME);
 const keyResult = z.object({ key: z.string() });
 const write = { access: 'write', callers: ['admin'], topics: ['sync'] } as const;
 
@@ -104,7 +111,7 @@ export const syncOperations = {
       ...chosen,
       key: key.optional().describe('The key from another machine, to join it. `-` reads it from standard input'),
       password: z.string().min(1).optional().describe("PostgreSQL's password. `-` reads it from standard input"),
-      name: shownName.optional().describe('What teammates see as your name (default: your account on this machine)'),
+      name: shownName.optional().describe('What teammates see as your name (default: your PostgreSQL role)'),
       machine: shownName.optional().describe("What the others call this machine (default: its host's name)"),
     }),
     output: keyResult.extend({ link }),
@@ -113,7 +120,14 @@ export const syncOperations = {
   sync_now: defineOperation({
     ...write,
     summary: 'Sync now, and return when both directions are done',
-    input: z.strictObject({ ...linkScope, grove: groveName.optional().describe('Only this grove') }),
+    input: z.strictObject({
+      ...linkScope,
+      grove: groveName.optional().describe('Only this grove'),
+      resend: z
+        .boolean()
+        .default(false)
+        .describe('Send all that is shared again, for machines that found records damaged or missing'),
+    }),
     /** The counts are of records. */
     output: status.extend({ sent: z.int(), received: z.int() }),
     cli: { command: ['sync', 'now'] },
@@ -122,7 +136,8 @@ export const syncOperations = {
     ...write,
     summary: 'Stop syncing a grove. What this machine and the target hold stays',
     input: z.strictObject(linkScope),
-    output: status,
+    /** `unsent` is how many changes never left. */
+    output: status.extend({ unsent: z.int() }),
     cli: { command: ['sync', 'remove'] },
   }),
   sync_key: defineOperation({

@@ -161,6 +161,8 @@ const CASES: Partial<Record<OperationName, Case | Case['input']>> = {
   groves_limit: async (samples) => ({ ...(await ofGrove(samples)), none: true }),
   groves_personal: async (samples) => ({ ...(await ofGrove(samples)), state: 'off' }),
   groves_remove: ofGrove,
+  sync: () => ({}),
+  sync_preview: () => ({ share: 'sessions' }),
   tasks_new: ({ unique }) => ({ name: unique('task') }),
   tasks_enable: ofTask,
   tasks_disable: ofTask,
@@ -191,6 +193,10 @@ export const LEFT_OUT: Partial<Record<OperationName, string>> = Object.fromEntri
     ...(['embeddings_enable', 'embeddings_cancel', 'embeddings_disable'] as const),
     ...(['skill', 'skill_approve', 'skill_reject', 'skill_remove', 'read_skill'] as const),
     ...(['spore_accept', 'spore_reject'] as const),
+  ),
+  ...because(
+    'Needs a target, and `npm run bench -- sync` times it',
+    ...(['sync_add', 'sync_now', 'sync_remove', 'sync_key', 'sync_key_change', 'sync_key_set'] as const),
   ),
   ...because(
     'Acts on one item that a history need not have',

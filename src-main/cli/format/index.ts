@@ -16,6 +16,7 @@ import { sessionFormatters } from './sessions.ts';
 import { skillFormatters } from './skills.ts';
 import { statusFormatters } from './status.ts';
 import { storageFormatters } from './storage.ts';
+import { syncFormatters } from './sync.ts';
 import { taskFormatters } from './tasks.ts';
 import { updateFormatters } from './updates.ts';
 import { watchFormatters } from './watch.ts';
@@ -42,6 +43,7 @@ const FORMATTERS: Formatters = {
   ...embeddingFormatters,
   ...skillFormatters,
   ...storageFormatters,
+  ...syncFormatters,
 };
 
 /** An operation with no formatter is shown as indented JSON. */

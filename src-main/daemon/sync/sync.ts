@@ -1,13 +1,16 @@
-// Sync carries records between homes. It offers export and import, a page at a time.
+// Sync carries records between homes. It offers export and import, a page at a time, and links that keep groves in step.
 
 import { randomUUID } from 'node:crypto';
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { HyphaError } from '../../../src-shared/errors.ts';
 import type { Output, ParsedInput } from '../../../src-shared/operations/index.ts';
 import { RecentMap } from '../../base/recent-map.ts';
-import type { ExchangeContext } from './context.ts';
+import type { RecurringJob } from '../runtime/power/scheduler.ts';
+import { linkOfGrove, listLinks } from '../store/sync/links.ts';
 import type { ExportScope, Page } from './export.ts';
 import type { ExportReader } from './import.ts';
+import type { Links } from './link/links.ts';
+import type { LinkContext } from './link/open-link.ts';
 
 export interface Sync {
   /** `scope` is asked only for the first page. */
@@ -17,6 +20,16 @@ export interface Sync {
     input: ParsedInput<'import_export'>,
     reviewable: (text: string) => string,
   ): Promise<Output<'import_export'>>;
+  /** Loads them on first use. */
+  links(): Promise<Links>;
+  status(): Promise<Output<'sync'>>;
+  /** Runs `rename` while no round uses the grove's old name. */
+  renaming(grove: string, rename: () => Promise<void>): Promise<void>;
+  /** Throws if the grove syncs. */
+  refuseIfLinked(grove: string): void;
+  /** Has each link look for news. It runs at the start, on waking and on every tick. */
+  job: RecurringJob;
+  close(): Promise<void>;
 }
 
 // More exports or imports than anyone runs at once. One that was abandoned holds no file or transaction, and is pushed out in time.
@@ -53,12 +66,40 @@ function createCursors<Work>(noun: string): { keep(work: Work): string; take(cur
   };
 }
 
-export function createSync(context: ExchangeContext): Sync {
+export function createSync(context: LinkContext): Sync {
+  const { events, hold, power, store } = context;
   const exports = createCursors<Generator<Page, Page>>('export');
   const imports = createCursors<ExportReader>('import');
 
-  // Both halves are loaded when first used: most daemons never export or import.
+  let loading: Promise<Links> | undefined;
+  const links = (): Promise<Links> => (loading ??= import('./link/links.ts').then((each) => each.createLinks(context)));
+  const hasLinks = (): boolean => listLinks(store.state).length > 0;
+
+  let isAsleep = false;
+  events.onChange('status', () => {
+    const was = isAsleep;
+    isAsleep = power.state() === 'deep_sleep';
+    if (isAsleep && !was) void loading?.then((loaded) => loaded.rest());
+  });
+
+  // Each part is loaded when first used: most daemons never export, import or sync.
   return {
+    links,
+    status: async () => (hasLinks() ? (await links()).status() : { links: [] }),
+    renaming: async (grove, rename) =>
+      linkOfGrove(store.state, grove) ? (await links()).whileStopped(rename) : rename(),
+    refuseIfLinked(grove) {
+      if (!linkOfGrove(store.state, grove)) return;
+      throw new HyphaError('conflict', `The "${grove}" grove syncs. First run \`hypha sync remove --grove ${grove}\`.`);
+    },
+    job: {
+      name: 'sync',
+      runIn: ['active', 'idle', 'sleep'],
+      async run() {
+        if (hold.reason() === null && hasLinks()) (await links()).wake();
+      },
+    },
+    close: async () => (await loading)?.close(),
     async exportPage({ cursor, format = 'jsonl' }, scope) {
       const { exportPages } = await import('./export.ts');
       const { version } = context.install;

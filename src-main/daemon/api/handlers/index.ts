@@ -56,7 +56,7 @@ export function createHandlers(services: Services): Handlers {
     ...projectHandlers(services),
     ...purgeHandlers(services),
     ...groveHandlers(services),
-    ...syncHandlers(),
+    ...syncHandlers(services),
     ...doctorHandlers(services),
     ...watchHandlers(services),
     ...canopyHandlers(services),

@@ -125,7 +125,7 @@ export function projectHandlers(services: Services): Handlers<keyof typeof proje
 }
 
 export function groveHandlers(services: Services): Handlers<keyof typeof groveOperations> {
-  const { store, paths, upkeep } = services;
+  const { store, paths, sync, upkeep } = services;
 
   async function groves(): Promise<{ groves: GroveSummary[] }> {
     const projects = listProjects(store.state).filter((project) => project.id !== UNPLACED.id);
@@ -143,7 +143,7 @@ export function groveHandlers(services: Services): Handlers<keyof typeof groveOp
   return {
     groves,
     groves_create: ({ name }) => upkeep.changes.createGrove(name).then(groves),
-    groves_rename: ({ name, to }) => upkeep.changes.renameGrove(name, to).then(groves),
+    groves_rename: ({ name, to }) => sync.renaming(name, () => upkeep.changes.renameGrove(name, to)).then(groves),
     groves_limit({ name, providers, any }) {
       upkeep.changes.requireGrove(name);
       for (const provider of providers) requireRecipient(services, provider);
@@ -155,6 +155,9 @@ export function groveHandlers(services: Services): Handlers<keyof typeof groveOp
       setTakesPersonal(store.state, name, state === 'on');
       return groves();
     },
-    groves_remove: ({ name }) => upkeep.changes.removeGrove(name).then(groves),
+    groves_remove({ name }) {
+      sync.refuseIfLinked(name);
+      return upkeep.changes.removeGrove(name).then(groves);
+    },
   };
 }

@@ -1,19 +1,31 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { syncOperations } from '../../../../src-shared/operations/sync.ts';
-import type { Handlers } from '../dispatcher.ts';
+import { isPostgresUrl } from '../../sync/targets/postgres/address.ts';
+import type { Caller, Handlers } from '../dispatcher.ts';
+import type { Services } from '../services.ts';
+import { callerPath } from './scope.ts';
 
-export function syncHandlers(): Handlers<keyof typeof syncOperations> {
-  const unavailable = (): never => {
-    throw new HyphaError('unavailable', 'This build cannot link a grove.');
-  };
+export function syncHandlers(services: Services): Handlers<keyof typeof syncOperations> {
+  const { sync } = services;
+
+  function addressOf(target: string, caller: Caller): string {
+    if (isPostgresUrl(target)) return target;
+    // A mistyped URL must not become a folder, nor be quoted, since it may hold a password.
+    if (!/^[\w+.-]{2,}:\/|\bpassword=/.test(target)) return callerPath(services, caller, target);
+    throw new HyphaError('invalid_input', 'The target must be a folder, or a URL that begins with postgres://.');
+  }
+
   return {
-    sync: () => ({ links: [] }),
-    sync_preview: unavailable,
-    sync_add: unavailable,
-    sync_now: unavailable,
-    sync_remove: unavailable,
-    sync_key: unavailable,
-    sync_key_change: unavailable,
-    sync_key_set: unavailable,
+    sync: sync.status,
+    sync_preview: async (input) => (await sync.links()).preview(input),
+    sync_add: async (input, caller) => (await sync.links()).add({ ...input, target: addressOf(input.target, caller) }),
+    sync_now: async (input) => (await sync.links()).now(input),
+    sync_remove: async (scope) => (await sync.links()).remove(scope),
+    sync_key: async (scope) => ({ key: (await sync.links()).find(scope).secrets.key }),
+    sync_key_change: async (scope) => ({ key: await (await sync.links()).changeKey(scope) }),
+    async sync_key_set({ key, ...scope }) {
+      await (await sync.links()).setKey(scope, key);
+      return sync.status();
+    },
   };
 }

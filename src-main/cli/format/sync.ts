@@ -1,0 +1,95 @@
+import { linkTitle, type SyncLink, type SyncMachine, type SyncPreview } from '../../../src-shared/operations/sync.ts';
+import { timeAgo } from '../../../src-shared/time.ts';
+import { count, type Formatters, indent, lines, oneLine, paragraphs, table } from './layout.ts';
+
+function describeState({ state, synced_at }: SyncLink, now: number): string {
+  const last = synced_at ? `last synced ${timeAgo(synced_at, now)}` : 'not synced yet';
+  if (state === 'synced') return `Up to date, ${last}.`;
+  return `${{ syncing: 'Syncing', asleep: 'Asleep', failing: 'Failing' }[state]}, ${last}.`;
+}
+
+function machineRow({ name, person, member, is_this, heard_at, behind, waiting }: SyncMachine, now: number): string[] {
+  const held = waiting.reduce((sum, reason) => sum + reason.count, 0);
+  const backlog = [
+    behind > 0 && (is_this ? `${count(behind, 'change')} to send` : `${count(behind, 'record')} to fetch`),
+    held > 0 && `${count(held, 'record')} not applied`,
+  ];
+  return [
+    is_this ? `${name} (this one)` : name,
+    member && member !== person ? `${person} (${member})` : (person ?? ''),
+    heard_at ? timeAgo(heard_at, now) : 'never',
+    lines(backlog, ', ') || 'nothing',
+  ];
+}
+
+function formatLink(link: SyncLink, now: number): string {
+  const shared = lines([link.share, link.fixes && 'automatic fixes', link.imported && 'imported memories'], ', ');
+  const reasons = link.machines.flatMap(({ name, waiting }) =>
+    waiting.map(({ message }) => oneLine(`${name}: ${message}`)),
+  );
+  const details = lines([
+    `Shares ${shared}. ${describeState(link, now)}`,
+    link.problem && `${link.problem.message} ${link.problem.remedy}`,
+    table([['MACHINE', 'PERSON', 'HEARD', 'WAITING'], ...link.machines.map((machine) => machineRow(machine, now))]),
+    ...reasons,
+  ]);
+  return `${linkTitle(link.grove)} syncs through ${link.target}\n${indent(details)}`;
+}
+
+function formatLinks({ links }: { links: SyncLink[] }, now: number): string {
+  if (links.length === 0) return 'Nothing syncs. Begin with `hypha sync add FOLDER`, or with a postgres:// URL.';
+  return paragraphs(links.map((link) => formatLink(link, now)));
+}
+
+function formatPreview({ projects, leaving, staying }: SyncPreview): string {
+  const list = (parts: [amount: number, noun: string, plural?: string][]): string =>
+    lines(
+      parts.map((part) => part[0] > 0 && count(...part)),
+      ', ',
+    );
+  const leaves = list([
+    [leaving.spores, 'spore'],
+    [leaving.rules, 'rule'],
+    [leaving.skills, 'skill'],
+    [leaving.maps, 'map of blocks', 'maps of blocks'],
+    [leaving.sessions, 'session with its prompts and answers', 'sessions with their prompts and answers'],
+  ]);
+  const stays = list([
+    [staying.marked, 'spore marked to stay', 'spores marked to stay'],
+    [staying.fixes, 'automatic fix', 'automatic fixes'],
+    [staying.imported, 'imported memory', 'imported memories'],
+    [staying.sessions, 'session'],
+  ]);
+  return lines([
+    `Leaves this machine, encrypted: ${leaves || 'nothing yet'}.`,
+    projects.length > 0 && `From: ${oneLine(projects.join(', '))}.`,
+    stays && `Stays: ${stays}.`,
+  ]);
+}
+
+export const syncFormatters: Formatters = {
+  sync: formatLinks,
+  sync_preview: formatPreview,
+  sync_add: ({ key, link }) =>
+    paragraphs([
+      `${linkTitle(link.grove)} syncs through ${link.target}. Its key is:`,
+      indent(key),
+      'To join, run `hypha sync add TARGET --key -` on another machine and paste the key. ' +
+        'Keep it safe: with the target, it opens all that is shared.',
+    ]),
+  sync_now: (result, now) =>
+    paragraphs([`Sent ${count(result.sent, 'record')}, and received ${result.received}.`, formatLinks(result, now)]),
+  sync_remove: ({ unsent }) =>
+    lines([
+      'It has stopped syncing. What this machine and the target hold stays.',
+      unsent > 0 && `${count(unsent, 'change')} had not been sent.`,
+    ]),
+  sync_key: ({ key }) => key,
+  sync_key_change: ({ key }) =>
+    paragraphs([
+      'The new key is:',
+      indent(key),
+      'Run `hypha sync key set -` on each other machine and paste it. Until then they send nothing.',
+    ]),
+  sync_key_set: formatLinks,
+};

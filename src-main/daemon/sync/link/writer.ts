@@ -1,0 +1,143 @@
+// Writes this machine's stream, and leaves it for a new one when the target's copy is not what was written.
+
+import { createHash, randomBytes } from 'node:crypto';
+import { MINUTE } from '../../../base/clock.ts';
+import { letHooksThrough } from '../../runtime/turns.ts';
+import { markRead, noteHead, type Position, positionOf, updatePosition } from '../../store/sync/streams.ts';
+import type { Outbound } from '../records/body.ts';
+import { parseKey } from '../records/key.ts';
+import { createKeyring, type Keyring } from '../records/keyring.ts';
+import { machineOf, type SealedRecord } from '../records/record.ts';
+import { personOf } from './machine.ts';
+import { type OpenLink, PAGE_BYTES, type Round } from './open-link.ts';
+
+export interface Writer {
+  /** Settles which stream this machine writes, and returns it. It comes first in every round. */
+  claim(round: Round): Promise<string>;
+  /** Sends all that waits. */
+  send(round: Round, stream: string): Promise<void>;
+  /** Has the next round check the stream's last record, and not only its number. */
+  distrust(): void;
+}
+
+// Each mark is a file that a folder's service must copy, so a machine with nothing to say makes few.
+const HEARD_EVERY = 10 * MINUTE;
+
+const NO_STREAM = { stream: null, number: 0, header: null, unsure_number: null, unsure_header: null, greeting: null };
+
+export function createWriter(open: OpenLink, onSent: (records: number) => void): Writer {
+  const { context, link, machine, keyring, outgoing, inGrove } = open;
+  const { clock, log } = context;
+  const position = (): Position => inGrove((grove) => positionOf(grove, link.id));
+  const update = (changes: Partial<Position>): void => inGrove((grove) => updatePosition(grove, changes));
+  const acknowledge = (number: number, header: Buffer | null): void =>
+    update({ number, header, unsure_number: null, unsure_header: null });
+  let isTrusted = false;
+  let heardAt: number | undefined;
+
+  async function holds({ target }: Round, stream: string, number: number, header: Buffer | null): Promise<boolean> {
+    if (!header) return true;
+    const [record] = await target.read(stream, number, 1);
+    return record?.number === number && record.header.equals(header);
+  }
+
+  /** `ahead` has all that was written and more, as after a restore. `lost` lacks some of it. */
+  async function compare(round: Round, stream: string): Promise<'same' | 'ahead' | 'lost'> {
+    const head = round.heads.find((each) => each.stream === stream);
+    const last = head?.number ?? 0;
+    const { unsure_number, unsure_header } = position();
+    if (last === unsure_number && (await holds(round, stream, last, unsure_header))) acknowledge(last, unsure_header);
+    const { number, header } = position();
+    if (head?.isForked || last < number) return 'lost';
+    if ((!isTrusted || last > number) && !(await holds(round, stream, number, header))) return 'lost';
+    return last === number ? 'same' : 'ahead';
+  }
+
+  function begin(): string {
+    const stream = `${machine.id}-${randomBytes(6).toString('hex')}`;
+    update({ ...NO_STREAM, stream });
+    return stream;
+  }
+
+  async function claim(round: Round): Promise<string> {
+    const { stream } = position();
+    if (stream === null) {
+      await outgoing.sendPast();
+      return begin();
+    }
+    const copy = await compare(round, stream);
+    isTrusted = true;
+    const head = round.heads.find((each) => each.stream === stream);
+    const isOurs = machineOf(stream) === machine.id && (!head || head.member === round.member);
+    if (copy === 'same' && isOurs) return stream;
+
+    log.warn('sync.stream_left', { grove: link.grove, stream, copy, is_ours: isOurs });
+    if (copy === 'lost') await outgoing.sendPast();
+    const { number } = position();
+    return inGrove((grove) =>
+      grove.transaction(() => {
+        if (head) noteHead(grove, head);
+        if (copy !== 'lost') markRead(grove, stream, number);
+        return begin();
+      }),
+    );
+  }
+
+  async function append(round: Round, stream: string, records: (Outbound & { under?: Keyring })[]): Promise<void> {
+    const { number } = position();
+    const sealed: SealedRecord[] = [];
+    for (const { under = keyring, ...outbound } of records) {
+      sealed.push(under.seal(stream, number + sealed.length + 1, outbound));
+      await letHooksThrough();
+    }
+    const last = sealed.at(-1);
+    if (!last) return;
+    round.signal.throwIfAborted();
+    update({ unsure_number: last.number, unsure_header: last.header });
+    await round.target.append(stream, sealed);
+    acknowledge(last.number, last.header);
+    heardAt = clock.uptime();
+    onSent(sealed.length);
+  }
+
+  /** Tells the others this machine's names and key, at the start of a stream and whenever they change. */
+  async function greet(round: Round, stream: string): Promise<void> {
+    const names = { name: machine.name, person: personOf(machine, round.member) };
+    const greeting = createHash('sha256')
+      .update(JSON.stringify([names, keyring.keyId]))
+      .digest('hex');
+    if (position().greeting === greeting) return;
+    const key = parseKey(open.secrets.key);
+    const earlier = keyring.secrets().filter((secret) => secret !== key.secret);
+    const notices = earlier.map((secret) => ({
+      under: createKeyring({ ...key, secret }),
+      body: { type: 'key_changed', key: keyring.keyId } as const,
+    }));
+    const keys: Outbound[] = earlier.length > 0 ? [{ body: { type: 'keys', secrets: earlier } }] : [];
+    await append(round, stream, [...notices, ...keys, { body: { type: 'machine', ...names } }]);
+    update({ greeting });
+  }
+
+  async function send(round: Round, stream: string): Promise<void> {
+    await greet(round, stream);
+    for (;;) {
+      round.signal.throwIfAborted();
+      const page = await outgoing.next(PAGE_BYTES);
+      if (!page) break;
+      await append(round, stream, page.records);
+      page.done();
+      await letHooksThrough();
+    }
+    if (heardAt !== undefined && clock.uptime() - heardAt < HEARD_EVERY) return;
+    await round.target.append(stream, []);
+    heardAt = clock.uptime();
+  }
+
+  return {
+    claim,
+    send,
+    distrust() {
+      isTrusted = false;
+    },
+  };
+}
