@@ -169,5 +169,5 @@ export async function startPostgres({ tls = false, settings = {} as Record<strin
   }
 
   await start().catch((error) => stop().then(() => Promise.reject(error)));
-  return { port, certificate, database, kill, start, stop, log: () => log };
+  return { port, certificate, key, database, kill, start, stop, log: () => log };
 }

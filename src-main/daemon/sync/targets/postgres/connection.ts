@@ -2,6 +2,7 @@
 
 import { readFile } from 'node:fs/promises';
 import { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { type ConnectionOptions, createSecureContext } from 'node:tls';
 import PQueue from 'p-queue';
 import { Client, type ClientBase, DatabaseError, escapeIdentifier, type QueryResultRow } from 'pg';
@@ -60,6 +61,20 @@ async function tlsOptions({ tls }: Address, env: Environment): Promise<Connectio
   }
 }
 
+/** The driver throws from its socket's listener at a message that it does not know, which would end the daemon. */
+function containParseErrors(stream: Duplex): void {
+  const emit = stream.emit.bind(stream);
+  stream.emit = (event: string | symbol, ...args: unknown[]): boolean => {
+    try {
+      return emit(event, ...args);
+    } catch (error) {
+      if (event !== 'data') throw error;
+      stream.destroy(error as Error);
+      return true;
+    }
+  };
+}
+
 /** Whether the server turned down one statement, and the connection goes on. */
 const isRejection = (error: unknown): boolean =>
   error instanceof TargetError || (error instanceof DatabaseError && !/^(08|25P03|57P)/.test(error.code ?? ''));
@@ -115,6 +130,8 @@ export function createConnection(
     const created = { client, socket, isListening: false };
     socket.setTimeout(silenceMs);
     socket.on('timeout', () => socket.destroy(new Error(`no answer within ${silenceMs / SECOND} s`)));
+    containParseErrors(socket);
+    client.connection.once('sslconnect', () => containParseErrors(client.connection.stream));
     client.on('error', () => drop(created)).on('notification', announce);
     return created;
   }
@@ -208,8 +225,7 @@ export function createConnection(
     async close() {
       isClosed = true;
       listeners.clear();
-      const socket = session?.socket;
-      if (turns.pending > 0) socket?.destroy(new Error('the connection was closed'));
+      if (turns.pending > 0) session?.socket.destroy(new Error('the connection was closed'));
       await turns.onIdle();
       hangUp();
     },

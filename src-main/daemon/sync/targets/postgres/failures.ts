@@ -10,7 +10,7 @@ type Diagnosis = [fault: TargetFault, happened: string, remedy: string];
 
 export const GIVE_PASSWORD = 'Run `hypha sync add` again with the right role and password.';
 export const FIND_GROVE =
-  'Check the URL and the key. If the database was lost, restore it, or run `hypha sync remove` and set sync up again.';
+  'Check the URL and the key. If the database was lost, restore it, or have an admin run the same `hypha sync add` again.';
 
 const UNREACHABLE: Diagnosis = [
   'unreachable',
@@ -22,6 +22,11 @@ const UNTRUSTED: Diagnosis = [
   'cannot be trusted',
   'Give the server a TLS certificate for its host name. If your own authority signed it, add ?sslrootcert=FILE to the URL. ' +
     'On a network that you trust, sslmode=no-verify skips the check and sslmode=disable goes without TLS.',
+];
+const UNKNOWN_LOGIN: Diagnosis = [
+  'refused',
+  'asks for a kind of login that Hypha lacks, such as Kerberos',
+  'Ask its administrator to let this role log in with a password or a certificate (pg_hba.conf).',
 ];
 const REFUSED: Diagnosis = ['refused', 'refused a request', "Show this message to the server's administrator."];
 
@@ -47,6 +52,7 @@ const SERVER_ERRORS: [RegExp, Diagnosis][] = [
 
 function diagnose(error: unknown): Diagnosis {
   if (!(error instanceof DatabaseError)) {
+    if (networkCause(error).startsWith('Unknown authentication')) return UNKNOWN_LOGIN;
     const isTls = /CERT|SIGNATURE|ISSUER|SSL|TLS|^INVALID_(CA|PURPOSE)$/.test(errorCode(error) ?? networkCause(error));
     return isTls ? UNTRUSTED : UNREACHABLE;
   }
