@@ -29,6 +29,7 @@ import { skillOperations } from './skills.ts';
 import { sporeOperations } from './spores.ts';
 import { storageOperations } from './storage.ts';
 import { syncOperations } from './sync.ts';
+import { syncMemberOperations } from './sync-members.ts';
 import { taskOperations } from './tasks.ts';
 import { updateOperations } from './updates.ts';
 import { vaultToolOperations } from './vault-tools.ts';
@@ -56,6 +57,7 @@ export const OPERATIONS = {
   ...purgeOperations,
   ...groveOperations,
   ...syncOperations,
+  ...syncMemberOperations,
   ...watchOperations,
   ...canopyOperations,
   ...insightOperations,

@@ -198,6 +198,7 @@ export const LEFT_OUT: Partial<Record<OperationName, string>> = Object.fromEntri
     'Needs a target, and `npm run bench -- sync` times it',
     ...(['sync_add', 'sync_now', 'sync_remove', 'sync_key', 'sync_key_change', 'sync_key_set'] as const),
   ),
+  ...because('Needs a PostgreSQL server', 'sync_members', 'sync_members_add', 'sync_members_remove'),
   ...because(
     'Acts on one item that a history need not have',
     ...(['confirm', 'projects_confirm', 'update_dismiss', 'intents_cancel', 'import_cancel', 'alerts_ack'] as const),

@@ -1,5 +1,7 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { TLSSocket } from 'node:tls';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MINUTE } from '../../src-main/base/clock.ts';
 import type { SealedRecord } from '../../src-main/daemon/sync/records/record.ts';
@@ -15,7 +17,8 @@ afterAll(async () => (await started)?.stop());
 
 function server() {
   needs('a PostgreSQL server');
-  started ??= startPostgres({ tls: true, settings: { log_statement: 'ddl' } });
+  // The certificate names only the first address.
+  started ??= startPostgres({ tls: true, settings: { log_statement: 'ddl', listen_addresses: '127.0.0.1,127.0.0.2' } });
   return started;
 }
 
@@ -38,7 +41,7 @@ async function team() {
   const [adaUrl, boUrl] = [await database.urlFor('ada'), await database.urlFor('bo')];
   const [ada, bo] = [open(adaUrl), open(boUrl)];
   await ada.create();
-  await ada.members.add({ role: 'bo', isAdmin: false });
+  await ada.members.add({ role: 'bo', admin: false });
   await ada.append('ada-1', [record(1, { subject: 'spore' }), record(2, { subject: 'rule' })]);
   return { database, owner, ada, bo, adaUrl, boUrl };
 }
@@ -136,13 +139,13 @@ describe('members @slow', () => {
     await expect(ada.members.remove('ada')).rejects.toThrow('your own role');
     expect(await sql(adaUrl, "DELETE FROM hypha.members WHERE role = 'ada' RETURNING role")).toEqual([]);
     await expect(ada.members.remove('cy')).rejects.toThrow('cy is not a member');
-    await expect(ada.members.add({ role: 'cy', isAdmin: false })).rejects.toMatchObject({
+    await expect(ada.members.add({ role: 'cy', admin: false })).rejects.toMatchObject({
       remedy: expect.stringContaining('createuser --pwprompt cy'),
     });
 
-    await ada.members.add({ role: 'bo', isAdmin: true });
+    await ada.members.add({ role: 'bo', admin: true });
     await bo.members.remove('ada');
-    expect(await bo.members.list()).toEqual([{ role: 'bo', isAdmin: true }]);
+    expect(await bo.members.list()).toEqual([{ role: 'bo', admin: true }]);
   });
 
   test('a new role logs in with a password that the server never saw', async () => {
@@ -150,12 +153,12 @@ describe('members @slow', () => {
     const admin = open((await postgres.database()).superuserUrl);
     await admin.create();
     const role = 'Dee O\'Neil"; --';
-    const { url, password } = await admin.members.add({ role, isAdmin: false });
+    const { url, password } = await admin.members.add({ role, admin: false });
 
     expect(await open(`${url}?password=${password}`).member()).toBe(role);
     await expect.poll(postgres.log).toContain('SCRAM-SHA-256$4096');
     expect(postgres.log()).not.toContain(password);
-    expect(await admin.members.add({ role, isAdmin: false })).toEqual({ url, password: null });
+    expect(await admin.members.add({ role, admin: false })).toEqual({ url, password: null });
   });
 });
 
@@ -212,7 +215,7 @@ describe('the connection @slow', () => {
   test("the server's certificate is verified unless the URL says otherwise", async () => {
     const { certificate } = await server();
     const { adaUrl } = await team();
-    const misnamed = adaUrl.replace('127.0.0.1', 'localhost');
+    const misnamed = adaUrl.replace('127.0.0.1', '127.0.0.2');
     const signer = `sslrootcert=${certificate}`;
 
     for (const url of [`${adaUrl}?sslmode=require`, `${misnamed}?${signer}`, `${adaUrl}?${signer}.missing`])
@@ -261,9 +264,19 @@ describe('the connection @slow', () => {
 });
 
 describe('a server that is no help', () => {
-  async function fakeServer(answer: string) {
+  const ASK_FOR_KERBEROS = 'R\0\0\0\x08\0\0\0\x07';
+
+  async function fakeServer(answer: string, then?: (socket: Socket) => void) {
     const sockets: Socket[] = [];
-    const fake = createServer((socket) => sockets.push(socket.once('data', () => socket.write(answer))));
+    const fake = createServer((socket) => {
+      sockets.push(socket);
+      // The client may reset the connection.
+      socket.on('error', () => {});
+      socket.once('data', () => {
+        socket.write(answer);
+        then?.(socket);
+      });
+    });
     await once(fake.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => {
       for (const socket of sockets) socket.destroy();
@@ -284,6 +297,21 @@ describe('a server that is no help', () => {
     await expect.poll(() => sockets).toHaveLength(1);
     await target.close();
     await heads;
+  });
+
+  test('one that asks for Kerberos is a refusal, not a crash', async () => {
+    const { url } = await fakeServer(ASK_FOR_KERBEROS);
+    await expect(open(url).heads()).rejects.toMatchObject(fault('refused', 'Kerberos'));
+  });
+
+  test('the same holds over TLS @slow', async () => {
+    const { certificate, key } = await server();
+    const credentials = { isServer: true, cert: readFileSync(certificate), key: readFileSync(key) };
+    const { url } = await fakeServer('S', (socket) => {
+      const secure = new TLSSocket(socket, credentials);
+      secure.on('error', () => {}).once('data', () => secure.write(ASK_FOR_KERBEROS));
+    });
+    await expect(open(`${url}?sslmode=no-verify`).heads()).rejects.toMatchObject(fault('refused', 'Kerberos'));
   });
 
   test('one that offers no TLS is not used without it', async () => {

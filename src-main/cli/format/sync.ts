@@ -1,5 +1,6 @@
 import { linkTitle, type SyncLink, type SyncMachine, type SyncPreview } from '../../../src-shared/operations/sync.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
+import { quoted } from '../../base/shell-quote.ts';
 import { count, type Formatters, indent, lines, oneLine, paragraphs, table } from './layout.ts';
 
 function describeState({ state, synced_at }: SyncLink, now: number): string {
@@ -92,4 +93,19 @@ export const syncFormatters: Formatters = {
       'Run `hypha sync key set -` on each other machine and paste it. Until then they send nothing.',
     ]),
   sync_key_set: formatLinks,
+  sync_members: ({ members }) => table(members.map(({ role, admin }) => [role, admin ? 'admin' : 'member'])),
+  sync_members_add: ({ role, admin, url, password }) =>
+    paragraphs([
+      `${role} is ${admin ? 'an admin' : 'a member'}. On each of their machines they run:`,
+      indent(`hypha sync add ${quoted(url)} --key - --password -`),
+      password
+        ? 'Give them the key, which `hypha sync key` shows, and this password, which is shown only once:'
+        : "Give them the key, which `hypha sync key` shows. The password is their role's own.",
+      password && indent(password),
+    ]),
+  sync_members_remove: ({ removed }) =>
+    lines([
+      `The server refuses ${removed} for this grove. They keep what they have received, and the key.`,
+      'Run `hypha sync key change`, so that their key opens nothing new.',
+    ]),
 };

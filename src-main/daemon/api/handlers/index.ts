@@ -21,7 +21,7 @@ import { fileHistoryHandlers, searchHandlers } from './search.ts';
 import { readingHandlers, sessionHandlers } from './sessions.ts';
 import { skillHandlers } from './skills.ts';
 import { sporeHandlers } from './spores.ts';
-import { syncHandlers } from './sync.ts';
+import { syncHandlers, syncMemberHandlers } from './sync.ts';
 import { codeToolHandlers, vaultToolHandlers } from './task-tools.ts';
 import { runHandlers, taskHandlers } from './tasks.ts';
 import { backupHandlers, purgeHandlers } from './upkeep.ts';
@@ -57,6 +57,7 @@ export function createHandlers(services: Services): Handlers {
     ...purgeHandlers(services),
     ...groveHandlers(services),
     ...syncHandlers(services),
+    ...syncMemberHandlers(services),
     ...doctorHandlers(services),
     ...watchHandlers(services),
     ...canopyHandlers(services),

@@ -1,6 +1,9 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
+import type { ParsedInput } from '../../../../src-shared/operations/index.ts';
 import type { syncOperations } from '../../../../src-shared/operations/sync.ts';
+import type { syncMemberOperations } from '../../../../src-shared/operations/sync-members.ts';
 import { isPostgresUrl } from '../../sync/targets/postgres/address.ts';
+import type { Members } from '../../sync/targets/postgres/members.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { callerPath } from './scope.ts';
@@ -26,6 +29,28 @@ export function syncHandlers(services: Services): Handlers<keyof typeof syncOper
     async sync_key_set({ key, ...scope }) {
       await (await sync.links()).setKey(scope, key);
       return sync.status();
+    },
+  };
+}
+
+export function syncMemberHandlers(services: Services): Handlers<keyof typeof syncMemberOperations> {
+  async function inTeam<Result>(
+    scope: ParsedInput<'sync_members'>,
+    work: (members: Members) => Promise<Result>,
+  ): Promise<Result> {
+    const linked = (await services.sync.links()).find(scope);
+    const { withMembers } = await import('../../sync/link/team.ts');
+    return withMembers(services, linked, work);
+  }
+
+  return {
+    sync_members: async (scope) => ({ members: await inTeam(scope, (members) => members.list()) }),
+    async sync_members_add({ role, admin, ...scope }) {
+      return { role, admin, ...(await inTeam(scope, (members) => members.add({ role, admin }))) };
+    },
+    async sync_members_remove({ role, ...scope }) {
+      await inTeam(scope, (members) => members.remove(role));
+      return { removed: role };
     },
   };
 }

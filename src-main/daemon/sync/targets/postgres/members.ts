@@ -4,20 +4,16 @@ import { createHash, createHmac, pbkdf2, randomBytes } from 'node:crypto';
 import { promisify } from 'node:util';
 import { type ClientBase, escapeIdentifier, escapeLiteral } from 'pg';
 import { HyphaError } from '../../../../../src-shared/errors.ts';
+import type { SyncMember } from '../../../../../src-shared/operations/sync-members.ts';
 import { TargetError } from '../target.ts';
 import { type Login, urlFor } from './address.ts';
 import type { Connection } from './connection.ts';
 import { channelOf } from './schema.ts';
 
-export interface Member {
-  role: string;
-  isAdmin: boolean;
-}
-
 export interface Members {
-  list(): Promise<Member[]>;
+  list(): Promise<SyncMember[]>;
   /** Makes the role if the server has none of that name, and only then gives a password. */
-  add(member: Member): Promise<Login>;
+  add(member: SyncMember): Promise<Login>;
   remove(role: string): Promise<void>;
 }
 
@@ -58,15 +54,15 @@ export function createMembers(
   groveId: string,
   enter: () => Promise<string>,
 ): Members {
-  function all(): Promise<Member[]> {
-    const sql = 'SELECT role, is_admin AS "isAdmin" FROM hypha.members WHERE grove = $1 ORDER BY role';
-    return connection.query<Member>(sql, [groveId]);
+  function all(): Promise<SyncMember[]> {
+    const sql = 'SELECT role, is_admin AS admin FROM hypha.members WHERE grove = $1 ORDER BY role';
+    return connection.query<SyncMember>(sql, [groveId]);
   }
 
-  async function checkMayChange(role: string): Promise<Member[]> {
+  async function checkMayChange(role: string): Promise<SyncMember[]> {
     const self = await enter();
     const members = await all();
-    const admins = members.filter(({ isAdmin }) => isAdmin).map((admin) => admin.role);
+    const admins = members.filter(({ admin }) => admin).map((member) => member.role);
     if (!admins.includes(self))
       throw new HyphaError('forbidden', `Only this grove's admins may change its members: ${admins.join(', ')}.`);
     if (role === self)
@@ -82,13 +78,13 @@ export function createMembers(
 
   return {
     list: () => enter().then(all),
-    async add({ role, isAdmin }) {
+    async add({ role, admin }) {
       await checkMayChange(role);
       return connection.transaction(async (client) => {
         const password = await ensureRole(client, role);
         const sql = `INSERT INTO hypha.members (grove, role, is_admin) VALUES ($1, $2, $3)
           ON CONFLICT (role, grove) DO UPDATE SET is_admin = excluded.is_admin`;
-        await change(client, sql, [role, isAdmin]);
+        await change(client, sql, [role, admin]);
         return { url: urlFor(role, url), password };
       });
     },
