@@ -1,4 +1,5 @@
 import { linkTitle, type SyncLink, type SyncMachine, type SyncPreview } from '../../../src-shared/operations/sync.ts';
+import { describeBehind, describePerson, tallyPreview } from '../../../src-shared/sync-summary.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
 import { quoted } from '../../base/shell-quote.ts';
 import { count, type Formatters, indent, lines, oneLine, paragraphs, table } from './layout.ts';
@@ -9,15 +10,13 @@ function describeState({ state, synced_at }: SyncLink, now: number): string {
   return `${{ syncing: 'Syncing', asleep: 'Asleep', failing: 'Failing' }[state]}, ${last}.`;
 }
 
-function machineRow({ name, person, member, is_this, heard_at, behind, waiting }: SyncMachine, now: number): string[] {
+function machineRow(machine: SyncMachine, now: number): string[] {
+  const { name, is_this, heard_at, waiting } = machine;
   const held = waiting.reduce((sum, reason) => sum + reason.count, 0);
-  const backlog = [
-    behind > 0 && (is_this ? `${count(behind, 'change')} to send` : `${count(behind, 'record')} to fetch`),
-    held > 0 && `${count(held, 'record')} not applied`,
-  ];
+  const backlog = [describeBehind(machine), held > 0 && `${count(held, 'record')} not applied`];
   return [
     is_this ? `${name} (this one)` : name,
-    member && member !== person ? `${person} (${member})` : (person ?? ''),
+    describePerson(machine),
     heard_at ? timeAgo(heard_at, now) : 'never',
     lines(backlog, ', ') || 'nothing',
   ];
@@ -42,25 +41,9 @@ function formatLinks({ links }: { links: SyncLink[] }, now: number): string {
   return paragraphs(links.map((link) => formatLink(link, now)));
 }
 
-function formatPreview({ projects, leaving, staying }: SyncPreview): string {
-  const list = (parts: [amount: number, noun: string, plural?: string][]): string =>
-    lines(
-      parts.map((part) => part[0] > 0 && count(...part)),
-      ', ',
-    );
-  const leaves = list([
-    [leaving.spores, 'spore'],
-    [leaving.rules, 'rule'],
-    [leaving.skills, 'skill'],
-    [leaving.maps, 'map of blocks', 'maps of blocks'],
-    [leaving.sessions, 'session with its prompts and answers', 'sessions with their prompts and answers'],
-  ]);
-  const stays = list([
-    [staying.marked, 'spore marked to stay', 'spores marked to stay'],
-    [staying.fixes, 'automatic fix', 'automatic fixes'],
-    [staying.imported, 'imported memory', 'imported memories'],
-    [staying.sessions, 'session'],
-  ]);
+function formatPreview(preview: SyncPreview): string {
+  const { projects } = preview;
+  const { leaves, stays } = tallyPreview(preview);
   return lines([
     `Leaves this machine, encrypted: ${leaves || 'nothing yet'}.`,
     projects.length > 0 && `From: ${oneLine(projects.join(', '))}.`,

@@ -96,6 +96,7 @@ export function AlertCard({ alert, focused, muted }: { alert: Alert; focused: bo
             </DoctorLink>
           )}
           <BackupsLink alert={alert} />
+          {alert.kind.startsWith('sync_') && <Link href="/settings/sync">Open Sync</Link>}
           {!alert.resolved_at && <Confirmation alert={alert} />}
           {isOpen(alert) && (
             <Button icon={Check} isPending={ack.pending} onPress={() => ack.run({ ids: [alert.id] })}>

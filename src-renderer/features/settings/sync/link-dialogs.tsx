@@ -18,15 +18,20 @@ interface Props {
 
 interface KeyProps {
   title: string;
-  grove: string;
+  /** A key that was just made, or else the link whose key to read. */
+  of: { key: string } | SyncLink;
   onClose(): void;
-  children: ReactNode;
+  children?: ReactNode;
 }
 
-export function KeyDialog({ title, grove, onClose, children }: KeyProps): ReactNode {
-  const query = useQuery('sync_key', scopeOf(grove));
+const HOW_TO_JOIN =
+  'To join from another machine, open Settings › Sync there, give the same target and paste this key.';
+
+export function KeyDialog({ title, of, onClose, children = HOW_TO_JOIN }: KeyProps): ReactNode {
+  const stored = useQuery('sync_key', 'key' in of ? null : scopeOf(of.grove));
+  const query = 'key' in of ? { ...stored, data: of } : stored;
   const shown = useRef<HTMLPreElement>(null);
-  const actions = <CopyActions label="Copy the key" source={shown} isDisabled={query.outdated} onClose={onClose} />;
+  const actions = <CopyActions label="Copy the key" source={shown} isDisabled={!query.data} onClose={onClose} />;
   return (
     <Dialog narrow title={title} actions={actions} onClose={onClose}>
       <p>{children}</p>
@@ -46,18 +51,14 @@ export function KeyDialog({ title, grove, onClose, children }: KeyProps): ReactN
 }
 
 export function ShowKey({ link, onClose }: Props): ReactNode {
-  return (
-    <KeyDialog title="The key" grove={link.grove} onClose={onClose}>
-      To join from another machine, open Settings › Sync there, give the same target and paste this key.
-    </KeyDialog>
-  );
+  return <KeyDialog title="The key" of={link} onClose={onClose} />;
 }
 
 export function ChangeKey({ link: { grove }, onClose }: Props): ReactNode {
   const action = useAction('sync_key_change');
   if (action.result) {
     return (
-      <KeyDialog title="The new key" grove={grove} onClose={onClose}>
+      <KeyDialog title="The new key" of={action.result} onClose={onClose}>
         On each other machine, choose “Enter a new key” and paste this.
       </KeyDialog>
     );

@@ -3,6 +3,7 @@ import { count } from '../../../../src-shared/count.ts';
 import { PERSONAL_GROVE } from '../../../../src-shared/operations/groves.ts';
 import type { Spore } from '../../../../src-shared/operations/spores.ts';
 import type { SyncChoices, SyncPreview } from '../../../../src-shared/operations/sync.ts';
+import { tallyPreview } from '../../../../src-shared/sync-summary.ts';
 import { useAction } from '../../../app/daemon/use-action.ts';
 import { useQuery } from '../../../app/daemon/use-query.ts';
 import { Checkbox } from '../../../ui/checkbox.tsx';
@@ -17,25 +18,9 @@ const LIST = new Intl.ListFormat('en-GB');
 const MOST_PROJECTS_NAMED = 6;
 const PAGE_SIZE = 50;
 
-/** Such as "3 spores and 1 rule". Empty when there is nothing. */
-function tally(amounts: Parameters<typeof count>[]): string {
-  return LIST.format(amounts.filter(([amount]) => amount > 0).map((counted) => count(...counted)));
-}
-
-export function Preview({ projects, leaving, staying }: SyncPreview): ReactNode {
-  const leaves = tally([
-    [leaving.spores, 'spore'],
-    [leaving.rules, 'rule'],
-    [leaving.skills, 'skill'],
-    [leaving.maps, 'map of blocks', 'maps of blocks'],
-    [leaving.sessions, 'session'],
-  ]);
-  const stays = tally([
-    [staying.marked, 'spore that you marked', 'spores that you marked'],
-    [staying.fixes, 'automatic fix', 'automatic fixes'],
-    [staying.imported, 'imported memory', 'imported memories'],
-    [staying.sessions, 'session'],
-  ]);
+export function Preview(preview: SyncPreview): ReactNode {
+  const { projects } = preview;
+  const { leaves, stays } = tallyPreview(preview);
   const more = projects.length - MOST_PROJECTS_NAMED;
   const names = more > 0 ? [...projects.slice(0, MOST_PROJECTS_NAMED), count(more, 'other project')] : projects;
   return (
@@ -109,12 +94,15 @@ function SporeChoices({ project, choices }: { project?: string; choices: SyncCho
         ) : (
           <>
             <p className="caption">
-              A ticked spore stays, from the moment you tick it. Older ones are in Memory › History.
+              A ticked spore stays, from the moment you tick it. Superseded spores leave too: mark those in Memory ›
+              History.
             </p>
             <fieldset className="card rows choices staying-spores" aria-label="Spores that stay">
-              {spores.map((spore) => (
-                <SporeChoice key={spore.id} spore={spore} choices={choices} />
-              ))}
+              {spores
+                .filter(({ personal }) => !(project && personal))
+                .map((spore) => (
+                  <SporeChoice key={spore.id} spore={spore} choices={choices} />
+                ))}
             </fieldset>
             <Pager offset={offset} pageSize={PAGE_SIZE} total={total} onChange={setOffset} />
           </>

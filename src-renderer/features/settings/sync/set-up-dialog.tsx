@@ -36,7 +36,7 @@ export function SetUpDialog({ link, taken = [], onClose }: Props): ReactNode {
     [...groves.data.groves.map(({ name }) => name), PERSONAL_GROVE].filter((name) => !linked.includes(name));
   const [chosen, setChosen] = useState(link?.grove);
   const grove = chosen ?? free?.[0];
-  const choices = { share, fixes, imported };
+  const choices = grove === PERSONAL_GROVE ? { ...DEFAULT_CHOICES, imported } : { share, fixes, imported };
   const preview = useQuery('sync_preview', grove ? { ...scopeOf(grove), ...choices } : null);
   const isServer = /^postgres(ql)?:\/\//.test(entries.target.trim());
   const isJoining = entries.key.trim() !== '';
@@ -62,13 +62,7 @@ export function SetUpDialog({ link, taken = [], onClose }: Props): ReactNode {
     return added !== undefined && !isCreating;
   }
 
-  if (action.result && isCreating) {
-    return (
-      <KeyDialog title="Sync is set up" grove={action.result.link.grove} onClose={onClose}>
-        To join from another machine, open Settings › Sync there, give the same target and paste this key.
-      </KeyDialog>
-    );
-  }
+  if (action.result && isCreating) return <KeyDialog title="Sync is set up" of={action.result} onClose={onClose} />;
   return (
     <FormDialog
       title={link ? groveLabel(link.grove) : 'Set up or join sync'}
@@ -119,7 +113,7 @@ export function SetUpDialog({ link, taken = [], onClose }: Props): ReactNode {
           </Loaded>
         </>
       )}
-      {grove && grove !== PERSONAL_GROVE && <Choices choices={choices} onChange={setChoices} />}
+      {grove && <Choices choices={choices} personal={grove === PERSONAL_GROVE} onChange={setChoices} />}
       {grove && (
         <Loaded query={preview} what="what will leave">
           {(data) => <Preview {...data} />}
@@ -133,7 +127,7 @@ export function SetUpDialog({ link, taken = [], onClose }: Props): ReactNode {
             <TextField
               autoFocus={false}
               label="Your name"
-              hint="Teammates see it on your spores. At first it is your account’s name."
+              hint="Teammates see it on your spores. At first it is your role at the server."
               {...field('name')}
             />
           )}
@@ -149,16 +143,25 @@ export function SetUpDialog({ link, taken = [], onClose }: Props): ReactNode {
   );
 }
 
-function Choices({ choices, onChange }: { choices: SyncChoices; onChange(choices: SyncChoices): void }): ReactNode {
+interface ChoicesProps {
+  choices: SyncChoices;
+  /** Personal memory has no sessions, and so no fixes. */
+  personal: boolean;
+  onChange(choices: SyncChoices): void;
+}
+
+function Choices({ choices, personal, onChange }: ChoicesProps): ReactNode {
   return (
     <fieldset className="sync-choices" aria-label="Also send">
       <LabelledCheckbox
         label="Also send sessions: prompts, answers and tool calls"
+        disabled={personal}
         value={choices.share === 'sessions'}
         onChange={(ticked) => onChange({ ...choices, share: ticked ? 'sessions' : 'memories' })}
       />
       <LabelledCheckbox
         label="Also send automatic fixes"
+        disabled={personal}
         value={choices.fixes}
         onChange={(fixes) => onChange({ ...choices, fixes })}
       />

@@ -2,6 +2,7 @@ import { Folder, Laptop, RefreshCw, Server } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { count } from '../../../../src-shared/count.ts';
 import type { SyncLink, SyncMachine } from '../../../../src-shared/operations/sync.ts';
+import { describeBehind, describePerson } from '../../../../src-shared/sync-summary.ts';
 import { useAction } from '../../../app/daemon/use-action.ts';
 import { useQuery } from '../../../app/daemon/use-query.ts';
 import { Badge, type Tone } from '../../../ui/badge.tsx';
@@ -130,19 +131,13 @@ function LinkCard({ link }: { link: SyncLink }): ReactNode {
   );
 }
 
-function describeBacklog({ is_this, behind, waiting }: SyncMachine): string | null {
-  if (behind > 0) return is_this ? `${count(behind, 'change')} to send` : `${count(behind, 'record')} to fetch`;
-  return waiting.length === 0 ? 'Nothing waiting' : null;
-}
-
 function MachineRow({ machine }: { machine: SyncMachine }): ReactNode {
-  const { name, person, member, is_this, heard_at, waiting } = machine;
-  const backlog = describeBacklog(machine);
+  const { name, member, is_this, heard_at, waiting } = machine;
+  const backlog = describeBehind(machine) ?? (waiting.length === 0 && 'Nothing waiting');
   const detail = (
     <>
       <p className="facts">
-        {/* People choose their own names, and only the member is vouched for by the server. */}
-        {member && <span>{person && person !== member ? `${person} (${member})` : member}</span>}
+        {member && <span>{describePerson(machine)}</span>}
         {!is_this && (
           <span>
             {heard_at ? (
