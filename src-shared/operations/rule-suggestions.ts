@@ -21,8 +21,12 @@ const suggestion = z.object({
   /** The proposed trigger. With neither, the rule would be in every briefing. */
   command: z.string().nullable(),
   file: z.string().nullable(),
-  /** `hypha` found it in the user's own words. What an `agent` suggests is in the agent's, and has no sources. */
-  author: z.enum(['hypha', 'agent']),
+  /** `hypha` found it in the user's own words. What an `agent` suggests or a `teammate` made has no sources. */
+  author: z.enum(['hypha', 'agent', 'teammate']),
+  /** The teammate's name. */
+  teammate: z.string().optional(),
+  /** The teammate's rule refuses the call, and will here if it is approved with its trigger. */
+  block: z.boolean().optional(),
   /** In how many sessions the user said it, which may be more than `sources` shows. */
   sessions: z.int(),
   /** The latest first. */

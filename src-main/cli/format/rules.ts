@@ -23,8 +23,13 @@ function added(rule: Rule): string {
 // Enough to judge a suggestion by. `--json` has more.
 const QUOTES_SHOWN = 3;
 
-function suggested({ id, text, project_name, author, sessions, sources, ...trigger }: RuleSuggestion): string {
-  const origin = author === 'agent' ? 'suggested by an agent' : `said in ${count(sessions, 'session')}`;
+function originOf({ author, teammate, sessions }: RuleSuggestion): string {
+  if (author === 'teammate') return `by ${teammate ?? 'a teammate'}`;
+  return author === 'agent' ? 'suggested by an agent' : `said in ${count(sessions, 'session')}`;
+}
+
+function suggested(suggestion: RuleSuggestion): string {
+  const { id, text, project_name, sources, command, file, block = false } = suggestion;
   const quotes = sources.slice(0, QUOTES_SHOWN).map(({ quote, at, session_id, prompt_number }) => {
     const place = lines(
       [at.slice(0, 10), `session ${session_id}`, prompt_number !== null && `turn ${prompt_number}`],
@@ -32,7 +37,7 @@ function suggested({ id, text, project_name, author, sessions, sources, ...trigg
     );
     return indent(indent(oneLine(`"${quote}" (${place})`)));
   });
-  const facts = [project_name, describeTrigger({ ...trigger, block: false }), origin];
+  const facts = [project_name, describeTrigger({ command, file, block }), originOf(suggestion)];
   return lines([oneLine(`Suggestion ${id} (${facts.join('; ')})`), indent(text), ...quotes]);
 }
 

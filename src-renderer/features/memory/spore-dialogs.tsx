@@ -83,6 +83,8 @@ export function EditSpore({ spore, onClose }: Props): ReactNode {
 export function SporeEdits({ spore: { id, status }, onClose }: Props): ReactNode {
   const query = useQuery('spore_history', { id });
   const undo = useAction('spore_undo');
+  // A revision does not say which person made it.
+  const orTeammate = useQuery('sync', {}).data?.links.some(({ kind }) => kind === 'postgres') && ' or a teammate';
 
   async function restore(revision: number): Promise<void> {
     if (await undo.run({ id, revision })) onClose();
@@ -98,9 +100,13 @@ export function SporeEdits({ spore: { id, status }, onClose }: Props): ReactNode
               <div className="cluster">
                 <p className="facts grow">
                   <span>{TYPE_LABELS[revision.type]}</span>
-                  <span>{AUTHOR_LABELS[revision.author]}</span>
                   <span>
-                    Changed by {EDITOR_LABELS[revision.editor]} <RelativeTime time={revision.edited_at} />
+                    {AUTHOR_LABELS[revision.author]}
+                    {revision.author === 'user' && orTeammate}
+                  </span>
+                  <span>
+                    Changed by {EDITOR_LABELS[revision.editor]}
+                    {revision.editor === 'user' && orTeammate} <RelativeTime time={revision.edited_at} />
                   </span>
                 </p>
                 {status !== 'superseded' && (

@@ -56,9 +56,10 @@ interface EditProps {
   onClose(): void;
 }
 
-export function EditSuggestion({ suggestion: { id, text, command, file }, onApproved, onClose }: EditProps): ReactNode {
+export function EditSuggestion({ suggestion, onApproved, onClose }: EditProps): ReactNode {
+  const { id, text, command, file, block = false } = suggestion;
   const action = useAction('rules_approve');
-  const [draft, setDraft] = useState<Draft>({ text, command: command ?? '', file: file ?? '', block: false });
+  const [draft, setDraft] = useState<Draft>({ text, command: command ?? '', file: file ?? '', block });
   const [personal, setPersonal] = useState(false);
 
   async function approve(): Promise<boolean> {

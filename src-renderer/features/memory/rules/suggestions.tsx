@@ -106,7 +106,8 @@ export function Suggestions(): ReactNode {
   );
 }
 
-function describeOrigin({ author, sessions }: RuleSuggestion): string {
+function describeOrigin({ author, teammate, sessions }: RuleSuggestion): string {
+  if (author === 'teammate') return `Written by ${teammate ?? 'a teammate'}`;
   return author === 'agent' ? 'Suggested by an agent' : `You said it in ${count(sessions, 'session')}`;
 }
 
@@ -125,6 +126,7 @@ function SuggestionCard({ suggestion, showProject, onDecided }: CardProps): Reac
   return (
     <article ref={handFocusOn} className="spore proposal" aria-label={firstLines(text, 1)} tabIndex={-1}>
       <header>
+        {suggestion.block && <Badge tone="warning">Blocks</Badge>}
         <p className="facts grow">
           {showProject && <span>{project_name}</span>}
           <span>{describeOrigin(suggestion)}</span>
