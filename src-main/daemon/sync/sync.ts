@@ -11,6 +11,7 @@ import type { ExportScope, Page } from './export.ts';
 import type { ExportReader } from './import.ts';
 import type { Links } from './link/links.ts';
 import type { LinkContext } from './link/open-link.ts';
+import { reportLostLinks } from './link/secrets.ts';
 
 export interface Sync {
   /** `scope` is asked only for the first page. */
@@ -96,7 +97,9 @@ export function createSync(context: LinkContext): Sync {
       name: 'sync',
       runIn: ['active', 'idle', 'sleep'],
       async run() {
-        if (hold.reason() === null && hasLinks()) (await links()).wake();
+        if (hold.reason() !== null) return;
+        reportLostLinks(context);
+        if (hasLinks()) (await links()).wake();
       },
     },
     close: async () => (await loading)?.close(),

@@ -12,7 +12,7 @@ import { identifyMachine } from './machine.ts';
 import { type LinkContext, openLink } from './open-link.ts';
 import { createRunner, type Problem, type Runner } from './runner.ts';
 import { previewOf } from './seams.ts';
-import { readSecrets, removeSecrets, type Secrets, secretsPath, writeSecrets } from './secrets.ts';
+import { readSecrets, removeSecrets, reportLostLinks, type Secrets, secretsPath, writeSecrets } from './secrets.ts';
 import { choicesOf, setUpLink, withKey } from './set-up.ts';
 import { describeBroken, describeLink } from './status.ts';
 
@@ -134,11 +134,15 @@ export function createLinks(context: LinkContext): Links {
   async function add(input: ParsedInput<'sync_add'>): Promise<Output<'sync_add'>> {
     context.hold.refuse();
     const { row, secrets } = await setUpLink(context, groveOf(input), input);
+    const isNew = !linkOfGrove(store.state, row.grove);
     await restartAfter(() => {
       if (input.personal) ensurePersonalProject(store);
       identifyMachine(paths, { name: input.machine, person: input.name });
       writeSecrets(paths, row.id, secrets);
       saveLink(store.state, row);
+      // The grove may hold the cursors of a lost link, under which nothing has been recorded since.
+      if (isNew) store.withGrove(row.grove, forgetStreams);
+      reportLostLinks(context);
     });
     log.info('sync.linked', { grove: row.grove, share: row.share });
     return { key: secrets.key, link: describe(row) };

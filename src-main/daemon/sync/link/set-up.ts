@@ -11,14 +11,15 @@ import { type Key, makeKey, parseKey } from '../records/key.ts';
 import { isPostgresUrl, splitPassword } from '../targets/postgres/address.ts';
 import { TargetError } from '../targets/target.ts';
 import { openTarget } from './open-link.ts';
-import { readSecrets, type Secrets } from './secrets.ts';
+import { lostLinks, readSecrets, type Secrets } from './secrets.ts';
 
 export function choicesOf(given: Partial<SyncChoices>, before: SyncChoices = DEFAULT_CHOICES): SyncChoices {
   const { share = before.share, fixes = before.fixes, imported = before.imported } = given;
   return { share, fixes, imported };
 }
 
-const isSameGrove = (key: Key, secrets: Secrets): boolean => parseKey(secrets.key).salt.equals(key.salt);
+const isSameGrove = (key: Key, secrets: Secrets | undefined): boolean =>
+  secrets !== undefined && parseKey(secrets.key).salt.equals(key.salt);
 
 /** The secrets once `key` is the one that seals. */
 export function withKey(secrets: Secrets, key: Key): Secrets {
@@ -60,8 +61,7 @@ function secretsFor(context: ExchangeContext, existing: LinkRow | undefined, giv
   if (kept) return key ? withKey(kept, key) : kept;
   if (!key && existing) throw new HyphaError('invalid_input', 'This machine has lost its key. Give it with --key.');
   for (const other of listLinks(store.state)) {
-    const theirs = readSecrets(paths, other.id);
-    if (!key || !theirs || !isSameGrove(key, theirs)) continue;
+    if (!key || !isSameGrove(key, readSecrets(paths, other.id))) continue;
     throw new HyphaError('conflict', `${linkTitle(other.grove)} already syncs with this key. Each needs its own.`);
   }
   return { key: (key ?? makeKey()).text, earlier: [] };
@@ -96,6 +96,7 @@ export async function setUpLink(
   } finally {
     await target.close();
   }
-  const id = existing?.id ?? randomBytes(8).toString('hex');
+  const lost = lostLinks(context).find((id) => isSameGrove(parseKey(secrets.key), readSecrets(context.paths, id)));
+  const id = existing?.id ?? lost ?? randomBytes(8).toString('hex');
   return { row: { id, grove, target: address, ...choicesOf(input, existing) }, secrets };
 }
