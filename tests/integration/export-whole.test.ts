@@ -75,7 +75,7 @@ const DERIVED = `search_profiles search_unprofiled
   canopy_trees canopy_backlog canopy_symbols canopy_imports canopy_import_keys canopy_declarations canopy_descriptions
   distilled_sessions settled_trees anchor_changes insight_trees commits commit_files recent_changes failure_lines`;
 const LOCAL = `transcripts injections injection_items hints_told task_runs agent_runs run_turns run_writes run_items
-  item_strikes call_backlog rule_suggestions`;
+  item_strikes call_backlog rule_suggestions sync_position sync_streams sync_waiting`;
 
 const STATE_CARRIED = {
   groves: 'name providers takes_personal',
@@ -86,7 +86,8 @@ const STATE_CARRIED = {
 const STATE_LOCAL = `overflows unconfirmed_loss
   session_routes alerts pauses browser_tokens project_aliases journal rule_history history_folders
   followed_agents left_out_projects last_import promptless_transcripts withheld_turns watches watched_trees spending
-  task_schedules purged_strings merged_projects former_roots followed_memories imported_memories memory_places`;
+  task_schedules purged_strings merged_projects former_roots followed_memories imported_memories memory_places
+  sync_links`;
 
 const words = (...texts: (string | undefined)[]) => texts.join(' ').match(/\w+/g) ?? [];
 
@@ -156,7 +157,8 @@ async function fullHome() {
     "INSERT INTO fix_calls SELECT id FROM activities WHERE call_key = 'call-live-One'",
     `INSERT INTO distilled_batches (prompt_batch_id, task, stamp)
        SELECT ${turn}, 'vault-evolve', format('3 9 %d', id) FROM activities WHERE prompt_batch_id = ${turn}`,
-    `INSERT INTO skills SELECT 1, id, 'saving', 'approved', 'How to save', 'Call save.', '[${now.id}]', 'Old', ${at}, ${at} FROM projects`,
+    `INSERT INTO skills (id, project_id, name, status, description, body, spore_ids, concern, verified_at, created_at)
+       SELECT 1, id, 'saving', 'approved', 'How to save', 'Call save.', '[${now.id}]', 'Old', ${at}, ${at} FROM projects`,
   ]) {
     a.sql(statement);
   }

@@ -114,7 +114,7 @@ export function createExportReader(context: ExchangeContext, choices: Choices & 
 }
 
 /** Hands each record to the project or the session that it is under. */
-interface Merge {
+export interface Merge {
   /** Throws `BadLine`, having stored nothing of it. */
   take(record: Content): void;
   /** One commit for several parts of the open session. */
@@ -134,7 +134,7 @@ function under<Merge>(open: Open<Merge> | undefined, id: string, noun: string): 
   return open.merge;
 }
 
-const isSessionPart = ({ type }: Exported): boolean =>
+export const isSessionPart = ({ type }: Exported): boolean =>
   ['turn', 'call', 'remark', 'attachment', 'distilled'].includes(type);
 
 export function createMerge(

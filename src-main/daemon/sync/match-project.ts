@@ -1,6 +1,8 @@
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { sep } from 'node:path';
 import type { Exported } from '../../../src-shared/export-format.ts';
+import { userHome } from '../../base/paths.ts';
 import { normalizeRemote } from '../projects/checkout.ts';
 import { UNPLACED } from '../projects/directory.ts';
 import { isForeign, normalizePath } from '../projects/foreign-paths.ts';
@@ -24,8 +26,22 @@ function atPath({ store: { state }, projects }: ExchangeContext, root: string): 
   return listed && at(listed);
 }
 
-/** Finds an export's project on this machine: by its remote, id or commits, and last by path. Changes nothing. */
-export function matchProject(context: ExchangeContext, exported: Exported<'project'>): Match {
+/**
+ * Whether sync may take a folder that Hypha has never listed for the project's. Outside the user's home it may be
+ * someone else's checkout, so a repository waits for the clone in which the user works.
+ */
+function mayAdopt({ env, gate }: ExchangeContext, { root, known }: Match, exported: Exported<'project'>): boolean {
+  const isRepository = Boolean(exported.remote ?? exported.first_commit);
+  return (
+    Boolean(known) || !isRepository || root.startsWith(userHome(env) + sep) || gate.whyNotIn({ folder: root }) !== null
+  );
+}
+
+/**
+ * Finds an export's project on this machine: by its remote, id or commits, and last by path. Changes nothing.
+ * Sync names its `grove`, whose clones are preferred.
+ */
+export function matchProject(context: ExchangeContext, exported: Exported<'project'>, grove?: string): Match {
   const { projects, gate } = context;
   const { state } = context.store;
   if (exported.grove === PERSONAL.grove) return { ...at(PERSONAL), known: findPersonalProject(context.store) };
@@ -33,7 +49,7 @@ export function matchProject(context: ExchangeContext, exported: Exported<'proje
   const root = isForeign(exported.root) ? normalizePath(exported.root) : exported.root;
   const remote = exported.remote && normalizeRemote(exported.remote);
   const samePath = atPath(context, root);
-  if (remote && samePath?.remote === remote) return samePath;
+  if (remote && samePath?.remote === remote && (!grove || samePath.known?.grove === grove)) return samePath;
 
   const listed = rows.listProjects(state).filter(({ id }) => id !== UNPLACED.id);
   const listingsOf = (project: rows.ProjectRow) => [project, ...rows.projectsMergedInto(state, project.id)];
@@ -46,7 +62,9 @@ export function matchProject(context: ExchangeContext, exported: Exported<'proje
     if (!listing) return false;
     return differ(listing.remote, remote) ? isCopy(listing) : listing !== project || !isStranger(project);
   });
-  const clones = listed.filter((project) => remote && listingsOf(project).some((each) => each.remote === remote));
+  const everyClone = listed.filter((project) => remote && listingsOf(project).some((each) => each.remote === remote));
+  const inGrove = everyClone.filter((project) => project.grove === grove);
+  const clones = inGrove.length > 0 ? inGrove : everyClone;
   const clone =
     // The export may be of any clone, so one that is excluded keeps it out.
     clones.find((each) => gate.whyNotIn({ folder: each.root })) ??
@@ -56,12 +74,16 @@ export function matchProject(context: ExchangeContext, exported: Exported<'proje
   const known = clone ?? sameId;
   if (known) return at(known);
 
-  const fitsPath = samePath && !differ(samePath.remote, remote) && !isStranger(samePath.known);
+  const fitsPath =
+    samePath &&
+    !differ(samePath.remote, remote) &&
+    !isStranger(samePath.known) &&
+    (!grove || mayAdopt(context, samePath, exported));
   if (samePath && (fitsPath || rows.projectByAlias(state, root, true))) return samePath;
   const [copy, ...others] = listed.filter((project) => !(remote && project.remote) && isCopy(project));
   if (copy && others.length === 0) return at(copy);
   if (!samePath) return { root, remote };
-  // Another repository is at the project's path here, so it gets a root that does not exist and is listed as gone.
+  // What is at the project's path here is not its own, so it gets a root that does not exist and is listed as gone.
   const apart = `${root}@${hash('sha256', remote ?? exported.first_commit ?? '').slice(0, 8)}`;
   return { known: rows.projectByRoot(state, apart), root: apart, remote };
 }

@@ -17,10 +17,13 @@ import { groveTakesPersonal, limitGrove, providersOfGrove, setTakesPersonal } fr
 import { copyProjectToGrove, type ProjectRow } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
 import { insertImportedSkill } from '../store/sync/import-rows.ts';
-import { addReceipt, mapOf, receiptsOf, saveMap } from '../store/watcher/blocks.ts';
+import { setMapStamp } from '../store/sync/incoming-rows.ts';
+import { addReceipt, mapOf, receiptsOf, type StoredMap, saveMap } from '../store/watcher/blocks.ts';
 import { definitionOf } from '../watcher/blocks/document.ts';
 import { type ExchangeContext, settledProject } from './context.ts';
 import { BadLine } from './export-lines.ts';
+import { type Arrival, MustWait, outranks } from './incoming/arrival.ts';
+import { convergeSkill } from './incoming/converge-skill.ts';
 import { type Match, matchProject } from './match-project.ts';
 import { mergeRule } from './merge-rule.ts';
 import { openSession, type SessionMerge } from './merge-session.ts';
@@ -60,10 +63,15 @@ function groveFor(context: ExchangeContext, root: string, exported: Exported<'pr
   }
 }
 
-function registerProject(context: ExchangeContext, { root, remote }: Match, project: Exported<'project'>): ProjectRow {
+function registerProject(
+  context: ExchangeContext,
+  { root, remote }: Match,
+  project: Exported<'project'>,
+  linked?: string,
+): ProjectRow {
   const { projects } = context;
   if (root === UNPLACED.root) return projects.place(undefined).project;
-  const grove = groveFor(context, root, project);
+  const grove = linked ?? groveFor(context, root, project);
   const { project: id, name, first_commit, last_commit } = project;
   return existsSync(root)
     ? projects.place(root, { grove }).project
@@ -100,9 +108,10 @@ function register(
   match: Match,
   exported: Exported<'project'>,
   notice: Merging['notice'],
+  linked?: string,
 ): ProjectRow {
   if (match.root === PERSONAL.root) return ensurePersonalProject(context.store);
-  const project = registerProject(context, match, exported);
+  const project = registerProject(context, match, exported, linked);
   const { name, root, remote, grove } = project;
   if (root && !existsSync(root)) {
     const remedy = remote
@@ -116,6 +125,58 @@ function register(
   return project;
 }
 
+/** The grove that the project has here, or that this machine's rules give it. Undefined if it could join any. */
+function groveHere({ projects }: ExchangeContext, { known, root }: Match): string | undefined {
+  const fixed = known ?? [UNPLACED, PERSONAL].find((project) => project.root === root);
+  if (fixed) return fixed.grove;
+  const ruled = existsSync(root) ? projects.groveFor(root) : DEFAULT_GROVE;
+  return ruled === DEFAULT_GROVE ? undefined : ruled;
+}
+
+/** Throws unless the project may be written in the link's grove. */
+function requireInScope(
+  context: ExchangeContext,
+  match: Match,
+  exported: Exported<'project'>,
+  { grove }: Arrival,
+): void {
+  const { name, providers } = exported;
+  if ((exported.grove === PERSONAL.grove) !== (grove === PERSONAL.grove)) {
+    throw new MustWait(
+      'other_grove',
+      'One machine syncs personal memory with this key, and another a grove. Give each its own.',
+    );
+  }
+  if (isProjectKeptOut(context, match)) throw new MustWait('excluded', `${name} is excluded on this machine.`);
+  const here = groveHere(context, match) ?? grove;
+  if (here !== grove) {
+    throw new MustWait(
+      'other_grove',
+      `${name} is in the grove "${here}" on this machine. Move it to "${grove}" to sync it.`,
+    );
+  }
+  if (keepsLimit(context, grove === PERSONAL.grove ? DEFAULT_GROVE : grove, providers)) return;
+  const limit = providers?.join(', ') || 'no provider';
+  throw new MustWait(
+    'less_limited',
+    `${name} is limited to ${limit}, and its grove here allows more. Limit that grove with \`hypha groves limit\`.`,
+  );
+}
+
+/** Whether sync has brought what was deleted, or what its session's deletion would have taken. No clock is asked. */
+function hasTombstone({ tombstones }: ExchangeContext, part: ProjectPart): boolean {
+  if (part.type === 'rule') return tombstones.has('spore', part.rule);
+  if (part.type === 'skill') return tombstones.has('skill', skillUid(part));
+  if (part.type !== 'spore') return false;
+  const sessions = part.sources.map(({ session }) => tombstones.find('session', session));
+  const isDerived = ['hypha', 'task'].includes(part.author) && sessions.length > 0;
+  return (
+    tombstones.has('spore', part.spore) ||
+    (isDerived && sessions.every(Boolean)) ||
+    (part.author !== 'user' && sessions.some((each) => each?.purged))
+  );
+}
+
 /** Begins to merge one project of an export. Null if the whole project is kept out. */
 export function openProject(
   context: ExchangeContext,
@@ -126,8 +187,10 @@ export function openProject(
   const { store, registry, gate } = context;
   const notice = (text: string): void => void (messages.notices.includes(text) || messages.notices.push(text));
   const exported = choices.drop_limits ? { ...given, providers: null, personal_opt_out: false } : given;
-  const match = matchProject(context, exported);
-  if (isProjectKeptOut(context, match)) return null;
+  const { arrival } = choices;
+  const match = matchProject(context, exported, arrival?.grove);
+  if (arrival) requireInScope(context, match, exported, arrival);
+  else if (isProjectKeptOut(context, match)) return null;
   const failure = limitViolation(context, match, exported);
   if (failure) {
     messages.failures.push(failure);
@@ -147,7 +210,7 @@ export function openProject(
   let opened: { merging: Merging; spores: SporeMerge } | undefined;
   function open(): NonNullable<typeof opened> {
     if (opened) return opened;
-    const { id } = match.known ?? register(context, match, exported, notice);
+    const { id } = match.known ?? register(context, match, exported, notice, arrival?.grove);
     const merging = { ...context, choices, projectId: id, notice };
     opened = { merging, spores: createSporeMerge(merging) };
     return opened;
@@ -155,20 +218,24 @@ export function openProject(
   // A project that was deleted here is registered again only for a record newer than the deletion.
   if (!deletedAt) open();
 
+  function isDeleted(part: ProjectPart): boolean {
+    // A map of blocks has no creation time and no tombstone, so it brings no deleted project back.
+    if (!('created_at' in part)) return deletedAt !== '' && !(arrival && match.known);
+    return arrival ? hasTombstone(context, part) : part.created_at <= deletedAt;
+  }
+
   return {
     isNew: !match.known && !isPersonal && !deletedAt,
     openSession(session) {
       const keptOut =
         isPersonal ||
-        (session.started_at <= deletedAt && !registry.projectOf(session.session)) ||
+        (!arrival && session.started_at <= deletedAt && !registry.projectOf(session.session)) ||
         gate.whyNotIn({ folder: folderHere(match.root, session) ?? '' }) ||
         gate.whyNotIn({ sessionId: session.session });
       return keptOut ? null : openSession(open().merging, session);
     },
     merge(part) {
-      // A map of blocks has no creation time, so any deletion keeps it out.
-      const mayBeDeleted = 'created_at' in part ? part.created_at <= deletedAt : deletedAt !== '';
-      if (mayBeDeleted || (isPersonal && ['skill', 'blocks'].includes(part.type))) return 'kept_out';
+      if (isDeleted(part) || (isPersonal && ['skill', 'blocks'].includes(part.type))) return 'kept_out';
       const { merging, spores } = open();
       if (part.type === 'spore') return spores.merge(part);
       if (part.type === 'rule') return mergeRule(merging, part);
@@ -203,6 +270,7 @@ function mergeSkill(
   given: Exported<'skill'>,
 ): Outcome {
   const skill = reviewableSkill(merging, given);
+  if (merging.choices.arrival) return convergeSkill(merging, grove, project, skill, merging.choices.arrival);
   const { name, body, description, created_at } = skill;
   const status = skill.status === 'approved' && !merging.choices.approve_skills ? 'draft' : skill.status;
   const revisions = listSkills(grove, { project_id: project.id, name });
@@ -238,13 +306,20 @@ function mergeSkill(
   return 'added';
 }
 
-/** A map of blocks is taken whole or not at all, and replaces only a scanned map that nobody has edited. */
+function mapRank({ ever_curated, stamp, state, curated, blocks }: StoredMap | Exported<'blocks'>): string[] {
+  const isUsers = Number(Boolean(ever_curated || curated));
+  return [String(isUsers), stamp, `${Number(curated)} ${state}`, JSON.stringify(blocks.map(definitionOf))];
+}
+
+/** A map is taken whole or not at all. By sync the later one wins, and an import replaces only an unedited scan. */
 function mergeBlocks(merging: Merging, grove: Grove, project: ProjectRow, map: Exported<'blocks'>): Outcome {
   const known = mapOf(grove, project.id);
   if (merging.choices.restoring?.isOlder && known?.curated) return 'unchanged';
   const blocks = map.blocks.map((block) => ({ ...block, ...(redactValue(definitionOf(block)) as BlockDefinition) }));
   const same = known && isDeepStrictEqual(known.blocks.map(definitionOf), blocks.map(definitionOf));
-  const replaces = !known || (map.curated && !known.curated);
+  const replaces =
+    !known ||
+    (merging.choices.arrival ? outranks(mapRank({ ...map, blocks }), mapRank(known)) : map.curated && !known.curated);
   if (!replaces && !same) {
     if (map.curated) {
       merging.notice(
@@ -261,8 +336,16 @@ function mergeBlocks(merging: Merging, grove: Grove, project: ProjectRow, map: E
       saveMap(grove, {
         ...head,
         curated: map.curated ? 1 : 0,
-        blocks: blocks.map((block) => ({ ...block, id: randomUUID() })),
+        // A block that has not changed keeps its receipts.
+        blocks: blocks.map(
+          (block) =>
+            known?.blocks.find((each) => isDeepStrictEqual(definitionOf(each), definitionOf(block))) ?? {
+              ...block,
+              id: randomUUID(),
+            },
+        ),
       });
+      setMapStamp(grove, project.id, map);
     }
     for (const [position, { id, boundary_version }] of (mapOf(grove, project.id)?.blocks ?? []).entries()) {
       const held = receiptsOf(grove, id);

@@ -1,12 +1,13 @@
 import { errorMessage } from '../../../src-shared/errors.ts';
 import type { Exported } from '../../../src-shared/export-format.ts';
 import { checkDraft, isSameRule, reportChange } from '../memory/rules/changes.ts';
-import { insertRule, listRules } from '../store/memory/rules.ts';
+import { deleteRule, insertRule, listRules, unapprovedRules } from '../store/memory/rules.ts';
 import { sporeWithUid } from '../store/memory/spores.ts';
 import { copyProjectToGrove } from '../store/projects/projects.ts';
 import { freeSporeId } from '../store/sync/import-rows.ts';
 import { settledProject } from './context.ts';
 import { BadLine } from './export-lines.ts';
+import { type Arrival, isReadersOwn, teammateOf } from './incoming/arrival.ts';
 import type { Merging, Outcome } from './merging.ts';
 
 function checked(record: Exported<'rule'>): ReturnType<typeof checkDraft> {
@@ -17,6 +18,34 @@ function checked(record: Exported<'rule'>): ReturnType<typeof checkDraft> {
   }
 }
 
+/** A rule holds at once only if the reader's own person made or approved it. Its twins are kept, to be removed together. */
+function takeArrived(merging: Merging, record: Exported<'rule'>, arrival: Arrival, isHere: boolean): Outcome {
+  const { rule: uid, created_at, last_fired_at } = record;
+  const isOwn = isReadersOwn(arrival);
+  const project = settledProject(merging, merging.projectId);
+  return merging.store.withGrove(arrival.grove, (grove) =>
+    grove.transaction((): Outcome => {
+      const offer = isOwn ? unapprovedRules(grove, project.id).find((rule) => rule.uid === uid) : undefined;
+      if (isHere && !offer) return 'unchanged';
+      if (offer) deleteRule(grove, offer.id);
+      copyProjectToGrove(grove, project);
+      const teammate = teammateOf(arrival, record.teammate);
+      const rule = {
+        ...checked(record),
+        id: offer?.id,
+        uid,
+        project_id: project.id,
+        teammate,
+        created_at,
+        last_fired_at,
+      };
+      insertRule(grove, rule, isOwn ? 'enforced' : 'offered');
+      merging.events.changed('rules');
+      return 'added';
+    }),
+  );
+}
+
 /** A rule is never edited, so it is either here or new. Nobody has read the file's rules, so each new one is reported. */
 export function mergeRule(merging: Merging, record: Exported<'rule'>): Outcome {
   const { store, tombstones, events, choices } = merging;
@@ -24,6 +53,7 @@ export function mergeRule(merging: Merging, record: Exported<'rule'>): Outcome {
   const draft = checked(record);
   if (tombstones.has('spore', uid)) return 'kept_out';
   const isHere = (name: string): boolean => store.withGrove(name, (grove) => sporeWithUid(grove, uid) !== undefined);
+  if (choices.arrival) return takeArrived(merging, record, choices.arrival, store.groveNames().some(isHere));
   if (store.groveNames().some(isHere)) return 'unchanged';
 
   const project = settledProject(merging, merging.projectId);

@@ -14,14 +14,16 @@ import { activityByKey, callRow, firstUnpaired, pairWithHook } from '../store/ca
 import * as batches from '../store/capture/batches.ts';
 import { hasRemark, saveRemark } from '../store/capture/remarks.ts';
 import { setTitle } from '../store/capture/sessions.ts';
-import { markInFix } from '../store/memory/fixes.ts';
+import { markInFix, markSifted } from '../store/memory/fixes.ts';
 import { listPurgedStrings } from '../store/privacy/purges.ts';
 import { copyProjectToGrove, routeSession } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
 import { attachmentsOfBatch } from '../store/sync/export-rows.ts';
 import * as rows from '../store/sync/import-rows.ts';
+import { followSession } from '../store/sync/incoming-rows.ts';
 import { settledProject } from './context.ts';
 import { BadLine } from './export-lines.ts';
+import { MustWait } from './incoming/arrival.ts';
 import { matchTurn } from './match-turn.ts';
 import type { Merging, Outcome } from './merging.ts';
 
@@ -51,8 +53,10 @@ function cleanInput(json: string | null): string | null {
 export function openSession(merging: Merging, given: Exported<'session'>): SessionMerge {
   const { store, registry, gate } = merging;
   const { session: sessionId, title, summary, notice, branch, cwd, worktree } = given;
+  const { arrival } = merging.choices;
   const session = {
     ...given,
+    machine: given.machine ?? (arrival && !arrival.isEcho ? arrival.sender.machineName : null),
     title: clean(title),
     summary: clean(summary),
     notice: clean(notice),
@@ -62,6 +66,12 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
   };
   const routed = registry.projectOf(sessionId);
   const project = routed ?? settledProject(merging, merging.projectId);
+  if (arrival && project.grove !== arrival.grove) {
+    throw new MustWait(
+      'other_grove',
+      `A session is in the grove "${project.grove}" on this machine, which does not sync here.`,
+    );
+  }
   const stored = store.withGrove(project.grove, (grove) => {
     const found = rows.compareSession(grove, sessionId, session.last_event_at);
     if (!routed)
@@ -71,6 +81,9 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     rows.insertImportedSession(grove, project.id, session);
     return undefined;
   });
+  // Sync sends a session in several pieces, and again when only its words have changed.
+  const follows = arrival !== undefined && !stored?.captured && !stored?.ahead;
+  const isLater = follows || Boolean(stored?.behind);
   // A pause on this machine says nothing about work that was done on another.
   const ranHere = stored?.captured === 1 || gate.hasTurnedAway(sessionId);
   const allows = (fact: CleanFact): boolean => !ranHere || !gate.whyNotIn({ sessionId, fact, asked: true });
@@ -113,7 +126,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     if (turn.answer === null) return false;
     const source = turn.answer_source ?? 'interim';
     const lead = batch.response_source ? AUTHORITY[source] - AUTHORITY[batch.response_source] : 1;
-    if (lead < 0 || (lead === 0 && !stored?.behind)) return false;
+    if (lead < 0 || (lead === 0 && !isLater)) return false;
     const text = redact(turn.answer);
     if (!allows({ kind: 'answer', text, final: true, turnId: turn.turn_id ?? undefined })) return false;
     if (lead === 0 && text === batches.responseOf(grove, batch.id)) return false;
@@ -204,7 +217,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     if ((turn !== null && batchId === null) || (call !== null && callId === null) || !allowed) return 'kept_out';
     // A remark's key begins with its call's, and the call may have another key on this machine.
     const key = call && callId ? callRow(grove, callId).call_key + givenKey.slice(call.length) : givenKey;
-    if (stored && !stored.behind && hasRemark(grove, sessionId, key)) return 'unchanged';
+    if (stored && !isLater && hasRemark(grove, sessionId, key)) return 'unchanged';
     const remark = { prompt_batch_id: batchId, activity_id: callId, key, kind, at, text: redact(text) };
     return saveRemark(grove, sessionId, remark) ? 'updated' : 'unchanged';
   }
@@ -245,6 +258,8 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     // A title or a summary may repeat a turn that is kept out, so they wait until all turns have been seen.
     const told = [...batchIds.values()].includes(null) ? { ...session, title: null, summary: null } : session;
     if (!stored && told.title) setTitle(grove, sessionId, told.title);
+    if (follows) followSession(grove, told);
+    if (session.machine && !stored?.captured) markSifted(grove, sessionId);
     return rows.advanceSession(grove, told) && stored ? 'updated' : 'unchanged';
   }
 

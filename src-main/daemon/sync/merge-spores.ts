@@ -3,17 +3,23 @@ import { propose } from '../memory/spores/proposals.ts';
 import { storedSpore } from '../memory/spores/spores.ts';
 import { redact } from '../privacy/redaction/redact.ts';
 import { sessionRow } from '../store/capture/sessions.ts';
+import { markJudged } from '../store/memory/fixes.ts';
 import { isTextForgotten } from '../store/memory/forgotten.ts';
 import { setLoader, setOrigin } from '../store/memory/imported.ts';
 import { markPinnedByUser } from '../store/memory/pins.ts';
-import { addRevision, deleteProposal, proposalsFor, revisionsOf } from '../store/memory/revisions.ts';
+import { addRevision, deleteProposal, historyOf, proposalsFor } from '../store/memory/revisions.ts';
 import * as spores from '../store/memory/spores.ts';
 import { sporeWithUid } from '../store/memory/spores.ts';
+import { hideTwins } from '../store/memory/twins.ts';
 import { copyProjectToGrove, type ProjectRow } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
 import * as rows from '../store/sync/import-rows.ts';
+import { dropRepeatedLosses } from '../store/sync/incoming-rows.ts';
 import { replaceAnchors } from '../store/watcher/anchors.ts';
 import { settledProject } from './context.ts';
+import { BadLine } from './export-lines.ts';
+import { type Arrival, teammateOf } from './incoming/arrival.ts';
+import { convergeSpore, convergeSuccession } from './incoming/converge-spore.ts';
 import { matchTurn } from './match-turn.ts';
 import type { Merging, Outcome } from './merging.ts';
 
@@ -27,6 +33,7 @@ export interface SporeMerge {
 
 export function createSporeMerge(merging: Merging): SporeMerge {
   const { store, tombstones, gate } = merging;
+  const { arrival } = merging.choices;
   const ids = new Map<string, number | null>();
   const taken = new Set<number>();
   /** Superseded spores that were read before their successor, by the successor's uid. */
@@ -40,7 +47,9 @@ export function createSporeMerge(merging: Merging): SporeMerge {
   function sourceHere(grove: Grove, { session, turn }: ExportedSource): spores.SporeSource | 'withheld' | undefined {
     if (!sessionRow(grove, session)) return gate.whyNotIn({ sessionId: session }) ? 'withheld' : undefined;
     const batch = turn && matchTurn(grove, session, turn);
-    return batch === undefined ? 'withheld' : { session_id: session, prompt_batch_id: batch?.id ?? null };
+    // By sync, a spore may come before its turn.
+    if (batch === undefined) return arrival ? undefined : 'withheld';
+    return { session_id: session, prompt_batch_id: batch?.id ?? null };
   }
 
   function isKeptOut(grove: Grove, project_id: string, spore: Exported<'spore'>): boolean {
@@ -73,11 +82,11 @@ export function createSporeMerge(merging: Merging): SporeMerge {
   }
 
   function anchor(grove: Grove, id: number, { files, anchors }: Exported<'spore'>): void {
-    spores.replaceFiles(grove, id, files.map(redact));
+    spores.replaceFiles(grove, id, files);
     replaceAnchors(grove, id, anchors);
   }
 
-  function link(grove: Grove, id: number, spore: Exported<'spore'>): void {
+  function linkSources(grove: Grove, id: number, spore: Exported<'spore'>): void {
     const here = (sources: ExportedSource[]): spores.SporeSource[] =>
       sources.map((source) => sourceHere(grove, source)).filter((source) => typeof source === 'object');
     for (const source of here(spore.sources)) spores.addSource(grove, id, source);
@@ -87,7 +96,9 @@ export function createSporeMerge(merging: Merging): SporeMerge {
       here(spore.overturns).flatMap((source) => source.prompt_batch_id ?? []),
     );
     if (spore.verdict) rows.keepVerdict(grove, id, spore.verdict);
+  }
 
+  function linkSuccessors(grove: Grove, id: number, spore: Exported<'spore'>): void {
     for (const earlier of waiting.get(spore.spore) ?? []) rows.linkSuccessor(grove, earlier, id);
     if (spore.superseded_by === null) return;
     const successor = ids.get(spore.superseded_by);
@@ -96,14 +107,17 @@ export function createSporeMerge(merging: Merging): SporeMerge {
   }
 
   function mergeHistory(grove: Grove, id: number, { revisions, sources }: Exported<'spore'>): void {
-    const known = revisionsOf(grove, id);
+    const known = historyOf(grove, id);
     const citesWithheld = sources.some((source) => sourceHere(grove, source) === 'withheld');
     for (const revision of revisions.toReversed()) {
       const content = redact(revision.content);
       if (citesWithheld && revision.author !== 'user') continue;
-      if (known.some((other) => other.edited_at === revision.edited_at && other.content === content)) continue;
+      const { edited_at, lost } = revision;
+      if (known.some((each) => each.edited_at === edited_at && each.content === content && each.lost === lost))
+        continue;
       addRevision(grove, id, { ...revision, content, files: revision.files.map(redact) });
     }
+    if (revisions.length > 0) dropRepeatedLosses(grove, id);
   }
 
   function replaceProposals(grove: Grove, id: number, { proposals }: Exported<'spore'>): void {
@@ -123,27 +137,55 @@ export function createSporeMerge(merging: Merging): SporeMerge {
     return twin && !taken.has(twin.id) ? twin : undefined;
   }
 
+  function insert(grove: Grove, project: ProjectRow, spore: Exported<'spore'>): number {
+    const { restoring } = merging.choices;
+    copyProjectToGrove(grove, project);
+    const id = rows.insertImportedSpore(grove, project.id, spore, restoring?.sporeId(spore.spore));
+    anchor(grove, id, spore);
+    if (spore.imported) setOrigin(grove, id, spore.imported);
+    // The agent on another machine has memories of its own, and does not load this one.
+    if (restoring) setLoader(grove, id, spore);
+    return id;
+  }
+
   function save(grove: Grove, project: ProjectRow, spore: Exported<'spore'>, known?: spores.StoredSpore): Outcome {
     const { restoring } = merging.choices;
     if (known && restoring?.isOlder) {
       ids.set(spore.spore, known.id);
       return 'unchanged';
     }
-    if (!known) copyProjectToGrove(grove, project);
-    const id = known?.id ?? rows.insertImportedSpore(grove, project.id, spore, restoring?.sporeId(spore.spore));
-    if (!known) anchor(grove, id, spore);
-    if (!known && spore.imported) setOrigin(grove, id, spore.imported);
-    // The agent on another machine has memories of its own, and does not load this one.
-    if (!known && restoring) setLoader(grove, id, spore);
+    const id = known?.id ?? insert(grove, project, spore);
     const outcome = !known ? 'added' : update(grove, known, spore) ? 'updated' : 'unchanged';
     if (spore.pinned_by_user) markPinnedByUser(grove, id);
     ids.set(spore.spore, id);
     taken.add(id);
-    link(grove, id, spore);
+    linkSources(grove, id, spore);
+    linkSuccessors(grove, id, spore);
     mergeHistory(grove, id, spore);
+    if (!known) hideTwins(grove, { ...spore, project_id: project.id });
     // An export may hold proposals that have been rejected here. In a restore, the newer home knows which still wait.
     if (!known || restoring) replaceProposals(grove, id, spore);
     return outcome;
+  }
+
+  /** Sync knows a spore by its uid alone. A text that was forgotten and saved again is a new spore. */
+  function saveArrived(grove: Grove, project: ProjectRow, spore: Exported<'spore'>, from: Arrival): Outcome {
+    const found = sporeWithUid(grove, spore.spore);
+    const known = found === undefined ? undefined : spores.sporeById(grove, found);
+    if (found !== undefined && !known) throw new BadLine("The spore has a rule's id.");
+    const teammate = teammateOf(from, spore.teammate);
+    const id = known?.id ?? insert(grove, project, { ...spore, teammate, stay: false });
+    const revisions = known ? convergeSpore(grove, known, spore, from) : spore.revisions;
+    if (!known && spore.pinned_by_user) markPinnedByUser(grove, id);
+    // The machine that noticed a fix judges it against its sessions.
+    if (spore.author === 'hypha') markJudged(grove, id);
+    linkSources(grove, id, spore);
+    convergeSuccession(grove, tombstones, id, spore);
+    mergeHistory(grove, id, { ...spore, revisions });
+    const project_id = known?.project_id ?? project.id;
+    for (const content of new Set([spore.content, known?.content ?? spore.content]))
+      hideTwins(grove, { project_id, content });
+    return known ? 'updated' : 'added';
   }
 
   return {
@@ -155,9 +197,20 @@ export function createSporeMerge(merging: Merging): SporeMerge {
     },
     merge(given) {
       const { content, error_signature } = given;
-      const spore = { ...given, content: redact(content), error_signature: error_signature && redact(error_signature) };
+      const spore = {
+        ...given,
+        files: given.files.map(redact),
+        content: redact(content),
+        error_signature: error_signature && redact(error_signature),
+      };
       const project = settledProject(merging, merging.projectId);
       const home = groveWith(spore.spore);
+      if (arrival) {
+        if (home && home !== arrival.grove) return 'kept_out';
+        return store.withGrove(arrival.grove, (grove) =>
+          grove.transaction(() => saveArrived(grove, project, spore, arrival)),
+        );
+      }
       const uidForgotten = !home && tombstones.has('spore', spore.spore);
       return store.withGrove(home ?? project.grove, (grove): Outcome => {
         const known = find(grove, project.id, spore);

@@ -1,4 +1,5 @@
 import type { ExchangeContext } from './context.ts';
+import type { Arrival } from './incoming/arrival.ts';
 
 /** What became of one record. */
 export type Outcome = 'added' | 'updated' | 'kept_out' | 'unchanged';
@@ -8,6 +9,8 @@ export interface Choices {
   drop_limits: boolean;
   /** A skill's text as the user may be shown it. Throws if it may not be. */
   reviewable(text: string): string;
+  /** Set when the records come by sync. Then all machines must end equal, which an import does not promise. */
+  arrival?: Arrival;
   /** Set when the records come from a copy of this home. */
   restoring?: {
     /** The home is the later copy, so a spore, skill or map that it has stays as it is. */

@@ -2,7 +2,7 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { exchangeOperations } from '../../../../src-shared/operations/exchange.ts';
 import type { importOperations } from '../../../../src-shared/operations/import.ts';
 import type { ParsedInput } from '../../../../src-shared/operations/index.ts';
-import { reviewable } from '../../harness/skills/document.ts';
+import { reviewable } from '../../privacy/reviewable.ts';
 import type { ExportScope } from '../../sync/export.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';

@@ -19,7 +19,7 @@ export function ruleSuggestionHandlers(services: Services): Handlers<keyof typeo
           text: text ?? suggestion.text,
           command: trigger.command || null,
           file: trigger.file || null,
-          block,
+          block: block || (trigger === suggestion && suggestion.block),
         };
         return rules.add(personal ? ensurePersonalProject(services.store) : suggestion.project, draft, caller);
       }),

@@ -1,5 +1,3 @@
-import { HyphaError } from '../../../../src-shared/errors.ts';
-import { redact } from '../../privacy/redaction/redact.ts';
 import type { SkillRow } from '../../store/memory/skills.ts';
 
 // With a skill's own 40 characters and a hyphen, the 64 that the SKILL.md format allows a name.
@@ -15,14 +13,4 @@ export function skillDocument(skill: SkillRow): string {
   // A JSON string is a YAML string, whatever it holds.
   const description = JSON.stringify(`Only for the project ${skill.project_name}. ${skill.description}`);
   return `---\nname: ${folderName(skill)}\ndescription: ${description}\n---\n\n${skill.body}\n`;
-}
-
-/** What the user reads must be all that an agent gets: nothing invisible, and nothing that runs by itself. */
-export function reviewable(text: string): string {
-  const visible = redact(text.replace(/[^\P{Cc}\t\n]|\p{Default_Ignorable_Code_Point}/gu, ''));
-  if (/!`|```!/.test(visible)) {
-    const cause = 'an agent runs a command that is marked with "!" beside a backtick as it loads the skill';
-    throw new HyphaError('invalid_input', `Nothing was drafted: ${cause}. Write it without the mark.`);
-  }
-  return visible.trim().toWellFormed();
 }

@@ -1,11 +1,11 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
 import { shorten } from '../../memory/injection/notes.ts';
+import { reviewable } from '../../privacy/reviewable.ts';
 import { findSkill, hasNewSpores, insertDraft, listSkills, type SkillRow } from '../../store/memory/skills.ts';
 import { listSpores } from '../../store/memory/spores.ts';
 import { recallable } from '../../watcher/anchors/freshness.ts';
 import { maySee, type View, visibleSpore, whileRoom } from '../vault/view.ts';
-import { reviewable } from './document.ts';
 
 // One spore is a fact, which recall already brings to agents.
 const FEWEST_SPORES = 2;

@@ -55,7 +55,9 @@ export function decideSkill(context: Context, id: number, status: 'approved' | '
 
 export function removeSkill(context: Context & Pick<Guarded, 'tombstones'>, id: number): Output<'skill_remove'> {
   const skill = skillWith(context, id);
-  context.tombstones.add([{ kind: 'skill', id: rows.skillUid(skill), project_id: skill.project_id }]);
+  // Turning down a teammate's skill must not take it from them.
+  if (!skill.teammate || skill.status === 'approved')
+    context.tombstones.add([{ kind: 'skill', id: rows.skillUid(skill), project_id: skill.project_id }]);
   withProject(context.store, skill.project_id, (grove) => rows.deleteSkill(grove, id));
   return { removed: id, kept: context.harness.skills.refresh() };
 }

@@ -82,7 +82,7 @@ export function createSkills(context: HarnessContext): Skills {
   }
 
   const job: RecurringJob = { name: 'skills', runIn: ['active', 'idle'], run: () => void refresh() };
-  for (const topic of ['projects', 'agents', 'settings'] as const) {
+  for (const topic of ['projects', 'agents', 'settings', 'skills'] as const) {
     // Not at once, because the change may be in the middle of its transaction.
     events.onChange(topic, () => queueMicrotask(() => isClosed || runJob(alerts, job)));
   }

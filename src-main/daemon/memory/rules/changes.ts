@@ -45,6 +45,8 @@ const alertKey = (change: Change, ruleId: number): string => `${change} ${ruleId
 export const isSameRule = (a: Trigger & { text: string }, b: Trigger & { text: string }): boolean =>
   a.text === b.text && a.command === b.command && a.file === b.file && a.block === b.block;
 
+export const areTwins = (a: Rule, b: Rule): boolean => a.project_id === b.project_id && isSameRule(a, b);
+
 /** Raises the alert from which a change can be undone. `how` ends the sentence "A rule was added …". */
 export function reportChange({ alerts }: Runtime, change: Change, rule: Rule, how: string): void {
   const where = rule.personal ? 'all projects' : rule.project_name;
@@ -133,8 +135,14 @@ export function createRuleChanges(context: MemoryContext, all: () => Rule[]): Ru
   function remove(id: number, by: Requester): Rule {
     const rule = all().find((each) => each.id === id);
     if (!rule) throw new HyphaError('not_found', `There is no rule with id ${id}. \`hypha rules\` lists them.`);
-    tombstones.add([{ kind: 'spore', id: rule.uid, project_id: rule.project_id }]);
-    eachGrove(context, (grove) => (by.attended ? rows.deleteRule(grove, id) : rows.markRemoved(grove, id)));
+    const enforced = eachGrove(context, (grove) => rows.listRules(grove, 'enforced')).flat();
+    const twins = enforced.filter((other) => other.id !== id && areTwins(other, rule));
+    tombstones.add([rule, ...twins].map(({ uid, project_id }) => ({ kind: 'spore', id: uid, project_id })));
+    eachGrove(context, (grove) => {
+      for (const twin of twins) rows.deleteRule(grove, twin.id);
+      if (by.attended) rows.deleteRule(grove, id);
+      else rows.markRemoved(grove, id);
+    });
     return announce('removed', rule, by);
   }
 
@@ -148,8 +156,12 @@ export function createRuleChanges(context: MemoryContext, all: () => Rule[]): Ru
   return {
     add(project, draft, by) {
       const checked = checkDraft(draft);
-      store.withGrove(project.grove, (grove) => copyProjectToGrove(grove, project));
-      return insert({ ...checked, project_id: project.id, created_at: toIso(clock.now()) }, by);
+      const offer = store.withGrove(project.grove, (grove) => {
+        copyProjectToGrove(grove, project);
+        return rows.unapprovedRules(grove, project.id).find((rule) => isSameRule(rule, checked));
+      });
+      // A teammate's rule keeps its uid, so that it ends here when they remove it.
+      return insert(offer ?? { ...checked, project_id: project.id, created_at: toIso(clock.now()) }, by);
     },
     remove,
     undo(alertId, by) {

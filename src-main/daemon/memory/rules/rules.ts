@@ -13,7 +13,7 @@ import { listRules, setLastFired } from '../../store/memory/rules.ts';
 import { groveOptsOut } from '../../store/projects/grove-limits.ts';
 import type { MemoryContext } from '../context.ts';
 import { sizeOf } from '../injection/notes.ts';
-import { createRuleChanges, type RuleChanges } from './changes.ts';
+import { areTwins, createRuleChanges, type RuleChanges } from './changes.ts';
 import { createHearing, type Hearing } from './hearing.ts';
 
 export type HeldRule = Rule;
@@ -73,7 +73,11 @@ export function createRules(context: MemoryContext): Rules {
     goodUntil = read.size === names.length ? Number.POSITIVE_INFINITY : clock.now() + RETRY_MS;
     // While a project moves, both of its groves may have its rules.
     const byId = new Map([...byGrove.values()].flat().map((rule) => [rule.id, rule]));
-    held = [...byId.values()].sort((a, b) => Number(b.personal) - Number(a.personal));
+    // Two machines may each have made the same rule.
+    const rules = [...byId.values()];
+    held = rules
+      .filter((rule) => !rules.some((other) => other.uid < rule.uid && areTwins(other, rule)))
+      .sort((a, b) => Number(b.personal) - Number(a.personal));
     return held;
   }
 

@@ -8,3 +8,6 @@ export const IS_ASKED_TURN = `(NOT batch.rewound AND batch.user_prompt != '' AND
 // Changes when the batch gains a prompt, an answer or a call, and not when it is renumbered or mined again.
 export const STAMP = `format('%d %d %d', octet_length(b.user_prompt), octet_length(b.response),
   (SELECT max(id) FROM activities WHERE prompt_batch_id = b.id AND session_id = b.session_id))`;
+
+/** SQL: sync brought the session `s`, and none of it ran here. Its own machine learns from it, so this one does not. */
+export const RAN_ELSEWHERE = "(s.machine IS NOT NULL AND s.source = 'imported' AND s.transcript_path IS NULL)";

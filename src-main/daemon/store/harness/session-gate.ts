@@ -1,3 +1,4 @@
+import { RAN_ELSEWHERE } from '../capture/conversation.ts';
 import type { Db } from '../db/database.ts';
 
 /** Which of a project's sessions a task may read. */
@@ -13,7 +14,8 @@ const RECENT = "strftime('%Y-%m-%dT%H:%M:%fZ', @settledBefore, '-7 days')";
 export const HAS_ENDED = '(s.end_hook_at IS NOT NULL AND s.end_hook_at IS s.ended_at AND NOT s.unmined)';
 
 /** SQL conditions on the session `s`. They take a `Gate`. */
-export const IS_SETTLED = `s.project_id = @projectId AND (s.last_event_at <= @settledBefore OR ${HAS_ENDED})`;
+export const IS_SETTLED = `s.project_id = @projectId AND NOT ${RAN_ELSEWHERE}
+  AND (s.last_event_at <= @settledBefore OR ${HAS_ENDED})`;
 export const IS_OPEN = `(s.open_to_tasks OR (s.source != 'imported' AND s.last_event_at >= ${RECENT}))`;
 
 interface GatedSession {

@@ -1,4 +1,5 @@
 import type { Spore } from '../../../../src-shared/operations/spores.ts';
+import { RAN_ELSEWHERE } from '../capture/conversation.ts';
 import type { Db } from '../db/database.ts';
 import { type Call, IS_EDIT, IS_NOT_REWOUND } from './digests.ts';
 import { SPORE_NOTE, type SporeNote } from './injections.ts';
@@ -142,7 +143,7 @@ export function settleFix(db: Db, id: number, status: Spore['status'], signature
 }
 
 export function unsiftedSessions(db: Db): string[] {
-  const sql = `SELECT id FROM sessions WHERE unsifted = 1 AND ${REFUSALS_ARE_KNOWN}`;
+  const sql = `SELECT id FROM sessions s WHERE unsifted = 1 AND NOT ${RAN_ELSEWHERE} AND ${REFUSALS_ARE_KNOWN}`;
   return db.all<{ id: string }>(sql).map((row) => row.id);
 }
 

@@ -1,5 +1,6 @@
 import Sqlite from 'better-sqlite3';
 import type { AgentName } from '../../../../src-shared/agents.ts';
+import { RAN_ELSEWHERE } from '../capture/conversation.ts';
 import { type Db, wrap } from '../db/database.ts';
 
 /** A prompt or a correction that the user typed. */
@@ -61,7 +62,8 @@ export function readGroveFile<Result>(file: string, read: (db: Db) => Result): R
 }
 
 export function sessionsOfProject(db: Db, projectId: string): string[] {
-  return db.all<{ id: string }>('SELECT id FROM sessions WHERE project_id = ?', projectId).map(({ id }) => id);
+  const sql = `SELECT id FROM sessions s WHERE project_id = ? AND NOT ${RAN_ELSEWHERE}`;
+  return db.all<{ id: string }>(sql, projectId).map(({ id }) => id);
 }
 
 /** The earliest first. */

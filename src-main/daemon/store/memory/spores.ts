@@ -3,6 +3,7 @@ import { PERSONAL_PROJECT } from '../../../../src-shared/operations/groves.ts';
 import type { ListedStatus, Spore } from '../../../../src-shared/operations/spores.ts';
 import type { Db } from '../db/database.ts';
 import type { Grove } from '../store.ts';
+import { hideTwins, revealTwins, twinsOf } from './twins.ts';
 
 /** Freshness depends on the worktree that asks, so it is not stored. */
 export type StoredSpore = Omit<Spore, 'anchors' | 'freshness' | 'warning' | 'fresh_in'>;
@@ -216,13 +217,16 @@ export function markSuperseded(db: Db, id: number, by: number | null, at: string
   );
 }
 
-/** The spores that it had superseded stay superseded, and point to its own successor. */
+/** The spores that it had superseded stay superseded, and point to its own successor. A twin takes its place. */
 export function deleteSpore(db: Db, id: number): void {
+  const [twin] = twinsOf(db, id);
+  if (twin) revealTwins(db, twin);
   db.run(
     'UPDATE spores SET superseded_by = (SELECT superseded_by FROM spores WHERE id = @id) WHERE superseded_by = @id',
     { id },
   );
   db.run('DELETE FROM spores WHERE id = ?', id);
+  if (twin) hideTwins(db, twin);
 }
 
 /** Deletes the spores that Hypha or a task made of this session, unless another session gave the very same one. */

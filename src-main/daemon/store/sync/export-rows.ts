@@ -117,7 +117,7 @@ function citedTurns(db: Db, sql: string, sporeId: number): ExportedSource[] {
 export function exportedSpore(db: Db, id: number): Exported<'spore'> | undefined {
   const row = db.get<Omit<Exported<'spore'>, 'imported'> & { imported: string | null }>(
     `SELECT 'spore' AS type, project_id AS project, uid AS spore, type AS kind, iif(twin, 'active', status) AS status,
-       iif(twin, NULL, coalesce((SELECT uid FROM spores WHERE id = s.superseded_by), successor_uid)) AS superseded_by,
+       iif(twin, NULL, (SELECT uid FROM spores WHERE id = s.superseded_by)) AS superseded_by,
        author, teammate, stay, text_stamp, pin_stamp, pinned, pinned_by_user,
        content, error_signature, (SELECT fingerprint FROM spore_verdicts WHERE spore_id = s.id) AS verdict,
        ${ORIGIN} AS imported, loaded_by, loaded_in, created_at, updated_at

@@ -46,17 +46,17 @@ export function advanceSession(db: Db, session: Exported<'session'>): boolean {
   return summarised + widened > 0;
 }
 
-/** Whether this machine captured any of a stored session, and whether its last event is before `lastEventAt`. */
+/** Whether this machine captured any of a stored session, and how its last event compares with `lastEventAt`. */
 export function compareSession(
   db: Db,
   id: string,
   lastEventAt: string,
-): { captured: 0 | 1; behind: 0 | 1 } | undefined {
+): { captured: 0 | 1; behind: 0 | 1; ahead: 0 | 1 } | undefined {
   return db.get(
-    `SELECT source != 'imported' OR transcript_path IS NOT NULL AS captured, last_event_at < ? AS behind
-     FROM sessions WHERE id = ?`,
-    lastEventAt,
-    id,
+    `SELECT source != 'imported' OR transcript_path IS NOT NULL AS captured, last_event_at < @lastEventAt AS behind,
+       last_event_at > @lastEventAt AS ahead
+     FROM sessions WHERE id = @id`,
+    { id, lastEventAt },
   );
 }
 
@@ -156,12 +156,14 @@ export function insertImportedSkill(
   projectId: string,
   skill: Exported<'skill'>,
   sporeIds: number[],
-): void {
+  id: number = grove.nextId(),
+): number {
   grove.run(
     `INSERT OR REPLACE INTO skills (id, project_id, name, status, description, body, spore_ids, concern, verified_at, created_at,
        teammate, stamp)
      VALUES (@id, @projectId, @name, @status, @description, @body, @sporeIds, @concern, @verified_at, @created_at,
        @teammate, @stamp)`,
-    { ...skill, id: grove.nextId(), projectId, sporeIds: JSON.stringify(sporeIds) },
+    { ...skill, id, projectId, sporeIds: JSON.stringify(sporeIds) },
   );
+  return id;
 }

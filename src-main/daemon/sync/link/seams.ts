@@ -1,4 +1,4 @@
-// What a round asks of the outgoing stream, of incoming content and of erasure. Each gives way to the part itself.
+// What a round asks of the outgoing stream and of erasure. Each gives way to the part itself.
 
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { SyncChoices, SyncPreview } from '../../../../src-shared/operations/sync.ts';
@@ -21,11 +21,6 @@ export interface Outgoing {
 }
 export const createOutgoing = (_context: ExchangeContext, _link: Link): Outgoing => absent();
 export const previewOf = (_context: ExchangeContext, _grove: string, _choices: SyncChoices): SyncPreview => absent();
-
-export interface Incoming {
-  apply(body: Body<'content'>, sender: Sender): Promise<'applied' | { reason: 'invalid'; message: string }>;
-}
-export const createIncoming = (_context: ExchangeContext, _link: Link): Incoming => ({ apply: absent });
 
 export type Deleting = object;
 export interface Erasure {

@@ -2,12 +2,14 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import { DEFAULT_GROVE } from '../../../../src-shared/operations/groves.ts';
 import type { MergeResult } from '../../../../src-shared/operations/projects.ts';
 import { withSpore } from '../../memory/spores/authoring.ts';
+import { storedSpore } from '../../memory/spores/spores.ts';
 import { originIds } from '../../privacy/origins.ts';
 import type { Deletion } from '../../privacy/tombstones.ts';
 import { UNPLACED } from '../../projects/directory.ts';
 import { refuseMixedMerge, setExcluded } from '../../projects/exclusion.ts';
 import { addEntry, type Entry, grovesBeingLeft, listEntries } from '../../store/db/journal.ts';
 import { sporeUid } from '../../store/memory/forgotten.ts';
+import { twinsOf } from '../../store/memory/twins.ts';
 import * as rows from '../../store/projects/projects.ts';
 import { eraseSpore } from '../../store/upkeep/forgetting.ts';
 import { mergeListings, sessionIdsOf } from '../../store/upkeep/relocation.ts';
@@ -198,9 +200,12 @@ export function createChanges(context: UpkeepContext): Changes {
     forgetSpore: (id) =>
       change(() =>
         withSpore(context, id, (grove, spore) => {
-          tombstones.add([{ kind: 'spore', id: sporeUid(grove, id), project_id: spore.project_id }]);
+          const all = [...twinsOf(grove, id).map((twin) => storedSpore(grove, twin.id)), spore];
+          tombstones.add(
+            all.map((each) => ({ kind: 'spore', id: sporeUid(grove, each.id), project_id: each.project_id })),
+          );
           addEntry(state, { kind: 'wipe', grove: grove.name, project_id: null, target: null });
-          eraseSpore(grove, spore);
+          for (const each of all) eraseSpore(grove, each);
         }),
       ),
     createGrove: (name) =>

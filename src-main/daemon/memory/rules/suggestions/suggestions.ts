@@ -1,4 +1,5 @@
-// The rules that wait for the user's word: those found in the user's own words, and the few that agents suggest.
+// The rules that wait for the user's word: those found in the user's own words, teammates' rules, and the few
+// that agents suggest.
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import { HyphaError } from '../../../../../src-shared/errors.ts';
@@ -8,9 +9,10 @@ import { withProject, withProjectIfAny } from '../../../projects/project-grove.t
 import { eachGrove } from '../../../runtime/alerts/each-grove.ts';
 import { isTextForgotten, markTextForgotten } from '../../../store/memory/forgotten.ts';
 import * as rows from '../../../store/memory/rule-suggestions.ts';
+import { dismissOffer, listRules } from '../../../store/memory/rules.ts';
 import { copyProjectToGrove, listProjects, type ProjectRow } from '../../../store/projects/projects.ts';
 import type { MemoryContext } from '../../context.ts';
-import { checkDraft, type RuleDraft } from '../changes.ts';
+import { checkDraft, isSameRule, type RuleDraft } from '../changes.ts';
 import type { Rules } from '../rules.ts';
 import type { DirectionsOf } from './directions.ts';
 import { decisionText, type Found, type Mined, repeats, suggestionId, type Worded, withGist } from './mining.ts';
@@ -116,11 +118,23 @@ export function createRuleSuggestions(
       });
   }
 
+  function fromTeammates({ id: projectId }: ProjectRow): Omit<Waiting, 'project' | 'project_id' | 'project_name'>[] {
+    const offered = withProjectIfAny(store, projectId, (grove) => listRules(grove, 'offered')) ?? [];
+    const holding = rules.holdingIn(projectId);
+    return offered
+      .filter((rule) => rule.project_id === projectId && !holding.some((other) => isSameRule(rule, other)))
+      .map(({ uid: id, text, command, file, block, teammate }) => {
+        const unmined = { score: 0, sessions: 0, sources: [], marks: [] };
+        return { id, text, command, file, block, author: 'teammate', teammate: teammate ?? undefined, ...unmined };
+      });
+  }
+
   async function waitingIn(project: ProjectRow): Promise<Waiting[]> {
     if (gate.whyNotOut({ folder: project.root })) return [];
     const place = { project, project_id: project.id, project_name: project.name };
     const mined = await mine(project);
     return [
+      ...fromTeammates(project).map((offer): Waiting => ({ ...offer, ...place })),
       ...mined.map((found): Waiting => ({ ...found, ...place, author: 'hypha' })),
       ...(await undecidedFromAgents(project, mined)).map((found): Waiting => ({ ...found, ...place, author: 'agent' })),
     ];
@@ -138,9 +152,10 @@ export function createRuleSuggestions(
   }
 
   function shortlist(waiting: Waiting[]): Waiting[] {
-    const { hypha = [], agent = [] } = Object.groupBy(waiting, ({ author }) => author);
+    const { hypha = [], agent = [], teammate = [] } = Object.groupBy(waiting, ({ author }) => author);
     const byAgents = agent.slice(0, LIMITS.agentSuggestions.most);
     return [
+      ...teammate,
       ...hypha.sort((a, b) => b.score - a.score).slice(0, LIMITS.suggestions.most - byAgents.length),
       ...byAgents,
     ];
@@ -161,6 +176,7 @@ export function createRuleSuggestions(
       grove.transaction(() => {
         for (const mark of suggestion.marks) markTextForgotten(grove, decisionText(suggestion.project_id, mark));
         rows.markAgentSuggestionDecided(grove, id);
+        dismissOffer(grove, id);
       }),
     );
     return result;

@@ -1,0 +1,42 @@
+// What the merge knows of a record that sync brought, beyond what an import knows of a line.
+import type { Sender } from '../link/link.ts';
+
+export interface Arrival {
+  /** The link's grove. Nothing outside it is touched. */
+  grove: string;
+  sender: Sender;
+  /** It was sent on for someone else. */
+  relayed: boolean;
+  /** It is from an earlier stream of this very machine. */
+  isEcho: boolean;
+}
+
+export type WaitReason = 'other_grove' | 'less_limited' | 'moving' | 'excluded' | 'invalid';
+
+/** The record cannot be applied until something changes on this machine. The message says what. */
+export class MustWait extends Error {
+  readonly reason: WaitReason;
+
+  constructor(reason: WaitReason, message: string) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+/** Whether the reader's own person stands behind it. In a folder there is nobody else to relay for. */
+export const isReadersOwn = ({ sender, relayed }: Arrival): boolean =>
+  sender.isOwnPerson && (!relayed || sender.person === null);
+
+/** Whom to name as the author, or null for the reader. A body can claim any name, so the sender's goes with it. */
+export function teammateOf(arrival: Arrival, claimed: string | null): string | null {
+  if (isReadersOwn(arrival)) return claimed;
+  const { personName } = arrival.sender;
+  if (claimed === null && !arrival.relayed) return personName;
+  return `${claimed?.replace(/ \(via .*$/s, '') ?? 'A teammate'} (via ${personName})`;
+}
+
+/** Compares two versions by their first value that differs, in the same way in every locale. */
+export function outranks(ours: string[], theirs: string[]): boolean {
+  const at = ours.findIndex((value, index) => value !== theirs[index]);
+  return at !== -1 && (ours[at] as string) > (theirs[at] as string);
+}

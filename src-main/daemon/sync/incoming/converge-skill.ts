@@ -1,0 +1,77 @@
+// A skill's name has one draft, one approved and one rejected revision at most. The latest of each counts everywhere.
+import type { Exported } from '../../../../src-shared/export-format.ts';
+import { isTextForgotten, skillText } from '../../store/memory/forgotten.ts';
+import { listSkills, type SkillRow, skillUid } from '../../store/memory/skills.ts';
+import { sporeWithUid } from '../../store/memory/spores.ts';
+import { copyProjectToGrove, type ProjectRow } from '../../store/projects/projects.ts';
+import type { Grove } from '../../store/store.ts';
+import { insertImportedSkill } from '../../store/sync/import-rows.ts';
+import { dropSkillRevision } from '../../store/sync/incoming-rows.ts';
+import type { Merging, Outcome } from '../merging.ts';
+import { type Arrival, isReadersOwn, outranks, teammateOf } from './arrival.ts';
+
+type Skill = Exported<'skill'>;
+type Revision = Pick<SkillRow, 'status' | 'stamp' | 'created_at' | 'verified_at' | 'body'>;
+
+const rank = (skill: Revision): string[] => [
+  skill.stamp,
+  skill.created_at,
+  skill.verified_at,
+  skill.body,
+  skill.status,
+];
+
+/** Whether `later` leaves no place for `earlier`. A decision ends the drafts that came before it. */
+function displaces(later: Revision, earlier: Revision): boolean {
+  if (later.status === earlier.status) return outranks(rank(later), rank(earlier));
+  return earlier.status === 'draft' && earlier.stamp <= later.stamp && earlier.created_at <= later.created_at;
+}
+
+/** Whether a revision that is here is at a later point of its life. It never becomes a draft again. */
+function isAhead(ours: Revision, theirs: Revision): boolean {
+  if ((ours.status === 'draft') !== (theirs.status === 'draft')) return theirs.status === 'draft';
+  return !outranks(rank(theirs), rank(ours));
+}
+
+function askForApproval({ alerts }: Merging, project: ProjectRow, id: number, skill: Skill): void {
+  alerts.raise({
+    kind: 'skill_drafted',
+    key: String(id),
+    projectId: project.id,
+    message: `${skill.name}, for ${project.name}, from ${skill.teammate}: ${skill.description}`,
+    suggestedAction: `Read it with \`hypha skills show ${id}\`. Then approve or reject it.`,
+  });
+}
+
+/** A teammate's decision is theirs alone: what they approved is a draft here, and what they rejected is nothing. */
+export function convergeSkill(
+  merging: Merging,
+  grove: Grove,
+  project: ProjectRow,
+  given: Skill,
+  arrival: Arrival,
+): Outcome {
+  const isOwn = isReadersOwn(arrival);
+  const teammate = teammateOf(arrival, given.teammate);
+  const skill: Skill = { ...given, teammate, status: isOwn ? given.status : 'draft' };
+  const revisions = listSkills(grove, { project_id: project.id, name: skill.name });
+  const same = revisions.find((each) => skillUid(each) === skillUid(skill));
+  if (same && (!isOwn || isAhead(same, skill))) return 'unchanged';
+  const isUnwanted =
+    given.status === 'rejected' || isTextForgotten(grove, skillText({ ...skill, project_id: project.id }));
+  // A draft repeats its spores, so it is forgotten with them.
+  const citesForgotten = given.status === 'draft' && skill.spores.some((uid) => merging.tombstones.has('spore', uid));
+  if ((!isOwn && isUnwanted) || citesForgotten) return 'kept_out';
+
+  const others = revisions.filter((each) => each !== same);
+  const id = grove.transaction(() => {
+    if (same) dropSkillRevision(grove, same.id);
+    if (others.some((other) => displaces(other, skill))) return undefined;
+    for (const other of others) if (displaces(skill, other)) dropSkillRevision(grove, other.id);
+    copyProjectToGrove(grove, project);
+    const sporeIds = skill.spores.flatMap((uid) => sporeWithUid(grove, uid) ?? []);
+    return insertImportedSkill(grove, project.id, skill, sporeIds, same?.id);
+  });
+  if (id !== undefined && !isOwn) askForApproval(merging, project, id, skill);
+  return same ? 'updated' : id === undefined ? 'unchanged' : 'added';
+}
