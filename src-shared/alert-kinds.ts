@@ -46,6 +46,7 @@ export const ALERT_KINDS = {
   sync_waiting: { title: 'Synced records are waiting', severity: 'warning' },
   change_unfinished: { title: 'A move or deletion is unfinished', severity: 'error' },
   purge_incomplete: { title: 'A purge did not reach a file', severity: 'warning', incident: true },
+  purged_by_teammate: { title: 'A teammate purged a string', severity: 'info', incident: true },
   capture_failed: { title: 'Events cannot be stored', severity: 'error' },
   capture_stalled: { title: 'Capture has stalled', severity: 'error' },
   event_set_aside: { title: 'An event was not understood', severity: 'warning', incident: true },

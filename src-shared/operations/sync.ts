@@ -11,6 +11,9 @@ export const LONGEST_NAME = 100;
 export const linkTitle = (grove: string): string =>
   grove === PERSONAL_GROVE ? 'Personal memory' : `The "${grove}" grove`;
 
+/** Every confirmation of a deletion says this. */
+export const REACHES_OTHERS = 'In a grove that syncs, this reaches every other machine too.';
+
 const choices = z.object({ share: z.enum(SHARE_LEVELS), fixes: z.boolean(), imported: z.boolean() });
 /** What a link sends. */
 export type SyncChoices = z.output<typeof choices>;

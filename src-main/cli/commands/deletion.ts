@@ -1,6 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { HyphaError } from '../../../src-shared/errors.ts';
 import type { Input } from '../../../src-shared/operations/index.ts';
+import { REACHES_OTHERS } from '../../../src-shared/operations/sync.ts';
 import { callDaemon } from '../call.ts';
 import { confirm, readHidden } from '../confirm.ts';
 import { formatResult } from '../format/index.ts';
@@ -35,7 +36,9 @@ export const deletionCommands: SpecialCommands = {
       if (!yes && !input.dry_run) {
         const preview = await callDaemon(context, 'projects_delete', { ...input, dry_run: true });
         printAside(formatResult('projects_delete', preview, context.clock.now()));
-        await confirm(`Delete all that is stored for the project of "${input.project}"? This cannot be undone.`);
+        await confirm(
+          `Delete all that is stored for the project of "${input.project}"? ${REACHES_OTHERS} This cannot be undone.`,
+        );
       }
       const result = await callDaemon(context, 'projects_delete', input);
       return { result, text: formatResult('projects_delete', result, context.clock.now()) };
@@ -45,7 +48,7 @@ export const deletionCommands: SpecialCommands = {
     'projects_merge',
     ({ projects, into }) => `Merge ${count(projects.length, 'project')} into "${into}"?`,
   ),
-  sessions_delete: asking('sessions_delete', ({ ids }) => `Delete ${count(ids.length, 'session')}?`),
+  sessions_delete: asking('sessions_delete', ({ ids }) => `Delete ${count(ids.length, 'session')}? ${REACHES_OTHERS}`),
   purge: {
     asks: true,
     switches: { stdin: 'Read the string from standard input, or ask for it' },
@@ -55,7 +58,7 @@ export const deletionCommands: SpecialCommands = {
       if (!yes && !input.dry_run) {
         const preview = await callDaemon(context, 'purge', { ...request, dry_run: true });
         printAside(`${formatResult('purge', preview, context.clock.now())}\n`);
-        await confirm('Purge it? This cannot be undone, and no restore brings it back.');
+        await confirm(`Purge it? ${REACHES_OTHERS} This cannot be undone, and no restore brings it back.`);
       }
       const result = await callDaemon(context, 'purge', request);
       const left = result.dry_run ? 0 : result.unreached.length;

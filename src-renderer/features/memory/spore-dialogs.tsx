@@ -9,6 +9,7 @@ import { TextArea } from '../../ui/fields.tsx';
 import { firstLines } from '../../ui/folded-text.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
+import { ReachesOthers } from '../../ui/reaches-others.tsx';
 import { Select } from '../../ui/select.tsx';
 import { Notice } from '../../ui/states.tsx';
 import { Switch } from '../../ui/switch.tsx';
@@ -180,6 +181,7 @@ export function ForgetSpore({ spore, onForgotten, onClose }: Props): ReactNode {
     <FormDialog danger title="Forget this spore?" verb="Forget" action={action} onSubmit={forget} onClose={onClose}>
       <blockquote className="spore-quote plain-text">{start === spore.content ? start : `${start}…`}</blockquote>
       <p>It is deleted for good.{spore.status === 'active' && ' To keep it as history, supersede it instead.'}</p>
+      <ReachesOthers />
     </FormDialog>
   );
 }

@@ -6,6 +6,7 @@ import { switchProject, useProjectScope } from '../../app/project-scope.ts';
 import { AlsoFromBackups } from '../../ui/also-from-backups.tsx';
 import { TextField } from '../../ui/fields.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
+import { ReachesOthers } from '../../ui/reaches-others.tsx';
 import { GroveChoice } from './grove-dialogs.tsx';
 import { hasFolder } from './project-lists.ts';
 import { ProjectPicker } from './project-picker.tsx';
@@ -158,6 +159,7 @@ function DeleteDialog(props: Props): ReactNode {
         Hypha deletes <strong>{sessionsOf(projects)}</strong>, with every prompt, answer and attachment. This cannot be
         undone, and no import brings them back.
       </p>
+      <ReachesOthers />
       {userSpores > 0 && (
         <p>
           It also deletes <strong>{count(userSpores, 'spore')} that you wrote</strong>.

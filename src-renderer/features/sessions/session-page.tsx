@@ -17,6 +17,7 @@ import { Dialog } from '../../ui/dialog.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Page } from '../../ui/page.tsx';
+import { ReachesOthers } from '../../ui/reaches-others.tsx';
 import { EmptyState, Notice } from '../../ui/states.tsx';
 import { DoctorLink } from '../doctor/doctor-link.tsx';
 import { SessionCommits } from './session-commits.tsx';
@@ -166,6 +167,7 @@ function Confirmation({ session, onClose }: { session: Session; onClose(): void 
         Hypha deletes its {count(session.prompt_count, 'prompt')} and {count(session.activity_count, 'tool call')}, with
         every answer and attachment. This cannot be undone, and no import brings it back.
       </p>
+      <ReachesOthers />
       <p className="muted">The agent’s own transcript is not touched.</p>
       <AlsoFromBackups value={purging} onChange={setPurging} />
     </FormDialog>

@@ -15,6 +15,8 @@ export type Change = { grove: string } & (
   /** What `target` describes, as JSON, is removed from the grove. With no grove: from the rest of the home. */
   | { kind: 'purge'; project_id: null; target: string }
   | { kind: 'purge-backups'; project_id: null; target: string }
+  /** What other machines purged is removed from the grove and its copies. */
+  | { kind: 'purge-grove'; project_id: null; target: null }
 );
 
 export type Entry = Change & { id: number };
@@ -35,7 +37,7 @@ export function removeEntry(state: Db, id: number): void {
 }
 
 export function isPurging(state: Db): boolean {
-  return listEntries(state).some(({ kind }) => kind === 'purge-backups');
+  return listEntries(state).some(({ kind }) => kind === 'purge-backups' || kind === 'purge-grove');
 }
 
 /** The groves that still hold some of a project that is moving. */

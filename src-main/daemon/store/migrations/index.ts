@@ -50,6 +50,7 @@ import { STATE_PERSONAL } from './state-013-personal.ts';
 import { STATE_OVERFLOWS } from './state-014-overflows.ts';
 import { STATE_IMPORTED_MEMORIES } from './state-015-imported-memories.ts';
 import { STATE_LINKS } from './state-016-links.ts';
+import { STATE_ERASURE } from './state-017-erasure.ts';
 
 export const STATE_MIGRATIONS: readonly string[] = [
   STATE_SPINE,
@@ -68,6 +69,7 @@ export const STATE_MIGRATIONS: readonly string[] = [
   STATE_OVERFLOWS,
   STATE_IMPORTED_MEMORIES,
   STATE_LINKS,
+  STATE_ERASURE,
 ];
 export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_CAPTURE,

@@ -1,4 +1,5 @@
 import type { Db } from '../db/database.ts';
+import { addEntry } from '../db/journal.ts';
 import { addTombstones, listTombstones } from '../db/tombstones.ts';
 import { isTextForgotten } from '../memory/forgotten.ts';
 import { type StoredSpore, sporeById } from '../memory/spores.ts';
@@ -10,7 +11,7 @@ import { eraseSpore } from './forgetting.ts';
 type Row = Record<string, unknown>;
 
 /** Sets of markers, which add up. */
-const MARKER_TABLES = ['withheld', 'withheld_turns', 'left_out_projects', 'purged_strings'];
+const MARKER_TABLES = ['withheld', 'withheld_turns', 'left_out_projects', 'purged_strings', 'sync_erasures'];
 
 const rowsOf = (db: Db, table: string): Row[] =>
   hasTable(db, table) ? db.all(`SELECT * FROM ${table} ORDER BY 1`) : [];
@@ -69,6 +70,25 @@ export const STATE_CARRIERS: Record<string, (live: Db, restored: Db) => void> = 
     const sql =
       'INSERT INTO groves (name, providers) VALUES (?, ?) ON CONFLICT DO UPDATE SET providers = excluded.providers';
     for (const { name, providers } of rowsOf(live, 'groves')) if (providers) restored.run(sql, name, providers);
+  },
+  // What syncs stays as the user last chose, unless this home is new or has lost its state.db.
+  sync_links(live, restored) {
+    const knows = rowsOf(live, 'unconfirmed_loss').length === 0 && rowsOf(live, 'projects').length > 0;
+    if (knows) restored.run('DELETE FROM sync_links');
+    const links = rowsOf(live, 'sync_links');
+    for (const { grove } of links) restored.run('INSERT OR IGNORE INTO groves (name) VALUES (?)', grove);
+    insert(restored, 'sync_links', links);
+  },
+  // The streams are searched again, and each grove is purged again, since the backup may come from elsewhere.
+  grove_purges(live, restored) {
+    const purges = rowsOf(live, 'grove_purges');
+    for (const grove of new Set(purges.map((row) => String(row.grove)))) {
+      restored.run('INSERT OR IGNORE INTO groves (name) VALUES (?)', grove);
+      restored.run("DELETE FROM journal WHERE kind = 'purge-grove' AND grove = ?", grove);
+      addEntry(restored, { kind: 'purge-grove', grove, project_id: null, target: null });
+    }
+    insert(restored, 'grove_purges', purges);
+    restored.run('DELETE FROM sync_searches');
   },
   personal_opt_outs(live, restored) {
     const sql = 'INSERT INTO groves (name, takes_personal) VALUES (?, 0) ON CONFLICT DO UPDATE SET takes_personal = 0';

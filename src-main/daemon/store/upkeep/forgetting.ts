@@ -1,5 +1,5 @@
 import type { Db } from '../db/database.ts';
-import { findTombstone, tombstonesOfKind } from '../db/tombstones.ts';
+import { findTombstone, type Tombstone, tombstonesOfKind } from '../db/tombstones.ts';
 import { closeSourceTurns, markTextForgotten } from '../memory/forgotten.ts';
 import { revisionsOf } from '../memory/revisions.ts';
 import { deleteRule } from '../memory/rules.ts';
@@ -31,4 +31,23 @@ export function eraseForgotten(state: Db, grove: Db): void {
   for (const skill of listSkills(grove, {})) {
     if (findTombstone(state, 'skill', skillUid(skill))) deleteSkill(grove, skill.id);
   }
+}
+
+export function ranElsewhere(grove: Db, sessionId: string): boolean {
+  return grove.get('SELECT 1 FROM sessions WHERE id = ? AND machine IS NOT NULL', sessionId) !== undefined;
+}
+
+/** The lasting ids of a project's spores, rules and skills. With `sessionId`, only the spores that cite that session. */
+export function memoriesOf(grove: Db, projectId: string | null, sessionId?: string): Pick<Tombstone, 'kind' | 'id'>[] {
+  const spores = sessionId
+    ? grove.all<{ uid: string }>(
+        'SELECT uid FROM spores WHERE id IN (SELECT spore_id FROM spore_sources WHERE session_id = ?)',
+        sessionId,
+      )
+    : grove.all<{ uid: string }>('SELECT uid FROM spores WHERE project_id = ?', projectId);
+  const skills = projectId === null ? [] : listSkills(grove, { project_id: projectId });
+  return [
+    ...spores.map(({ uid }) => ({ kind: 'spore' as const, id: uid })),
+    ...skills.map((skill) => ({ kind: 'skill' as const, id: skillUid(skill) })),
+  ];
 }

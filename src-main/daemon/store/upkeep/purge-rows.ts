@@ -57,7 +57,7 @@ export function withDatabase<Result>(file: string, purged: (text: string) => str
 export function textTables(db: Db): TextTable[] {
   const tables = db.all<{ name: string; wr: number }>(
     `SELECT name, wr FROM pragma_table_list WHERE schema = 'main' AND type = 'table'
-       AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'search_*' AND name != 'purged_strings'`,
+       AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'search_*' AND name NOT IN ('purged_strings', 'grove_purges')`,
   );
   return tables.map(({ name, wr }) => ({
     name,

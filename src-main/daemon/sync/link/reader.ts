@@ -57,7 +57,7 @@ export function createReader(open: OpenLink, onReceived: () => void): Reader {
       case 'key_changed':
         return keyring.has(body.key) ? null : 'key_changed';
       case 'content': {
-        const outcome = await incoming.apply(body, senderOf(round, head));
+        const outcome = await incoming.apply(erasure.clean(body), senderOf(round, head));
         return outcome === 'applied' ? null : explain(head, outcome.reason, outcome.message);
       }
       default:
@@ -72,6 +72,7 @@ export function createReader(open: OpenLink, onReceived: () => void): Reader {
     const { stream } = head;
     const opened = keyring.open(stream, record);
     if (!opened.ok) return opened.reason === 'erased' && erasure.covers(stream, record) ? null : opened.reason;
+    if (opened.body.type === 'content' && erasure.covers(stream, record)) return null;
     try {
       return await applyBody(round, head, record.number, opened.body);
     } catch (error) {

@@ -102,8 +102,10 @@ export function createRunner(open: OpenLink): Runner {
     }
     await writer.send(round, stream);
     const own = round.heads.filter((head) => machineOf(head.stream) === link.machine && head.member === member);
-    await erasure.sweep(target, [...new Set([stream, ...own.map((head) => head.stream)])]);
-    // A sweep may have left cleaned records to send.
+    await erasure.sweep(target, [...new Set([stream, ...own.map((head) => head.stream)])], (records) =>
+      writer.append(round, stream, records),
+    );
+    // Deleting a session may have left tombstones to send.
     await writer.send(round, stream);
     inGrove((grove) => updatePosition(grove, { synced_at: toIso(clock.now()) }));
   }

@@ -16,6 +16,8 @@ export interface Writer {
   claim(round: Round): Promise<string>;
   /** Sends all that waits. */
   send(round: Round, stream: string): Promise<void>;
+  /** Sends these at once, all or none. */
+  append(round: Round, stream: string, records: Outbound[]): Promise<void>;
   /** Has the next round check the stream's last record, and not only its number. */
   distrust(): void;
 }
@@ -93,6 +95,7 @@ export function createWriter(open: OpenLink, onSent: (records: number) => void):
     const last = sealed.at(-1);
     if (!last) return;
     round.signal.throwIfAborted();
+    open.erasure.noteSending(stream, sealed);
     update({ unsure_number: last.number, unsure_header: last.header });
     await round.target.append(stream, sealed);
     acknowledge(last.number, last.header);
@@ -135,6 +138,7 @@ export function createWriter(open: OpenLink, onSent: (records: number) => void):
 
   return {
     claim,
+    append,
     send,
     distrust() {
       isTrusted = false;

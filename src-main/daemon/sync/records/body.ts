@@ -65,4 +65,6 @@ export interface Outbound {
   body: Body;
   /** The subject of a `content` body, by which a tombstone erases it. */
   about?: { kind: SubjectKind; id: string };
+  /** In place of `about`, for a body that replaces a sealed record: that record's subject. */
+  subject?: string | null;
 }

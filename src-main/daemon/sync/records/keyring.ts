@@ -66,8 +66,8 @@ export function createKeyring(key: Key, earlierSecrets: string[] = []): Keyring 
     secrets: () => Array.from(known.values(), (each) => each.toString('hex')),
     learn,
     subjectOf,
-    seal(stream, number, { body, about }) {
-      const fields = { number, subject: about ? subjectOf(about.kind, about.id) : null, erases: erasedBy(body) };
+    seal(stream, number, { body, about, subject = null }) {
+      const fields = { number, subject: about ? subjectOf(about.kind, about.id) : subject, erases: erasedBy(body) };
       return encrypt({ salt, secret }, stream, fields, encodeBody(body));
     },
     open,

@@ -54,6 +54,8 @@ export async function prepareIncoming(paths: Paths, plan: Plan): Promise<Plan> {
     withGrove(incoming, name, (grove) => {
       // The project may have moved to another grove since.
       for (const live of grovesIn(paths.home)) carry(groveFile(paths.home, live), grove, carryForgotten);
+      // A deletion that has yet to travel must stay in the grove that sends it.
+      if (grovesIn(paths.home).includes(name)) carry(groveFile(paths.home, name), grove, carryTombstones);
       withState(incoming, (state) => eraseForgotten(state, grove));
       return sessionIdsOf(grove, null);
     }),

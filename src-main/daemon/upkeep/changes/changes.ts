@@ -11,14 +11,18 @@ import { addEntry, type Entry, grovesBeingLeft, listEntries } from '../../store/
 import { sporeUid } from '../../store/memory/forgotten.ts';
 import { twinsOf } from '../../store/memory/twins.ts';
 import * as rows from '../../store/projects/projects.ts';
+import { addGrovePurge } from '../../store/sync/erasures.ts';
+import { listLinks } from '../../store/sync/links.ts';
 import { eraseSpore } from '../../store/upkeep/forgetting.ts';
 import { mergeListings, sessionIdsOf } from '../../store/upkeep/relocation.ts';
+import type { Deleting } from '../../sync/erasure/erasure.ts';
 import type { UpkeepContext } from '../context.ts';
 import { type PurgeOutcome, type PurgeTarget, purgeChanges } from '../purge/steps.ts';
 import { createJournal, type Journal } from './journal.ts';
+import { scheduleOnce, takeDeletion } from './synced-deletions.ts';
 
 /** Changes to where projects' data is kept. Each is checked, written in the journal, and then carried out. */
-export interface Changes extends Pick<Journal, 'resume' | 'close'> {
+export interface Changes extends Deleting, Pick<Journal, 'close'> {
   move(projectId: string, grove: string): Promise<void>;
   /** Without `result`, it is refused if only some of the projects are excluded. */
   merge(projectIds: string[], intoId: string, result?: MergeResult): Promise<void>;
@@ -40,7 +44,7 @@ export function createChanges(context: UpkeepContext): Changes {
   const { state } = store;
   /** The outcome of the purge under way. Changes take turns, so there is at most one. */
   let purging: PurgeOutcome | undefined;
-  const { change, resume, close } = createJournal(context, registry, ({ backups, unreached }) => {
+  const { change, defer, resume, close } = createJournal(context, registry, ({ backups, unreached }) => {
     purging?.backups.push(...backups);
     purging?.unreached.push(...unreached);
   });
@@ -154,13 +158,18 @@ export function createChanges(context: UpkeepContext): Changes {
     const groves = project
       ? [project.grove]
       : sessions.filter((id) => rows.routeOf(state, id)).flatMap(grovesOfSession);
-    withholding.markPurged(target.strings, () => beginDeletion(sessions, groves, project, { ...target, sessions }));
+    withholding.markPurged(target.strings, () => {
+      beginDeletion(sessions, groves, project, { ...target, sessions });
+      for (const { grove } of listLinks(state)) addGrovePurge(state, grove, target.strings, 'unsent');
+    });
     purging = { backups: [], unreached: [] };
     return purging;
   }
 
   return {
     purge: (target) => change(() => beginPurge(target)),
+    takeDeletion: (link, deletion, sender) => defer(() => takeDeletion(context, link, deletion, sender)),
+    purgeAgain: (grove) => defer(() => scheduleOnce(context, 'purge-grove', grove)),
     resume,
     close,
     requireGrove,

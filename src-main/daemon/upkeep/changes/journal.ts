@@ -4,7 +4,7 @@ import type { StorageLock } from '../../projects/storage-lock.ts';
 import { letHooksThrough } from '../../runtime/turns.ts';
 import { type Entry, listEntries, removeEntry } from '../../store/db/journal.ts';
 import type { UpkeepContext } from '../context.ts';
-import { finishPurge, type PurgeOutcome } from '../purge/steps.ts';
+import { finishGrovePurge, finishPurge, type PurgeOutcome } from '../purge/steps.ts';
 import { wipe, wipeGrove } from '../wiping.ts';
 import { eraseSteps, mergeSteps, moveSteps } from './steps.ts';
 
@@ -12,6 +12,8 @@ import { eraseSteps, mergeSteps, moveSteps } from './steps.ts';
 export interface Journal {
   /** Runs `begin` in its turn, and finishes the entries that it adds. Rejects if one of them fails. */
   change<Result>(begin: () => Result): Promise<Result>;
+  /** Runs `begin` in its turn, and leaves the entries that it adds to `resume`. */
+  defer(begin: () => void): Promise<void>;
   /** Finishes what a kill or a failure left. An entry that fails raises an alert and stops no other. */
   resume(): Promise<void>;
   close(): Promise<void>;
@@ -24,6 +26,7 @@ const NOUNS: Record<Entry['kind'], string> = {
   wipe: 'deletion',
   rename: 'rename',
   purge: 'purge',
+  'purge-grove': 'purge',
   'purge-backups': 'purge of the backups',
 };
 
@@ -51,6 +54,7 @@ export function createJournal(
       store.withGrove(entry.target, () => {});
       return renameInSettings(entry.grove, entry.target);
     }
+    if (entry.kind === 'purge-grove') return finishGrovePurge(context, entry.grove);
     if (entry.kind === 'wipe') return wipeGrove(context, entry.grove);
     const steps =
       entry.kind === 'move'
@@ -108,6 +112,7 @@ export function createJournal(
         if (failure) throw new HyphaError('unavailable', failure);
         return result;
       }),
+    defer: (begin) => queue.add(() => gate.alone(begin)),
     resume: () => queue.add(async () => void (closed || (await finishEach(listEntries(store.state))))),
     async close() {
       closed = true;

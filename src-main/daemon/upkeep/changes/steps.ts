@@ -7,6 +7,7 @@ import type { Deletion } from '../../privacy/tombstones.ts';
 import { ancestorsOf, realPath } from '../../projects/checkout.ts';
 import { placeSession, sessionRow } from '../../store/capture/sessions.ts';
 import { type Entry, listEntries } from '../../store/db/journal.ts';
+import { sporeWithUid } from '../../store/memory/spores.ts';
 import {
   copyProjectToGrove,
   deleteProject,
@@ -17,6 +18,8 @@ import {
   routeSession,
 } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
+import { linkOfGrove } from '../../store/sync/links.ts';
+import { memoriesOf } from '../../store/upkeep/forgetting.ts';
 import * as vault from '../../store/upkeep/relocation.ts';
 import type { UpkeepContext } from '../context.ts';
 import { returnFreeSpace } from '../retention/stages.ts';
@@ -169,7 +172,18 @@ function* eraseSessionSteps(context: UpkeepContext, name: string, id: string): S
   store.withGrove(name, (grove) => {
     const turns = vault.turnKeys(grove, id).map((key): Deletion => ({ kind: 'turn', id: key, project_id, purged }));
     tombstones.add(turns, { grove: name });
-    grove.transaction(() => vault.deleteSession(grove, id, purged));
+    grove.transaction(() => {
+      // Other machines may not have the session, so each memory that goes with it needs a tombstone of its own.
+      const before = linkOfGrove(store.state, name) ? memoriesOf(grove, project_id, id) : [];
+      vault.deleteSession(grove, id, purged);
+      if (before.length === 0) return;
+      const skills = new Set(memoriesOf(grove, project_id, id).map((memory) => memory.id));
+      const gone = before.filter((memory) => !skills.has(memory.id) && sporeWithUid(grove, memory.id) === undefined);
+      tombstones.add(
+        gone.map((memory) => ({ ...memory, project_id, purged })),
+        { grove: name },
+      );
+    });
   });
   yield;
 }
@@ -193,6 +207,13 @@ export function* eraseSteps(context: UpkeepContext, entry: Entry & { kind: 'eras
   const deleted = withGrove(name, (grove) => vault.sessionIdsOf(grove, null)).filter((id) => isDeleted(state, id));
   for (const id of deleted) yield* eraseSessionSteps(context, name, id);
   if (project_id) {
+    // A project's own tombstone does not travel, since it would take a teammate's unshared work.
+    const memories = linkOfGrove(state, name) ? withGrove(name, (grove) => memoriesOf(grove, project_id)) : [];
+    const purged = context.tombstones.find('project', project_id)?.purged === 1;
+    context.tombstones.add(
+      memories.map((memory) => ({ ...memory, project_id, purged })),
+      { grove: name },
+    );
     yield* inSteps(
       context,
       name,

@@ -1,14 +1,19 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Unreached } from '../../../../src-shared/operations/purge.ts';
 import { listFolder } from '../../../base/files.ts';
 import type { Paths } from '../../../base/paths.ts';
+import { bufferFile } from '../../capture/hooks/buffer.ts';
 import { type Change, type Entry, listEntries } from '../../store/db/journal.ts';
-import type { Doomed } from '../../store/privacy/purges.ts';
+import { type Doomed, purgedSessions } from '../../store/privacy/purges.ts';
 import type { Store } from '../../store/store.ts';
+import { purgesOf } from '../../store/sync/erasures.ts';
+import { sessionIdsOf } from '../../store/upkeep/relocation.ts';
 import type { UpkeepContext } from '../context.ts';
 import { wipe } from '../wiping.ts';
 import { backupEntries, dataPlaces } from './places.ts';
+import type { Swept } from './sweep.ts';
 
 /** What one purge removes. It holds no string, only what recognises one. */
 export interface PurgeTarget extends Doomed {
@@ -73,7 +78,7 @@ async function sweepLive(context: UpkeepContext, target: PurgeTarget, grove: str
 }
 
 export async function finishPurge(context: UpkeepContext, entry: PurgeEntry): Promise<PurgeOutcome> {
-  const { store, alerts, events } = context;
+  const { store } = context;
   const target = JSON.parse(entry.target) as PurgeTarget;
   const isLast = entry.kind === 'purge-backups';
   // A backup made in the meantime would hold it again.
@@ -81,8 +86,13 @@ export async function finishPurge(context: UpkeepContext, entry: PurgeEntry): Pr
     throw new HyphaError('unavailable', 'The backups are purged once the rest is.');
   }
   const outcome = await (isLast ? sweepBackups(context, target, false) : sweepLive(context, target, entry.grove));
+  report(context, outcome.unreached);
+  return outcome;
+}
+
+function report({ alerts, events }: UpkeepContext, unreached: Unreached[]): void {
   events.changed('memory', 'runs', 'skills', 'alerts');
-  for (const { path, reason } of outcome.unreached) {
+  for (const { path, reason } of unreached) {
     alerts.raise({
       kind: 'purge_incomplete',
       key: path,
@@ -90,5 +100,24 @@ export async function finishPurge(context: UpkeepContext, entry: PurgeEntry): Pr
       filePath: path,
     });
   }
-  return outcome;
+}
+
+/** Removes what other machines purged from the grove, its sessions' buffers and its copies in backups, and nowhere else. */
+export async function finishGrovePurge(context: UpkeepContext, grove: string): Promise<void> {
+  const { paths, store, jobs } = context;
+  const target: PurgeTarget = {
+    strings: purgesOf(store.state, grove).flatMap(({ strings }) => strings),
+    sessions: store.withGrove(grove, purgedSessions),
+    projects: [],
+    roots: [],
+    spared: [],
+  };
+  const sweepCopies = (places: string[]): Promise<Swept> =>
+    jobs.run('sweep', { ...target, places: places.filter(existsSync), live: false, dryRun: false });
+  const sessions = store.withGrove(grove, (db) => sessionIdsOf(db, null));
+  // Buffers first, or a replay would put back what has just been removed.
+  const buffers = await sweepCopies(sessions.map((id) => bufferFile(paths, id)));
+  const live = await sweepLive(context, target, grove);
+  const backups = await sweepCopies(backupEntries(paths).map((entry) => join(entry, 'groves', grove)));
+  report(context, [...live.unreached, ...[buffers, backups].flatMap((each) => [...each.unreached, ...each.failed])]);
 }

@@ -1,0 +1,56 @@
+import type { Db } from '../db/database.ts';
+import type { PurgedString } from '../privacy/purges.ts';
+
+export interface GrovePurge {
+  id: string;
+  strings: PurgedString[];
+  status: 'unsent' | 'sent' | 'received';
+}
+
+export function purgesOf(state: Db, grove: string): GrovePurge[] {
+  return state
+    .all<Omit<GrovePurge, 'strings'> & { strings: string }>('SELECT * FROM grove_purges WHERE grove = ?', grove)
+    .map((row) => ({ ...row, strings: JSON.parse(row.strings) }));
+}
+
+/** Returns whether it is new. If so, the grove's streams are searched again from their start. */
+export function addGrovePurge(
+  state: Db,
+  grove: string,
+  strings: PurgedString[],
+  status: GrovePurge['status'],
+): boolean {
+  const [first] = strings;
+  const sql = 'INSERT OR IGNORE INTO grove_purges VALUES (?, ?, ?, ?)';
+  if (!first || state.run(sql, grove, first.salt, JSON.stringify(strings), status) === 0) return false;
+  state.run('DELETE FROM sync_searches WHERE grove = ?', grove);
+  return true;
+}
+
+export function markPurgeSent(state: Db, grove: string, id: string): void {
+  state.run("UPDATE grove_purges SET status = 'sent' WHERE grove = ? AND id = ? AND status = 'unsent'", grove, id);
+}
+
+export function searchedTo(state: Db, grove: string, stream: string): number {
+  const sql = 'SELECT number FROM sync_searches WHERE grove = ? AND stream_id = ?';
+  return state.get<{ number: number }>(sql, grove, stream)?.number ?? 0;
+}
+
+export function markSearched(state: Db, grove: string, stream: string, number: number): void {
+  state.run('INSERT OR REPLACE INTO sync_searches VALUES (?, ?, ?)', grove, stream, number);
+}
+
+export function isNamed(state: Db, link: string, name: string): boolean {
+  return state.get('SELECT 1 FROM sync_erasures WHERE link_id = ? AND id = ?', link, name) !== undefined;
+}
+
+export function markErasures(state: Db, link: string, names: string[], status: 'due' | 'done'): void {
+  if (names.length === 0) return;
+  const sql = 'INSERT OR REPLACE INTO sync_erasures SELECT ?, value, ? FROM json_each(?)';
+  state.run(sql, link, Number(status === 'due'), JSON.stringify(names));
+}
+
+export function dueErasures(state: Db, link: string, limit: number): string[] {
+  const sql = 'SELECT id FROM sync_erasures INDEXED BY sync_erasures_due WHERE link_id = ? AND is_due LIMIT ?';
+  return state.all<{ id: string }>(sql, link, limit).map(({ id }) => id);
+}
