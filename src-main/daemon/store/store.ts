@@ -13,10 +13,13 @@ import { addEntry, listEntries } from './db/journal.ts';
 import { createRowIds } from './db/row-ids.ts';
 import { grovesOnDisk, rebuildLostState } from './lost-state.ts';
 import { GROVE_MIGRATIONS, STATE_MIGRATIONS } from './migrations/index.ts';
+import { linkOfGrove } from './sync/links.ts';
+import { createRecorder, type Recorder, resumeRecording } from './sync/outgoing.ts';
 
 export interface Grove extends Db {
   name: string;
   attachments: string;
+  recorder: Recorder;
   nextId(): number;
 }
 
@@ -56,6 +59,7 @@ export function openStore(paths: Paths, clock: Clock): Store {
   const rowIds = createRowIds(clock);
   const leastRecentFirst = new Map<string, Grove>();
   const caching = new Map<string, Grove>();
+  const recorders = new Map<string, Recorder>();
 
   const health = createHealth();
 
@@ -104,13 +108,17 @@ export function openStore(paths: Paths, clock: Clock): Store {
   function openGrove(name: string): Grove {
     followRename(name);
     const db = open(fileOf(name), GROVE_MIGRATIONS, () => hasData(name));
+    const recorder = recorders.get(name) ?? createRecorder();
+    recorders.set(name, recorder);
+    const grove = { ...db, name, attachments: join(paths.groves, name, 'attachments'), recorder, nextId: rowIds.next };
     try {
       noteRowIds(db);
+      resumeRecording(grove, () => linkOfGrove(state, name)?.id, clock);
     } catch (error) {
       db.close();
       throw error;
     }
-    return { ...db, name, attachments: join(paths.groves, name, 'attachments'), nextId: rowIds.next };
+    return grove;
   }
 
   function noteRowIds(db: Db): void {

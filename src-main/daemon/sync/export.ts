@@ -7,7 +7,7 @@ import { unlessMissing } from '../../base/files.ts';
 import { WHOLE_SESSION } from '../privacy/markers.ts';
 import { PERSONAL } from '../projects/personal.ts';
 import { groveTakesPersonal, providersOfGrove } from '../store/projects/grove-limits.ts';
-import { listProjectsAndPersonal } from '../store/projects/projects.ts';
+import { listProjectsAndPersonal, type ProjectRow } from '../store/projects/projects.ts';
 import type { Grove, Synchronous } from '../store/store.ts';
 import * as rows from '../store/sync/export-rows.ts';
 import { type ExchangeContext, settledProject } from './context.ts';
@@ -54,6 +54,22 @@ function* sessionItems(read: Read, id: string): Generator<Item> {
   }
 }
 
+export function exportedProject({ store }: ExchangeContext, project: ProjectRow): Exported<'project'> {
+  const { id, name, root, remote, first_commit = null, last_commit = null, grove } = project;
+  return {
+    type: 'project',
+    project: id,
+    name,
+    root: id === PERSONAL.id ? null : root || null,
+    remote,
+    first_commit,
+    last_commit,
+    grove,
+    providers: providersOfGrove(store.state, grove),
+    personal_opt_out: !groveTakesPersonal(store.state, grove),
+  };
+}
+
 /** With `only`, the project's other sessions are left out, and all else stays. */
 export function* projectItems(
   context: ExchangeContext,
@@ -63,27 +79,7 @@ export function* projectItems(
 ): Generator<Item> {
   const { store } = context;
   const read: Read = (query) => store.withGrove(settledProject(context, project).grove, query);
-  const {
-    name,
-    root,
-    remote,
-    first_commit = null,
-    last_commit = null,
-    grove: groveName,
-  } = settledProject(context, project);
-  const providers = providersOfGrove(store.state, groveName);
-  yield {
-    type: 'project',
-    project,
-    name,
-    root: project === PERSONAL.id ? null : root || null,
-    remote,
-    first_commit,
-    last_commit,
-    grove: groveName,
-    providers,
-    personal_opt_out: !groveTakesPersonal(store.state, groveName),
-  };
+  yield exportedProject(context, settledProject(context, project));
 
   const sessionIds = sessionId ? [sessionId] : read((grove) => rows.sessionsInOrder(grove, project));
   for (const id of sessionIds) if (only?.has(id) ?? true) yield* sessionItems(read, id);

@@ -17,6 +17,8 @@ export interface Db {
   run(sql: string, ...params: unknown[]): number;
   /** Inside another transaction this is a savepoint. */
   transaction<Result>(work: () => Result): Result;
+  /** Gives this connection's SQL a function of at most one argument. */
+  define(name: string, implementation: (value: unknown) => unknown): void;
   /** Writes the file anew, with no free pages. It blocks, for a time that grows with the file. */
   vacuum(): void;
   close(): void;
@@ -151,6 +153,7 @@ export function wrap(connection: Sqlite.Database): Db {
     all: <Row>(sql: string, ...params: unknown[]) => prepared(sql).all(...params) as Row[],
     run: (sql, ...params) => prepared(sql).run(...params).changes,
     transaction: <Result>(work: () => Result) => inTransaction.immediate(work) as Result,
+    define: (name, implementation) => void connection.function(name, { varargs: true }, implementation),
     vacuum() {
       // VACUUM's temporary copy is as large as the database, so it must not be in memory.
       connection.pragma('temp_store = FILE');

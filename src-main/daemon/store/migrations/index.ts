@@ -34,6 +34,7 @@ import { GROVE_SUMMARIES } from './grove-033-summaries.ts';
 import { GROVE_IMPORTED_SPORES } from './grove-034-imported-spores.ts';
 import { GROVE_STREAMS } from './grove-035-streams.ts';
 import { GROVE_CONVERGENCE } from './grove-036-convergence.ts';
+import { GROVE_OUTGOING } from './grove-037-outgoing.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -108,4 +109,5 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_IMPORTED_SPORES,
   GROVE_STREAMS,
   GROVE_CONVERGENCE,
+  GROVE_OUTGOING,
 ];

@@ -9,6 +9,7 @@ import { type Db, openDatabase, wrap } from '../db/database.ts';
 import * as layout from '../db/home-layout.ts';
 import { GROVE_MIGRATIONS, STATE_MIGRATIONS } from '../migrations/index.ts';
 import type { Store } from '../store.ts';
+import { createRecorder } from '../sync/outgoing.ts';
 import { checkCopy } from './backup-check.ts';
 import { copyDurably } from './backup-files.ts';
 import { attachmentNames } from './relocation.ts';
@@ -85,6 +86,7 @@ export function openCopy(root: string): Pick<Store, 'state' | 'groveNames' | 'wi
     const db = openReadable(layout.groveFile(root, name), GROVE_MIGRATIONS);
     if (db) groves.set(name, db);
   }
+  const recorder = createRecorder();
   const nextId = (): never => {
     throw new Error(`${root} is only to be read.`);
   };
@@ -92,7 +94,7 @@ export function openCopy(root: string): Pick<Store, 'state' | 'groveNames' | 'wi
     state,
     groveNames: () => [...groves.keys()],
     withGrove: (name, work) =>
-      work({ ...(groves.get(name) as Db), name, attachments: layout.attachmentsFolder(root, name), nextId }),
+      work({ ...(groves.get(name) as Db), name, attachments: layout.attachmentsFolder(root, name), nextId, recorder }),
     close() {
       for (const db of [state, ...groves.values()]) db.close();
     },

@@ -4,6 +4,7 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Content } from '../../../../src-shared/export-format.ts';
 import { reviewable } from '../../privacy/reviewable.ts';
 import { ensurePersonalProject, PERSONAL } from '../../projects/personal.ts';
+import { unrecorded } from '../../store/sync/outgoing.ts';
 import type { ExchangeContext } from '../context.ts';
 import { BadLine } from '../export-lines.ts';
 import { createMerge, emptyReport, isSessionPart, type Merge } from '../import.ts';
@@ -26,6 +27,7 @@ const isMarker = ({ type }: Content): boolean => type === 'withheld' || type ===
 
 export function createIncoming(context: ExchangeContext, link: Link): Incoming {
   const { store, events } = context;
+  const silently = (work: () => void): void => store.withGrove(link.grove, (grove) => unrecorded(grove, work));
 
   /** Returns why a record was skipped, if any was. */
   async function takeAll(merge: Merge, records: Content[]): Promise<string | undefined> {
@@ -47,10 +49,10 @@ export function createIncoming(context: ExchangeContext, link: Link): Incoming {
         while (goesOn() && performance.now() < until);
       };
       const step = (): void => (isInSession() ? merge.together(() => takeWhile(isInSession, take)) : take());
-      takeWhile(() => next < records.length, step);
+      silently(() => takeWhile(() => next < records.length, step));
       await yieldToEvents();
     }
-    merge.finish();
+    silently(() => merge.finish());
     return problem;
   }
 

@@ -6,12 +6,13 @@ import type { Output, ParsedInput } from '../../../../src-shared/operations/inde
 import { linkTitle, type SyncLink } from '../../../../src-shared/operations/sync.ts';
 import { ensurePersonalProject } from '../../projects/personal.ts';
 import { type LinkRow, linkOfGrove, listLinks, removeLink, saveLink } from '../../store/sync/links.ts';
+import { stopRecording } from '../../store/sync/outgoing.ts';
 import { forgetStreams } from '../../store/sync/streams.ts';
+import { previewOf } from '../outgoing/staying.ts';
 import { type Key, makeKey, parseKey } from '../records/key.ts';
 import { identifyMachine } from './machine.ts';
 import { type LinkContext, openLink } from './open-link.ts';
 import { createRunner, type Problem, type Runner } from './runner.ts';
-import { previewOf } from './seams.ts';
 import { readSecrets, removeSecrets, reportLostLinks, type Secrets, secretsPath, writeSecrets } from './secrets.ts';
 import { choicesOf, setUpLink, withKey } from './set-up.ts';
 import { describeBroken, describeLink } from './status.ts';
@@ -156,6 +157,7 @@ export function createLinks(context: LinkContext): Links {
       removeSecrets(paths, row.id);
       for (const kind of ALERTS) alerts.resolve(kind, row.id);
       store.withGrove(row.grove, forgetStreams);
+      store.withGrove(row.grove, stopRecording);
     });
     log.info('sync.unlinked', { grove: row.grove, unsent });
     return { ...status(), unsent };
@@ -170,7 +172,7 @@ export function createLinks(context: LinkContext): Links {
         const runner = runnerOf(row);
         if (!runner)
           throw new Error(`${linkTitle(row.grove)} cannot sync. ${broken.get(row.id)?.message ?? 'Try again.'}`);
-        if (resend) await runner.open.outgoing.sendPast();
+        if (resend) runner.open.outgoing.sendPast();
         return runner.now();
       }),
     );

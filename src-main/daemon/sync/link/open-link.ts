@@ -3,6 +3,7 @@ import type { Synchronous } from '../../store/store.ts';
 import type { ExchangeContext } from '../context.ts';
 import { createErasure, type Deleting, type Erasure } from '../erasure/erasure.ts';
 import { createIncoming, type Incoming } from '../incoming/incoming.ts';
+import { createOutgoing, type Outgoing } from '../outgoing/outgoing.ts';
 import { parseKey } from '../records/key.ts';
 import { createKeyring, type Keyring } from '../records/keyring.ts';
 import { openFolder } from '../targets/folder.ts';
@@ -10,7 +11,6 @@ import { isPostgresUrl } from '../targets/postgres/address.ts';
 import type { StreamHead, Target } from '../targets/target.ts';
 import type { Link } from './link.ts';
 import type { Machine } from './machine.ts';
-import { createOutgoing, type Outgoing } from './seams.ts';
 import type { Secrets } from './secrets.ts';
 
 export interface LinkContext extends ExchangeContext {

@@ -64,7 +64,7 @@ export function createWriter(open: OpenLink, onSent: (records: number) => void):
   async function claim(round: Round): Promise<string> {
     const { stream } = position();
     if (stream === null) {
-      await outgoing.sendPast();
+      outgoing.sendPast();
       return begin();
     }
     const copy = await compare(round, stream);
@@ -74,7 +74,7 @@ export function createWriter(open: OpenLink, onSent: (records: number) => void):
     if (copy === 'same' && isOurs) return stream;
 
     log.warn('sync.stream_left', { grove: link.grove, stream, copy, is_ours: isOurs });
-    if (copy === 'lost') await outgoing.sendPast();
+    if (copy === 'lost') outgoing.sendPast();
     const { number } = position();
     return inGrove((grove) =>
       grove.transaction(() => {
@@ -125,9 +125,9 @@ export function createWriter(open: OpenLink, onSent: (records: number) => void):
     await greet(round, stream);
     for (;;) {
       round.signal.throwIfAborted();
-      const page = await outgoing.next(PAGE_BYTES);
+      const page = outgoing.next(PAGE_BYTES);
       if (!page) break;
-      await append(round, stream, page.records);
+      if (page.records.length > 0) await append(round, stream, page.records);
       page.done();
       await letHooksThrough();
     }

@@ -1,0 +1,91 @@
+// What a link has yet to send, a page at a time.
+import { listEntries } from '../../store/db/journal.ts';
+import { listRuleHistory } from '../../store/projects/projects.ts';
+import type { Grove, Synchronous } from '../../store/store.ts';
+import * as rows from '../../store/sync/outgoing.ts';
+import type { ExchangeContext } from '../context.ts';
+import type { Link } from '../link/link.ts';
+import type { Outbound } from '../records/body.ts';
+import { createBodies } from './bodies.ts';
+
+export interface OutgoingPage {
+  /** Empty if all that was looked at stays. There may be more behind it. */
+  records: Outbound[];
+  /** Call it once the target has the records. Until then, `next` gives the same changes again. */
+  done(): void;
+}
+
+export interface Outgoing {
+  sendPast(): void;
+  /** Null when nothing waits. Throws while it cannot be known what is withheld. */
+  next(mostBytes: number): OutgoingPage | null;
+  count(): number;
+  /** For a body that holds no text. It goes ahead of content, and outlasts a restart. */
+  enqueue(outbound: Outbound): void;
+  /** The listener may be called inside a transaction, so it should only set a timer. */
+  onChange(listener: () => void): () => void;
+}
+
+// A page is made in one go, so this bounds how long a hook can wait.
+const CHANGES_PER_PAGE = 250;
+
+export function createOutgoing(context: ExchangeContext, link: Link): Outgoing {
+  const { store, clock, hold, events } = context;
+  const inGrove = <Result>(work: (grove: Grove) => Synchronous<Result>): Result => store.withGrove(link.grove, work);
+  const { listeners } = inGrove((grove) => {
+    rows.startRecording(grove, { ...link, link: link.id }, clock);
+    return grove.recorder;
+  });
+  const announce = (): void => {
+    for (const listener of listeners) listener();
+  };
+  // An exclusion may have been lifted.
+  events.onChange('projects', announce);
+
+  function readPage(grove: Grove, mostBytes: number): OutgoingPage | null {
+    rows.unpark(grove, listRuleHistory(store.state).length);
+    // Until a purge has been through the grove, its rows may still hold the string.
+    const isPurging = listEntries(store.state).some((entry) => entry.kind === 'purge' && entry.grove === link.grove);
+    const waiting = rows
+      .nextChanges(grove, CHANGES_PER_PAGE)
+      .filter(({ kind }) => !isPurging || kind === 'tombstone' || kind === 'body');
+    if (waiting.length === 0) return null;
+
+    const make = createBodies(context, grove, link);
+    const records: Outbound[] = [];
+    const settled: rows.Change[] = [];
+    const sessionsSeen = new Set<string>();
+    let bytes = 0;
+    for (const change of waiting) {
+      if (change.kind === 'session' && sessionsSeen.has(change.id)) continue;
+      if (change.kind === 'session') sessionsSeen.add(change.id);
+      const { verdict, changes } = make(change);
+      if (verdict === 'withheld') {
+        rows.park(grove, change);
+        continue;
+      }
+      settled.push(...changes);
+      if (verdict) records.push(verdict);
+      bytes += JSON.stringify(verdict).length;
+      if (bytes >= mostBytes || settled.length >= CHANGES_PER_PAGE) break;
+    }
+    return { records, done: () => inGrove((later) => rows.removeChanges(later, settled)) };
+  }
+
+  return {
+    sendPast: () => inGrove((grove) => rows.notePast(grove, link)),
+    next(mostBytes) {
+      hold.refuse();
+      return inGrove((grove) => readPage(grove, mostBytes));
+    },
+    count: () => inGrove(rows.countChanges),
+    enqueue(outbound) {
+      inGrove((grove) => rows.noteBody(grove, JSON.stringify(outbound)));
+      announce();
+    },
+    onChange(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+  };
+}
