@@ -1,0 +1,192 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { describeInstall } from '../../src-main/base/install.ts';
+import { createPrivacy } from '../../src-main/daemon/privacy/privacy.ts';
+import { openProjects } from '../../src-main/daemon/projects/projects.ts';
+import { openRuntime } from '../../src-main/daemon/runtime/runtime.ts';
+import { createIncoming } from '../../src-main/daemon/sync/incoming/incoming.ts';
+import type { Link, Sender } from '../../src-main/daemon/sync/link/link.ts';
+import { type Body, recordBody } from '../../src-main/daemon/sync/records/body.ts';
+import { FakeClock } from '../support/clock.ts';
+import { IDLE_HOST } from '../support/daemon.ts';
+import { machine } from '../support/exchange.ts';
+import { inHome } from '../support/home.ts';
+import { CLI_ENTRY } from '../support/process.ts';
+
+const AT = '2026-01-05T09:00:00.000Z';
+const PROJECT = {
+  type: 'project',
+  project: 'p',
+  name: 'shop',
+  root: '/w/shop',
+  remote: 'example.com/ann/shop',
+  grove: 'work',
+  providers: null,
+};
+const ME: Sender = { machine: 'm', machineName: 'desktop', person: 'me', personName: 'Me', isOwnPerson: true };
+const ANN: Sender = { machine: 'a', machineName: 'laptop', person: 'ann', personName: 'Ann', isOwnPerson: false };
+
+const spore = (uid: string, content: string, text_stamp: string, more = {}) => ({
+  type: 'spore',
+  project: 'p',
+  spore: uid,
+  kind: 'decision',
+  status: 'active',
+  author: 'user',
+  content,
+  text_stamp,
+  created_at: AT,
+  updated_at: AT,
+  ...more,
+});
+const rule = (uid: string, text: string) => ({
+  type: 'rule',
+  project: 'p',
+  rule: uid,
+  text,
+  command: 'git push*',
+  block: true,
+  created_at: AT,
+});
+
+/** A home that no daemon has open. `machine(name)` starts one on it after `close`. */
+function reader(name: string) {
+  const env = { ...process.env, HYPHA_HOME: inHome(`hypha-${name}`), HOME: inHome(`home-${name}`) };
+  const runtime = openRuntime({ env, install: describeInstall(CLI_ENTRY), clock: new FakeClock(), host: IDLE_HOST });
+  const context = { ...runtime, ...createPrivacy(runtime, openProjects(runtime)) };
+  const link: Link = {
+    id: 'l',
+    grove: 'default',
+    target: '/t',
+    machine: name,
+    share: 'sessions',
+    fixes: false,
+    imported: false,
+  };
+  let closing: Promise<void> | undefined;
+  const close = () => {
+    closing ??= runtime.close();
+    return closing;
+  };
+  onTestFinished(close);
+  return {
+    context,
+    close,
+    rows: (sql: string) => runtime.store.withGrove('default', (grove) => grove.all<object>(sql).map(Object.values)),
+    apply: (sender: Sender, ...records: object[]) =>
+      createIncoming(context, link).apply(
+        recordBody.parse({ type: 'content', records: [PROJECT, ...records] }) as Body<'content'>,
+        sender,
+      ),
+  };
+}
+
+test('edits, pins, twins and successors end the same in either order, applied twice', async () => {
+  const records = [
+    spore('a', 'Use pnpm', '1'),
+    spore('b', 'Use pnpm', '1'),
+    spore('c', 'Use pnpm', '1'),
+    spore('a', 'Use yarn', '2', { pinned: true, pin_stamp: '9' }),
+    spore('a', 'Use bun', '3'),
+    spore('d', 'Port 80', '1', { status: 'superseded', superseded_by: 'f' }),
+    spore('d', 'Port 80', '1', { status: 'superseded', superseded_by: 'e' }),
+    spore('e', 'Port 81', '1'),
+    spore('f', 'Port 82', '1'),
+  ];
+  for (const [name, order] of Object.entries({ forward: records, backward: records.toReversed() })) {
+    const { apply, rows } = reader(name);
+    for (const record of [...order, ...order]) expect(await apply(ANN, record)).toBe('applied');
+    expect(
+      rows(
+        'SELECT uid, content, pinned, (SELECT uid FROM spores WHERE id = s.superseded_by) AS by FROM spores s ORDER BY uid',
+      ),
+    ).toEqual([
+      ['a', 'Use bun', 1, null],
+      ['b', 'Use pnpm', 0, null],
+      ['c', 'Use pnpm', 0, 'b'],
+      ['d', 'Port 80', 0, 'e'],
+      ['e', 'Port 81', 0, null],
+      ['f', 'Port 82', 0, null],
+    ]);
+    expect(rows('SELECT content FROM spore_revisions ORDER BY content').flat()).toEqual(['Use pnpm', 'Use yarn']);
+    expect(rows('SELECT DISTINCT teammate FROM spores')).toEqual([['Ann']]);
+  }
+});
+
+test('a forgotten spore stays out, and a project in another grove waits @slow', async () => {
+  const { apply, rows, context } = reader('a');
+  context.tombstones.add([{ kind: 'spore', id: 'a', project_id: null }]);
+  await apply(ME, spore('a', 'Use pnpm', '1'), spore('b', 'Use pnpm', '2'));
+  expect(rows('SELECT uid, teammate FROM spores')).toEqual([['b', null]]);
+
+  const other = reader('b');
+  other.context.store.createGrove('private');
+  other.context.projects.addGone({
+    id: 'p',
+    root: '/elsewhere/shop',
+    name: 'shop',
+    grove: 'private',
+    remote: PROJECT.remote,
+  });
+  expect(await other.apply(ME, spore('a', 'Use pnpm', '1'))).toMatchObject({ reason: 'other_grove' });
+});
+
+test("a teammate's rules and skills wait for approval, and twins are forgotten together @slow", async () => {
+  const { apply, close } = reader('a');
+  const skill = {
+    type: 'skill',
+    project: 'p',
+    status: 'approved',
+    description: 'How',
+    body: 'Steps',
+    verified_at: AT,
+    created_at: AT,
+  };
+  await apply(
+    ANN,
+    rule('r1', 'Never push'),
+    rule('r2', 'Ask first'),
+    { ...skill, name: 'deploy' },
+    spore('a', 'Use pnpm', '1'),
+  );
+  await apply(
+    ME,
+    rule('r3', 'Push on Mondays'),
+    rule('r4', 'Push on Mondays'),
+    { ...skill, name: 'release' },
+    spore('b', 'Use pnpm', '1'),
+  );
+  await apply(
+    ME,
+    {
+      type: 'session',
+      project: 'p',
+      session: 's1',
+      agent: 'codex',
+      title: 'Slow shop',
+      started_at: AT,
+      last_event_at: AT,
+    },
+    { type: 'turn', session: 's1', turn: 1, started_at: AT, origin: 'human', prompt: 'Why?' },
+  );
+  await close();
+
+  const { call, column } = await machine('a');
+  expect(column('SELECT machine || title FROM sessions')).toEqual(['desktopSlow shop']);
+  expect(column('SELECT status FROM skills ORDER BY name')).toEqual(['draft', 'approved']);
+  const { rules } = await call('rules', { all: true });
+  expect(rules).toMatchObject([{ text: 'Push on Mondays' }]);
+  expect((await call('rules_suggested', { all: true })).suggestions).toMatchObject([
+    { id: 'r1', teammate: 'Ann' },
+    { id: 'r2' },
+  ]);
+  expect(await call('rules_approve', { id: 'r1' })).toMatchObject({ uid: 'r1', block: true, teammate: 'Ann' });
+  await call('rules_dismiss', { id: 'r2' });
+  await call('rules_remove', { id: rules[0]?.id ?? 0 });
+  expect((await call('rules_suggested', { all: true })).suggestions).toEqual([]);
+  expect((await call('rules', { all: true })).rules).toMatchObject([{ uid: 'r1' }]);
+
+  const shown = column("SELECT id FROM spores WHERE status = 'active'");
+  expect(shown).toHaveLength(1);
+  await call('forget', { id: Number(shown[0]) });
+  expect(column("SELECT id FROM spores WHERE type != 'rule'")).toEqual([]);
+});
