@@ -81,3 +81,17 @@ test('changes are noted after a restart, and not after the link is removed @slow
   await a.remember('Alone');
   expect(a.sql('SELECT * FROM sync_outgoing')).toEqual([]);
 });
+
+test('a rule travels, and so do its removal and the forgetting of a spore @slow', async () => {
+  const [a, b] = await pair();
+  const spore = await a.remember('Wrong');
+  await a.call('rules_add', { project: a.root, text: 'Never push to main' });
+  await settle(a, b);
+  const held = () => b.column("SELECT content FROM spores WHERE status IN ('active', 'enforced') ORDER BY content");
+  expect(held()).toEqual(['Never push to main', 'Wrong']);
+
+  await a.call('forget', { id: spore.id });
+  await a.call('rules_remove', { id: a.idOf('Never push to main') });
+  await settle(a, b);
+  expect(held()).toEqual([]);
+});

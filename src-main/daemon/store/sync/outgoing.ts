@@ -22,9 +22,9 @@ export interface Recording extends SyncChoices {
   machine: string;
 }
 
-/** A tombstone's `part` is its kind, and a `body` is its own id, as JSON. A session's `all` stands for all its parts. */
+/** A tombstone's `part` is its kind. A session's `all` stands for all its parts. */
 export interface Change {
-  kind: 'spore' | 'skill' | 'blocks' | 'session' | 'tombstone' | 'body';
+  kind: 'spore' | 'skill' | 'blocks' | 'session' | 'tombstone';
   id: string;
   turn: number;
   part: string;
@@ -45,7 +45,7 @@ interface Noting {
 
 /** SQL that notes a change. A session's parts keep their place, so they go before the spores that cite them. */
 function note(kind: Change['kind'], id: string, { turn = '0', part = "''", row = '0', from }: Noting = {}): string {
-  const position = kind === 'tombstone' || kind === 'body' ? FIRST : NEXT;
+  const position = kind === 'tombstone' ? FIRST : NEXT;
   return `INSERT INTO sync_outgoing (kind, id, turn, part, row_id, position)
     SELECT '${kind}', ${id}, ${turn}, ${part}, ${row}, ${position} ${from ? `FROM ${from}` : 'WHERE TRUE'}
     ON CONFLICT DO UPDATE SET version = version + 1,
@@ -253,10 +253,6 @@ export function notePast(grove: Db, { share }: Pick<SyncChoices, 'share'>): void
     grove.run(noteSkills('TRUE'));
     grove.run(note('blocks', 'project_id', { from: 'block_maps WHERE TRUE' }));
   });
-}
-
-export function noteBody(grove: Db, json: string): void {
-  grove.run(note('body', '?'), json);
 }
 
 export function countChanges(grove: Db): number {

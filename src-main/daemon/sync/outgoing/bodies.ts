@@ -150,7 +150,7 @@ export function createBodies(context: ExchangeContext, grove: Grove, link: Link)
     return { verdict, changes: verdict === null ? sessionChanges(grove, id, PARTS_PER_BODY) : changes };
   }
 
-  const makers = { spore, skill, blocks, tombstone, body: ({ id }: Change): Verdict => JSON.parse(id) };
+  const makers = { spore, skill, blocks, tombstone };
   return (change) =>
     change.kind === 'session' ? session(change) : { verdict: makers[change.kind](change), changes: [change] };
 }

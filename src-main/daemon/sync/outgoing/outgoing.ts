@@ -20,8 +20,6 @@ export interface Outgoing {
   /** Null when nothing waits. Throws while it cannot be known what is withheld. */
   next(mostBytes: number): OutgoingPage | null;
   count(): number;
-  /** For a body that holds no text. It goes ahead of content, and outlasts a restart. */
-  enqueue(outbound: Outbound): void;
   /** The listener may be called inside a transaction, so it should only set a timer. */
   onChange(listener: () => void): () => void;
 }
@@ -46,9 +44,7 @@ export function createOutgoing(context: ExchangeContext, link: Link): Outgoing {
     rows.unpark(grove, listRuleHistory(store.state).length);
     // Until a purge has been through the grove, its rows may still hold the string.
     const isPurging = listEntries(store.state).some((entry) => entry.kind === 'purge' && entry.grove === link.grove);
-    const waiting = rows
-      .nextChanges(grove, CHANGES_PER_PAGE)
-      .filter(({ kind }) => !isPurging || kind === 'tombstone' || kind === 'body');
+    const waiting = rows.nextChanges(grove, CHANGES_PER_PAGE).filter(({ kind }) => !isPurging || kind === 'tombstone');
     if (waiting.length === 0) return null;
 
     const make = createBodies(context, grove, link);
@@ -79,10 +75,6 @@ export function createOutgoing(context: ExchangeContext, link: Link): Outgoing {
       return inGrove((grove) => readPage(grove, mostBytes));
     },
     count: () => inGrove(rows.countChanges),
-    enqueue(outbound) {
-      inGrove((grove) => rows.noteBody(grove, JSON.stringify(outbound)));
-      announce();
-    },
     onChange(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);
