@@ -1,3 +1,5 @@
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, type Locator, type Page } from '@playwright/test';
 import { test as desktop } from '../support/desktop.ts';
 import { audit, listPages, smallestWindow, tabAround, tabTo, visit } from '../support/desktop-audit.ts';
@@ -124,10 +126,14 @@ test('a full home: every page, tab and detail page @slow', async ({ full: { wind
 test('every dialog holds the focus and gives it back @slow', async ({ user, full: { window } }) => {
   const [skill] = (await user.call('skills', { all: true })).skills;
   await user.call('skill_approve', { id: skill.id });
+  await user.call('sync_add', { target: mkdtempSync(join(user.home, 'shared-')) });
   const menu = (name: string, ...items: string[]) => items.map((item) => [name, item]);
   const dialogs = {
     '/sessions/imported': [['Hand off'], ['Delete this session'], ['Attachment'], [/^Switch project/]],
-    '/memory': [['New spore'], ...menu('Actions for this spore', 'Edit…', 'Supersede…', 'Forget…')],
+    '/memory': [
+      ['New spore'],
+      ...menu('Actions for this spore', 'Edit…', 'Supersede…', 'Keep on this machine…', 'Forget…'),
+    ],
     '/projects': [
       ['New grove…'],
       ['Add folder…'],
@@ -140,6 +146,17 @@ test('every dialog holds the focus and gives it back @slow', async ({ user, full
       ['Choose: Model for tasks'],
       ['Limit default'],
       ...menu('More for mock', 'Edit…', 'Remove…'),
+    ],
+    '/settings/sync': [
+      ['Set up or join…'],
+      ...menu(
+        'Actions for Grove default',
+        'Show the key…',
+        'Change what it sends…',
+        'Enter a new key…',
+        'Change the key…',
+        'Stop syncing…',
+      ),
     ],
     '/settings/backups': [[/^Restore the backup/]],
     '/tasks': [['Dry run'], ...menu('More actions', 'New task…', 'Distil history…')],

@@ -2,7 +2,7 @@ import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { _electron, test as base, type ElectronApplication, expect } from '@playwright/test';
+import { _electron, test as base, type ElectronApplication, expect, type TestInfo } from '@playwright/test';
 import Database from 'better-sqlite3';
 import { readTextIfExists } from '../../src-main/base/files.ts';
 import { resolvePaths } from '../../src-main/base/paths.ts';
@@ -127,16 +127,19 @@ function createUser() {
 
 export type User = ReturnType<typeof createUser>;
 
-export const test = base.extend<{ user: User; panel: Panel }>({
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-  async user({}, use, testInfo) {
-    const user = createUser();
-    await use(user);
-    if (testInfo.status !== testInfo.expectedStatus) {
-      await testInfo.attach('daemon.log', { body: readTextIfExists(user.paths.daemonLog) ?? '' });
-    }
-    await user.dispose();
-  },
+// biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+async function provideUser({}, use: (user: User) => Promise<void>, testInfo: TestInfo) {
+  const user = createUser();
+  await use(user);
+  if (testInfo.status !== testInfo.expectedStatus) {
+    await testInfo.attach('daemon.log', { body: readTextIfExists(user.paths.daemonLog) ?? '' });
+  }
+  await user.dispose();
+}
+
+export const test = base.extend<{ user: User; otherUser: User; panel: Panel }>({
+  user: provideUser,
+  otherUser: provideUser,
   async panel({ user }, use, testInfo) {
     const obstacle = whyNoPanel();
     testInfo.skip(obstacle !== undefined, obstacle);
