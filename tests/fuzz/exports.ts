@@ -13,7 +13,7 @@ const personal = { project: 'personal', created_at };
 const spore = { type: 'spore', kind: 'gotcha', status: 'active', author: 'user', updated_at: created_at };
 
 /** The released export, and the kinds of record that it lacks. */
-function wholeExport(): string[] {
+export function wholeExport(): string[] {
   const released = readFileSync(join(FIXTURES, 'releases/0.1.0/export.jsonl'), 'utf8').trim().split('\n');
   const records = released.slice(0, -1).map((line) => JSON.parse(line));
   const remark = {
@@ -45,7 +45,7 @@ function wholeExport(): string[] {
 }
 
 /** Gives each case projects, sessions and spores of its own, so that one daemon takes them all. */
-const withIds = (line: string, copy: number) =>
+export const withIds = (line: string, copy: number) =>
   line
     .replace(/"(office|morning|evening|deleted)"(?<!"reason":"deleted")/g, `"$1-${copy}"`)
     .replace(/(?<=")[0-9a-f]{6}(?=(?:[0-9a-f]{6}|[0-9a-f]{26})")/g, copy.toString(16).padStart(6, '0'))
