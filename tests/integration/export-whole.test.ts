@@ -87,7 +87,7 @@ const STATE_LOCAL = `overflows unconfirmed_loss
   session_routes alerts pauses browser_tokens project_aliases journal rule_history history_folders
   followed_agents left_out_projects last_import promptless_transcripts withheld_turns watches watched_trees spending
   task_schedules purged_strings merged_projects former_roots followed_memories imported_memories memory_places
-  sync_links`;
+  sync_links grove_purges sync_erasures sync_searches`;
 
 const words = (...texts: (string | undefined)[]) => texts.join(' ').match(/\w+/g) ?? [];
 
