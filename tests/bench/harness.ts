@@ -74,6 +74,10 @@ export async function run(program: string, args: string[], { input = '', env = {
 
 export const residentMb = async (pid: number) => Number(await run('ps', ['-o', 'rss=', '-p', String(pid)])) / 1024;
 
+/** The most that a process has had resident. It needs Linux. */
+export const peakMb = (pid: number | string) =>
+  Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+
 /** The processor time of a process and of its children that have ended. It needs Linux, which counts in 10 ms. */
 export function cpuMs(pid: number) {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { type Figure, type Home, median, scratchHome, serve, timed, until } from './harness.ts';
+import { type Figure, type Home, median, peakMb, scratchHome, serve, timed, until } from './harness.ts';
 
 const FILES = 600;
 const TURNS = 6;
@@ -107,8 +107,7 @@ async function measure(home: Home, floorFiles: string[], request: { paths?: stri
     await until(async () => !(await daemon.call('search', { query: 'store', all: true, limit: 1 })).notice);
   });
   floors.push(await floor());
-  const peakMb = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${daemon.pid}/status`, 'utf8'))?.[1]) / 1024;
-  return { ms, calls, floor: { name: 'read and parse', value: median(floors) }, peakMb };
+  return { ms, calls, floor: { name: 'read and parse', value: median(floors) }, mb: peakMb(daemon.pid) };
 }
 
 async function measureMadeUp(total: number) {
@@ -123,7 +122,7 @@ async function realHistory(): Promise<Figure[]> {
   const folder = resolve(process.env.HYPHA_HISTORY, 'sessions');
   const files = globSync('*.jsonl', { cwd: folder }).map((name) => join(folder, name));
   using home = scratchHome();
-  const { ms, calls, floor, peakMb } = await measure(home, files, { paths: [folder] });
+  const { ms, calls, floor, mb } = await measure(home, files, { paths: [folder] });
   if (calls === 0) throw new Error(`Nothing was imported from ${folder}`);
   return [
     {
@@ -133,7 +132,7 @@ async function realHistory(): Promise<Figure[]> {
       floor,
       target: { atMost: 2.5 },
     },
-    { name: 'Peak memory, the real history', value: peakMb, ...MEMORY },
+    { name: 'Peak memory, the real history', value: mb, ...MEMORY },
   ];
 }
 
@@ -148,7 +147,7 @@ export async function importHistory(): Promise<Figure[]> {
       floor: some.floor,
       target: { atMost: 5 },
     },
-    { name: 'Peak memory, 600 transcripts', value: some.peakMb, ...MEMORY },
+    { name: 'Peak memory, 600 transcripts', value: some.mb, ...MEMORY },
     {
       name: 'Import 6,000 transcripts, for each',
       unit: 'ms',
@@ -156,7 +155,7 @@ export async function importHistory(): Promise<Figure[]> {
       floor: { name: 'each of 600', value: some.ms / FILES },
       target: { atMost: 1 },
     },
-    { name: 'Peak memory, 6,000 transcripts', value: many.peakMb, ...MEMORY },
+    { name: 'Peak memory, 6,000 transcripts', value: many.mb, ...MEMORY },
     ...(await realHistory()),
   ];
 }

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { isEnglish } from '../../src-main/daemon/memory/semantic/english.ts';
@@ -14,6 +13,7 @@ import {
   type Home,
   homeForModel,
   median,
+  peakMb,
   refuseUnansweredHooks,
   run,
   serve,
@@ -74,7 +74,7 @@ async function searchTime(daemon: Daemon, queries: string[], byMeaning: boolean)
 /** The most that the model's process has held, which Linux keeps count of. */
 async function peakOfChildMb({ pid }: Daemon) {
   const child = (await run('pgrep', ['-P', String(pid), '-f', 'embedding-process'])).trim();
-  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child}/status`, 'utf8'))?.[1]) / 1024;
+  return peakMb(child);
 }
 
 export async function meaning(): Promise<Figure[]> {

@@ -22,6 +22,7 @@ import { scrolling } from './scrolling.ts';
 import { soak } from './soak.ts';
 import { spores } from './spores.ts';
 import { stalls } from './stalls.ts';
+import { sync } from './sync.ts';
 import { HEADING, row, withTable } from './table.ts';
 import { trees } from './trees.ts';
 import { watcher } from './watcher.ts';
@@ -45,6 +46,7 @@ const GROUPS: Record<string, () => Promise<Line[]>> = {
   stalls,
   scrolling,
   limits,
+  sync,
   idle,
   soak,
 };
