@@ -185,7 +185,10 @@ export function createStory(actors: Actor[]) {
       note(actor, 'written', word, uid);
     },
     async removeRule(actor, choice) {
-      const rule = pick((await actor.call('rules', { project: actor.root })).rules, choice);
+      const rule = pick(
+        sporesOf(actor).filter(({ type }) => type === 'rule'),
+        choice,
+      );
       if (!rule) return;
       await actor.call('rules_remove', { id: rule.id }, { attended: true });
       note(actor, 'removed', rule.uid);
