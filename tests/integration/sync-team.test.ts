@@ -1,24 +1,69 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { formatResult } from '../../src-main/cli/format/index.ts';
+import { clone } from '../support/exchange.ts';
+import { inHome } from '../support/home.ts';
 import { startPostgres } from '../support/postgres.ts';
+import { hyphaJson, serveHypha, spawnHypha } from '../support/process.ts';
 import { sharedFolder, syncMachine } from '../support/sync.ts';
 import { needs } from '../support/systems.ts';
 
-test('a member joins by what the admin is shown, and is refused once removed @slow', async () => {
+/** A daemon in a process of its own, and the command line that talks to it. */
+async function member(name: string) {
+  const home = inHome(`${name}/.hypha`);
+  const options = { env: { HYPHA_HOME: home }, cwd: clone(`${name}/shop`) };
+  await serveHypha(options);
+  const files = () => readdirSync(home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  return {
+    json: (...args: string[]) => hyphaJson(args, options),
+    run(args: string[], input = '') {
+      const { child, finished } = spawnHypha(args, options);
+      child.stdin?.end(input);
+      return finished;
+    },
+    texts: async () => JSON.stringify(await hyphaJson(['spores', '--all'], options)),
+    foldersHolding: (secret: string) =>
+      files()
+        .map((file) => join(file.parentPath, file.name))
+        .filter((file) => readFileSync(file).includes(secret))
+        .map((file) => relative(home, dirname(file))),
+  };
+}
+
+test('the commands of the manual set up a team, add a member, remove them and change the key @slow', async () => {
   needs('a PostgreSQL server');
   const postgres = await startPostgres();
   onTestFinished(postgres.stop);
-  const [ada, bo] = [await syncMachine('ada'), await syncMachine('bo')];
-  const key = await ada.link((await postgres.database()).superuserUrl);
+  const { superuserUrl } = await postgres.database();
+  const [ada, bo] = [await member('ada'), await member('bo')];
 
-  const invitation = formatResult('sync_members_add', await ada.call('sync_members_add', { role: 'bo' }), 0);
-  const [, url, password] = /hypha sync add '(.+)' --key - --password -\n.*\n {2}(\w+)$/s.exec(invitation) ?? [];
-  await bo.link(url, { key, password });
-  expect(formatResult('sync_members', await bo.call('sync_members', {}), 0)).toMatch(/^bo +member\npostgres +admin$/);
-  await expect(bo.call('sync_members_remove', { role: 'postgres' })).rejects.toThrow("Only this grove's admins");
+  await ada.json('remember', 'Invoices are numbered per country.');
+  const { key } = await ada.json('sync', 'add', superuserUrl);
+  await ada.json('sync', 'now');
+  const invitation = (await ada.run(['sync', 'members', 'add', 'bo'])).stdout;
+  const [, url] = /hypha sync add '(.+)' --key - --password -/.exec(invitation) ?? [];
+  const [password] = /\b[0-9a-f]{48}\b/.exec(invitation) ?? [''];
+  const joined = await bo.run(['sync', 'add', url, '--key', '-', '--password', '-'], `${key}\n${password}\n`);
+  expect(joined.code, joined.stderr).toBe(0);
+  await bo.json('sync', 'now');
+  expect(await bo.texts()).toContain('Invoices are numbered');
+  expect((await bo.run(['sync', 'members'])).stdout).toMatch(/^bo +member\npostgres +admin$/m);
+  expect((await bo.run(['sync', 'members', 'remove', 'postgres'])).stderr).toContain("Only this grove's admins");
 
-  expect(await ada.call('sync_members_remove', { role: 'bo' })).toEqual({ removed: 'bo' });
-  await expect(bo.call('sync_members', {})).rejects.toThrow(/bo is not a member.*`hypha sync members add bo`/);
+  expect((await ada.run(['sync', 'members', 'remove', 'bo'])).stdout).toContain('hypha sync key change');
+  await ada.json('sync', 'key', 'change');
+  await ada.json('remember', 'Refunds need two approvals.');
+  await ada.json('sync', 'now');
+  expect(await bo.run(['sync', 'now'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('bo is not a member'),
+  });
+  expect(await bo.texts()).toContain('Invoices are numbered');
+  expect(await bo.texts()).not.toContain('Refunds');
+
+  expect(ada.foldersHolding(new URL(superuserUrl).password)).toEqual(['keys']);
+  expect(ada.foldersHolding(password)).toEqual([]);
+  expect(bo.foldersHolding(password)).toEqual(['keys']);
 });
 
 test('a folder has no members, and a role that PostgreSQL would cut short is refused', async () => {
