@@ -79,6 +79,7 @@ const session = z.object({
   last_event_at: time,
   ended_at: maybe(time),
   machine: whose,
+  teammate: whose,
 });
 
 /** What tells one turn from the others of its session, on any machine. */

@@ -29,7 +29,7 @@ export function tallyPreview({ leaving, staying }: SyncPreview): { leaves: strin
 }
 
 /** People choose their own names, so the member, for whom the server vouches, goes with it. */
-export function describePerson({ person, member }: SyncMachine): string {
+export function describePerson({ person, member }: Pick<SyncMachine, 'person' | 'member'>): string {
   return person && member && member !== person ? `${person} (${member})` : (person ?? member ?? '');
 }
 

@@ -13,7 +13,7 @@ import { watchedProject } from '../support/watch.ts';
 const CARRIED: Record<string, { same: string; relinked?: string; local?: string }> = {
   projects: { same: 'root name', relinked: 'id', local: 'unredacted' },
   sessions: {
-    same: 'id agent title summary notice cwd worktree branch started_at last_event_at ended_at machine',
+    same: 'id agent title summary notice cwd worktree branch started_at last_event_at ended_at machine teammate',
     relinked: 'project_id',
     local: `status source transcript_path buffer_offset buffer_identity named unmended unmined unsifted open_to_tasks
       unredacted sift_from agent_title reset_hashes end_hook_at`,

@@ -8,7 +8,7 @@ import type { Link, Sender } from '../../src-main/daemon/sync/link/link.ts';
 import { type Body, recordBody } from '../../src-main/daemon/sync/records/body.ts';
 import { FakeClock } from '../support/clock.ts';
 import { IDLE_HOST } from '../support/daemon.ts';
-import { machine } from '../support/exchange.ts';
+import { clone, machine } from '../support/exchange.ts';
 import { inHome } from '../support/home.ts';
 import { CLI_ENTRY } from '../support/process.ts';
 
@@ -189,4 +189,51 @@ test("a teammate's rules and skills wait for approval, and twins are forgotten t
   expect(shown).toHaveLength(1);
   await call('forget', { id: Number(shown[0]) });
   expect(column("SELECT id FROM spores WHERE type != 'rule'")).toEqual([]);
+});
+
+const askedSession = (id: string, at: string, more = {}) => [
+  {
+    type: 'session',
+    project: 'p',
+    session: id,
+    agent: 'codex',
+    branch: 'main',
+    started_at: AT,
+    last_event_at: at,
+    ...more,
+  },
+  { type: 'turn', session: id, turn: 1, started_at: AT, origin: 'human', prompt: `Mend ${id}`, answer: `Mended ${id}` },
+];
+
+test("a teammate's session is never taken for the reader's own, whatever machine it claims @slow", async () => {
+  const before = await machine('a');
+  const root = clone('shop');
+  await before.work('here', root, 'Rename the columns');
+  await before.close();
+
+  const home = reader('a');
+  const [later, latest] = ['2099-01-01T00:00:00.000Z', '2099-01-02T00:00:00.000Z'];
+  await home.apply(ANN, ...askedSession('mine', later, { machine: 'desktop', teammate: 'Me' }));
+  await home.apply(ME, ...askedSession('mine', later));
+  await home.apply({ ...ANN, machine: 'a' }, ...askedSession('same-id', latest));
+  await home.apply(ANN, ...askedSession('same-name', latest, { machine: 'desktop' }));
+  await home.apply(ME, ...askedSession('sent-on', latest, { machine: 'laptop', teammate: 'Ann' }));
+  await home.apply(ANN, ...askedSession('here', latest));
+  await home.close();
+
+  const { call, column } = await machine('a');
+  const { sessions } = await call('sessions', { all: true });
+  expect(Object.fromEntries(sessions.map((session) => [session.id, session.machine]))).toEqual({
+    here: null,
+    mine: 'desktop',
+    'same-id': "Ann's laptop",
+    'same-name': "Ann's desktop",
+    'sent-on': "Ann (via Me)'s laptop",
+  });
+  expect(column("SELECT user_prompt FROM prompt_batches WHERE session_id = 'here'")).toEqual(['Rename the columns']);
+  expect((await call('handoff', { project: root })).session_id).toBe('mine');
+  expect((await call('handoff', { session_id: 'same-id' })).text).toContain("another machine, Ann's laptop");
+  const { text } = await call('briefing', { project: root });
+  expect(text).toContain('Mend mine');
+  expect(text).not.toContain('Ann');
 });

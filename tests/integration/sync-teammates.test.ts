@@ -24,7 +24,9 @@ test("a teammate's spore is judged against the reader's checkout, and their spor
   await ann.call('rules_add', { text: 'Never force a push', command: 'git push -f*', block: true, project: ann.root });
   await settle(ann, bob);
   const suggested = await bob.call('rules_suggested', { all: true });
-  expect(ruleFormatters.rules_suggested?.(suggested, 0)).toContain('blocks commands like git push -f*; by Ann Lee');
+  expect(ruleFormatters.rules_suggested?.(suggested, 0)).toContain(
+    'blocks commands like git push -f*; by Ann Lee (ann)',
+  );
   await bob.call('watch_start', { project: bob.root, manual: true });
 
   async function asBobSeesIt(code?: string) {
@@ -35,14 +37,14 @@ test("a teammate's spore is judged against the reader's checkout, and their spor
   }
 
   expect(await asBobSeesIt()).toMatchObject({
-    teammate: 'Ann Lee',
+    teammate: 'Ann Lee (ann)',
     freshness: 'gone',
     warning: "roundPrice in price.ts is gone, or its author's code has not reached this checkout",
     briefing: '',
   });
   expect(await asBobSeesIt(rounding('floor'))).toMatchObject({
     freshness: 'needs_check',
-    briefing: expect.stringMatching(/by teammate Ann Lee.+Needs a check/),
+    briefing: expect.stringMatching(/by teammate Ann Lee \(ann\).+Needs a check/),
   });
   expect(await asBobSeesIt(rounding('round'))).toMatchObject({ freshness: 'fresh', warning: null });
 

@@ -20,10 +20,10 @@ import { copyProjectToGrove, routeSession } from '../store/projects/projects.ts'
 import type { Grove } from '../store/store.ts';
 import { attachmentsOfBatch } from '../store/sync/export-rows.ts';
 import * as rows from '../store/sync/import-rows.ts';
-import { followSession } from '../store/sync/incoming-rows.ts';
+import { followSession, markOwnSession } from '../store/sync/incoming-rows.ts';
 import { settledProject } from './context.ts';
 import { BadLine } from './export-lines.ts';
-import { MustWait } from './incoming/arrival.ts';
+import { MustWait, originOf } from './incoming/arrival.ts';
 import { matchTurn } from './match-turn.ts';
 import type { Merging, Outcome } from './merging.ts';
 
@@ -38,6 +38,13 @@ export interface SessionMerge {
   /** Call it after the session's last part, so that a file which is cut off does not make the session look up to date. */
   close(): Outcome;
 }
+
+const UNTOUCHED: SessionMerge = {
+  isNew: false,
+  merge: () => 'unchanged',
+  together: (work) => work(),
+  close: () => 'unchanged',
+};
 
 const clean = (text: string | null): string | null => text && redact(text);
 
@@ -56,7 +63,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
   const { arrival } = merging.choices;
   const session = {
     ...given,
-    machine: given.machine ?? (arrival && !arrival.isEcho ? arrival.sender.machineName : null),
+    ...(arrival && originOf(arrival, given)),
     title: clean(title),
     summary: clean(summary),
     notice: clean(notice),
@@ -81,6 +88,8 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     rows.insertImportedSession(grove, project.id, session);
     return undefined;
   });
+  // No teammate knows more of a session than the machine that captured it.
+  if (stored?.captured && arrival && !arrival.sender.isOwnPerson) return UNTOUCHED;
   // Sync sends a session in several pieces, and again when only its words have changed.
   const follows = arrival !== undefined && !stored?.captured && !stored?.ahead;
   const isLater = follows || Boolean(stored?.behind);
@@ -259,6 +268,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     const told = [...batchIds.values()].includes(null) ? { ...session, title: null, summary: null } : session;
     if (!stored && told.title) setTitle(grove, sessionId, told.title);
     if (follows) followSession(grove, told);
+    if (arrival && session.teammate === null) markOwnSession(grove, session);
     if (session.machine && !stored?.captured) markSifted(grove, sessionId);
     return rows.advanceSession(grove, told) && stored ? 'updated' : 'unchanged';
   }

@@ -2,6 +2,7 @@ import type { AgentName } from '../../../../src-shared/agents.ts';
 import type { Activity, Attachment, Batch, Session } from '../../../../src-shared/operations/sessions.ts';
 import type { Db } from '../db/database.ts';
 import { pathsOfCall } from './activities.ts';
+import { shownMachine } from './conversation.ts';
 
 interface SessionFilter {
   project_id?: string;
@@ -13,8 +14,9 @@ interface SessionFilter {
 
 const FILTER_COLUMNS = ['project_id', 'agent', 'status', 'worktree', 'branch'] as const;
 
-const SELECT_SESSIONS = `SELECT id, project_id, agent, machine, status, title, summary, worktree, branch, source, notice,
-    started_at, last_event_at, ended_at, (SELECT name FROM projects WHERE id = project_id) AS project_name,
+const SELECT_SESSIONS = `SELECT id, project_id, agent, ${shownMachine('sessions')}, status, title, summary,
+    worktree, branch, source, notice, started_at, last_event_at, ended_at,
+    (SELECT name FROM projects WHERE id = project_id) AS project_name,
     (SELECT count(*) FROM prompt_batches WHERE session_id = sessions.id AND origin = 'human') AS prompt_count,
     (SELECT count(*) FROM activities WHERE session_id = sessions.id) AS activity_count
   FROM sessions`;

@@ -1,6 +1,6 @@
 import type { AgentName } from '../../../../src-shared/agents.ts';
 import type { Origin } from '../../../../src-shared/operations/sessions.ts';
-import { IS_ASKED_TURN } from '../capture/conversation.ts';
+import { IS_ASKED_TURN, shownMachine } from '../capture/conversation.ts';
 import { IS_OWN_CALL } from '../capture/own-calls.ts';
 import type { Db } from '../db/database.ts';
 
@@ -58,16 +58,16 @@ export const IS_NOT_REWOUND = 'NOT EXISTS (SELECT 1 FROM prompt_batches WHERE id
 
 export function sessionHead(db: Db, id: string): SessionHead | undefined {
   return db.get(
-    `SELECT s.id, project_id, agent, machine, title, summary, branch, last_event_at, cwd, worktree, root
+    `SELECT s.id, project_id, agent, ${shownMachine('s')}, title, summary, branch, last_event_at, cwd, worktree, root
      FROM sessions s JOIN projects p ON p.id = project_id WHERE s.id = ?`,
     id,
   );
 }
 
-/** The sessions in which something was asked, the latest first. */
+/** The user's own sessions in which something was asked, the latest first. */
 export function askedSessions(db: Db, projectId: string): { id: string; at: string }[] {
   return db.all(
-    `SELECT id, last_event_at AS at FROM sessions WHERE project_id = ?
+    `SELECT id, last_event_at AS at FROM sessions WHERE project_id = ? AND teammate IS NULL
        AND EXISTS (SELECT 1 FROM prompt_batches batch WHERE session_id = sessions.id AND ${IS_ASKED_TURN})
      ORDER BY last_event_at DESC`,
     projectId,

@@ -1,4 +1,5 @@
 import type { AgentName } from '../../../../src-shared/agents.ts';
+import { shownMachine } from '../capture/conversation.ts';
 import type { Db } from '../db/database.ts';
 import { type EditedFiles, IS_EDIT, type SessionFolders } from './digests.ts';
 
@@ -20,7 +21,8 @@ interface EditingTurn {
 export function editsNaming(db: Db, projectId: string, name: string): FileEdit[] {
   // The index holds every column that is read from a call. A refused call has not succeeded.
   return db.all(
-    `SELECT session_id, prompt_batch_id, agent, machine, a.started_at AS at, cwd, worktree, root, file_path, file_paths
+    `SELECT session_id, prompt_batch_id, agent, ${shownMachine('s')}, a.started_at AS at,
+       cwd, worktree, root, file_path, file_paths
      FROM projects p JOIN sessions s ON project_id = p.id
        CROSS JOIN activities a INDEXED BY activities_edited_files ON session_id = s.id
      WHERE p.id = @projectId AND ${IS_EDIT} AND instr(concat_ws(' ', cwd, file_path, file_paths), @name)

@@ -1,4 +1,5 @@
 import type { Hit } from '../../../../src-shared/operations/search.ts';
+import { shownMachine } from '../capture/conversation.ts';
 import type { Db } from '../db/database.ts';
 import type { Source } from './search-index.ts';
 
@@ -10,7 +11,8 @@ export interface HitPlace
   rejected?: 0 | 1;
 }
 
-const SESSION = 'sessions.id AS session_id, title AS session_title, agent, machine, prompt_number, rewound';
+const SESSION = `sessions.id AS session_id, title AS session_title, agent, ${shownMachine('sessions')},
+  prompt_number, rewound`;
 const PLACES: Record<Source, string> = {
   batch: `SELECT ${SESSION}, item.started_at AS at, NULL AS file_path
     FROM prompt_batches AS item JOIN sessions ON sessions.id = item.session_id`,
@@ -20,7 +22,7 @@ const PLACES: Record<Source, string> = {
   activity: `SELECT ${SESSION}, item.started_at AS at, file_path
     FROM activities AS item JOIN sessions ON sessions.id = item.session_id
     LEFT JOIN prompt_batches ON prompt_batches.id = prompt_batch_id`,
-  spore: `SELECT ${SESSION}, teammate, updated_at AS at,
+  spore: `SELECT ${SESSION}, item.teammate, updated_at AS at,
       (SELECT min(path) FROM spore_files WHERE spore_id = item.id) AS file_path
     FROM spores AS item
     LEFT JOIN spore_sources AS origin ON origin.id = (SELECT min(id) FROM spore_sources WHERE spore_id = item.id)

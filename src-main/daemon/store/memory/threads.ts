@@ -57,12 +57,15 @@ const MOST_SHELL_CALLS = 300;
 const KEPT_CALLS = `activities WHERE session_id = @sessionId AND NOT refused AND ${IS_NOT_REWOUND}`;
 const CALL_RECORD = 'SELECT tool_name, input, output, success, started_at AS at';
 
-/** A branch's work is the same in any worktree. Without a branch, only the worktree says what belongs together. */
+/**
+ * The user's own, on any machine. A branch's work is the same in any worktree. Without a branch, only the worktree
+ * says what belongs together.
+ */
 export function finishedThreads(db: Db, place: Workplace, limit: number): ThreadRow[] {
   return db.all(
     `SELECT id, agent, machine, last_event_at FROM sessions
      WHERE project_id = @project_id AND branch IS @branch AND (@branch IS NOT NULL OR worktree IS @worktree)
-       AND status = 'completed'
+       AND status = 'completed' AND teammate IS NULL
        AND EXISTS (SELECT 1 FROM prompt_batches batch WHERE session_id = sessions.id AND ${IS_ASKED_TURN})
      ORDER BY last_event_at DESC LIMIT @limit`,
     { ...place, limit },

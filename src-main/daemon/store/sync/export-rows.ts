@@ -24,7 +24,7 @@ export const sessionsInOrder = (db: Db, projectId: string): string[] =>
 export function exportedSession(db: Db, id: string): Exported<'session'> | undefined {
   return db.get(
     `SELECT 'session' AS type, project_id AS project, id AS session, agent, title, summary, notice, cwd, worktree,
-       branch, started_at, last_event_at, ended_at, machine FROM sessions WHERE id = ?`,
+       branch, started_at, last_event_at, ended_at, machine, teammate FROM sessions WHERE id = ?`,
     id,
   );
 }

@@ -20,9 +20,9 @@ function bound(values: object): Record<string, unknown> {
 export function insertImportedSession(db: Db, projectId: string, session: Exported<'session'>): void {
   db.run(
     `INSERT INTO sessions (id, project_id, agent, status, source, notice, cwd, worktree, branch,
-       started_at, last_event_at, ended_at, machine)
+       started_at, last_event_at, ended_at, machine, teammate)
      VALUES (@session, @projectId, @agent, 'completed', 'imported', @notice, @cwd, @worktree, @branch,
-       @started_at, @last_event_at, coalesce(@ended_at, @last_event_at), @machine)`,
+       @started_at, @last_event_at, coalesce(@ended_at, @last_event_at), @machine, @teammate)`,
     { ...session, projectId },
   );
 }

@@ -77,3 +77,8 @@ export function followSession(db: Db, session: Exported<'session'>): void {
     session,
   );
 }
+
+/** A teammate may have sent the user's session on before its own machine was heard. */
+export function markOwnSession(db: Db, session: Exported<'session'>): void {
+  db.run('UPDATE sessions SET machine = @machine, teammate = NULL WHERE id = @session AND teammate NOT NULL', session);
+}

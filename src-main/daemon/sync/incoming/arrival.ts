@@ -1,4 +1,5 @@
 // What the merge knows of a record that sync brought, beyond what an import knows of a line.
+import type { Exported } from '../../../../src-shared/export-format.ts';
 import type { Sender } from '../link/link.ts';
 
 export interface Arrival {
@@ -10,6 +11,8 @@ export interface Arrival {
   /** It is from an earlier stream of this very machine. */
   isEcho: boolean;
 }
+
+type Origin = Pick<Exported<'session'>, 'machine' | 'teammate'>;
 
 export type WaitReason = 'other_grove' | 'less_limited' | 'moving' | 'excluded' | 'invalid';
 
@@ -33,6 +36,14 @@ export function teammateOf(arrival: Arrival, claimed: string | null): string | n
   const { personName } = arrival.sender;
   if (claimed === null && !arrival.relayed) return personName;
   return `${claimed?.replace(/ \(via .*$/s, '') ?? 'A teammate'} (via ${personName})`;
+}
+
+/** Where a session ran, and whose it is. One that a person sends on from their other machine is still theirs. */
+export function originOf(arrival: Arrival, claimed: Origin): Origin {
+  return {
+    machine: claimed.machine ?? (arrival.isEcho ? null : arrival.sender.machineName),
+    teammate: teammateOf({ ...arrival, relayed: claimed.teammate !== null }, claimed.teammate),
+  };
 }
 
 /** Compares two versions by their first value that differs, in the same way in every locale. */

@@ -67,7 +67,9 @@ export function createIncoming(context: ExchangeContext, link: Link): Incoming {
   return {
     async apply({ records, relayed = false }, sender) {
       if (link.grove === PERSONAL.grove) ensurePersonalProject(store);
-      const arrival = { grove: link.grove, sender, relayed, isEcho: sender.machine === link.machine };
+      // A member can put any machine's id in a stream's name.
+      const isEcho = sender.isOwnPerson && sender.machine === link.machine;
+      const arrival = { grove: link.grove, sender, relayed, isEcho };
       const choices = { approve_skills: false, drop_limits: false, dry_run: false, reviewable, arrival };
       try {
         const content = records.filter((record) => !isMarker(record));

@@ -1,6 +1,7 @@
 // Reads the other streams. A record that cannot be applied is noted and passed over, so that it holds up nothing.
 
 import { errorMessage, errorSentence } from '../../../../src-shared/errors.ts';
+import { describePerson } from '../../../../src-shared/sync-summary.ts';
 import { toIso } from '../../../base/clock.ts';
 import { letHooksThrough } from '../../runtime/turns.ts';
 import * as rows from '../../store/sync/streams.ts';
@@ -32,7 +33,8 @@ export function createReader(open: OpenLink, onReceived: () => void): Reader {
 
   function senderOf({ member }: Round, head: StreamHead): Sender {
     const names = namesOf(inGrove((grove) => rows.streamRow(grove, head.stream)) as rows.StreamRow);
-    return { ...names, person: head.member, isOwnPerson: head.member === member };
+    const personName = describePerson({ person: names.personName, member: head.member });
+    return { ...names, personName, person: head.member, isOwnPerson: head.member === member };
   }
 
   function explain({ stream }: StreamHead, reason: Reason, detail: string): Reason {

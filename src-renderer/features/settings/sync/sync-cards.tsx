@@ -120,7 +120,9 @@ function LinkCard({ link }: { link: SyncLink }): ReactNode {
           </Notice>
         </div>
       )}
-      <CappedList items={machines}>{(machine) => <MachineRow key={machine.id} machine={machine} />}</CappedList>
+      <CappedList items={machines}>
+        {(machine) => <MachineRow key={`${machine.id} ${machine.member}`} machine={machine} />}
+      </CappedList>
       {machines.length === 1 && (
         <Row title="No other machine yet" detail="On the next one, choose the same target and paste this key.">
           <Button onPress={() => setAsking('key')}>Show the key…</Button>
