@@ -57,7 +57,23 @@ export function createProgram(context: CliContext): Command {
   addUninstall(program, context);
   commandAt(program, ['watch']).description("Start, stop or check the watching of a project's files");
   listCommandsInGroups(program);
+  handFlagsDown(program);
   return program;
+}
+
+/** A flag typed before a subcommand goes to the command before it, which does not run and would drop it in silence. */
+function handFlagsDown(parent: Command): void {
+  parent.hook('preSubcommand', (_, subcommand) => {
+    for (const option of parent.options) {
+      const name = option.attributeName();
+      // Every command reads `--json` from all levels.
+      if (name === 'json' || parent.getOptionValueSource(name) !== 'cli') continue;
+      if (!subcommand.options.some(({ long }) => long === option.long))
+        subcommand.error(`error: '${parent.name()} ${subcommand.name()}' does not take '${option.long}'`);
+      subcommand.setOptionValueWithSource(name, parent.getOptionValue(name), 'cli');
+    }
+  });
+  for (const command of parent.commands) handFlagsDown(command);
 }
 
 function addServe(program: Command, context: CliContext): void {
