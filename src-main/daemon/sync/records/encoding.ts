@@ -17,12 +17,14 @@ export class Unopened extends Error {
 
 export const fromNewerHypha = (): Unopened => new Unopened('newer', 'A newer Hypha wrote it.');
 
+// A larger body is nearly always an attachment. It would hardly shrink, and hooks would wait 30 ms for each megabyte.
+const LARGEST_COMPRESSED = 2_000_000;
+
 export function encodeBody(body: Body): Buffer {
   const json = Buffer.from(JSON.stringify(body));
   if (json.length > LIMITS.syncRecord.most) throw overLimit(LIMITS.syncRecord);
-  // Only an attachment is larger. It would hardly shrink, and hooks would wait for seconds.
-  const isText = json.length <= LIMITS.exportText.most;
-  return deflateRawSync(json, { level: isText ? constants.Z_BEST_SPEED : constants.Z_NO_COMPRESSION });
+  const level = json.length <= LARGEST_COMPRESSED ? constants.Z_BEST_SPEED : constants.Z_NO_COMPRESSION;
+  return deflateRawSync(json, { level });
 }
 
 function inflate(bytes: Buffer): string {
