@@ -243,6 +243,7 @@ test('after a change of key the others send nothing until they have it, and it o
     [CACHE, PORT],
   ]);
   expect(await alertsOf(desktop)).toMatchObject([{ kind: 'sync_failing' }]);
+  expect(JSON.stringify(await desktop.status()).match(/sync key set/g)).toHaveLength(1);
 
   await desktop.call('sync_key_set', { key });
   await expect(desktop.call('sync_key_set', { key: old })).rejects.toThrow(/has been replaced/);
@@ -297,10 +298,31 @@ test('a grove goes on syncing under a new name, and stops when its link is remov
   expect([desktop.memories(), readdirSync(laptop.paths.groves).includes('work')]).toEqual([[TAX, PORT], false]);
 
   await laptop.remember(CACHE);
-  expect(await laptop.call('sync_remove', {})).toEqual({ links: [], unsent: 1 });
+  expect(await laptop.call('sync_remove', {})).toEqual({ links: [], unsent: 0 });
+  await laptop.remember('Refunds need a second approval');
   await laptop.clock.advance(MINUTE);
   await desktop.sync();
-  expect([desktop.memories(), readdirSync(laptop.paths.keys)]).toEqual([[TAX, PORT], []]);
+  expect([desktop.memories(), readdirSync(laptop.paths.keys)]).toEqual([[CACHE, TAX, PORT], []]);
+});
+
+test('a link whose target has gone is removed all the same, and says what never left @slow', async () => {
+  const { laptop, folder } = await pair();
+  rmSync(folder, { recursive: true });
+  await laptop.remember(PORT);
+  expect([await laptop.call('sync_remove', {}), await alertsOf(laptop)]).toEqual([{ links: [], unsent: 1 }, []]);
+});
+
+test('a flag before a subcommand reaches it, or is refused @slow', async () => {
+  await serveHypha();
+  await hyphaJson(['groves', 'create', 'work']);
+  const keys = () => Promise.all(['default', 'work'].map((grove) => hyphaJson(['sync', 'key', '--grove', grove])));
+  for (const grove of ['default', 'work']) await hyphaJson(['sync', 'add', sharedFolder(), '--grove', grove]);
+  const [untouched] = await keys();
+  const changed = await hyphaJson(['sync', 'key', '--grove', 'work', 'change']);
+  expect(await keys()).toEqual([untouched, changed]);
+  expect((await runHypha(['sessions', '--limit', '1', 'delete', 'any'])).stderr).toContain(
+    "'sessions delete' does not take '--limit'",
+  );
 });
 
 test('two real daemons share personal memory from the command line, and keep the key private @slow', async () => {

@@ -4,6 +4,8 @@ import { errorSentence, HyphaError } from '../../../../src-shared/errors.ts';
 import { DEFAULT_GROVE, PERSONAL_GROVE } from '../../../../src-shared/operations/groves.ts';
 import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
 import { linkTitle, type SyncLink } from '../../../../src-shared/operations/sync.ts';
+import { SECOND } from '../../../base/clock.ts';
+import { withDeadline } from '../../../base/deadline.ts';
 import { ensurePersonalProject } from '../../projects/personal.ts';
 import { type LinkRow, linkOfGrove, listLinks, removeLink, saveLink } from '../../store/sync/links.ts';
 import { stopRecording } from '../../store/sync/outgoing.ts';
@@ -39,6 +41,8 @@ export interface Links {
 }
 
 const ALERTS = ['sync_failing', 'sync_damaged', 'sync_waiting'] as const;
+// A target that hangs must not keep anyone from leaving it.
+const LAST_ROUND = 20 * SECOND;
 
 export function createLinks(context: LinkContext): Links {
   const { alerts, log, paths, store } = context;
@@ -151,6 +155,8 @@ export function createLinks(context: LinkContext): Links {
 
   async function remove(scope: Scope): Promise<Output<'sync_remove'>> {
     const row = linkOf(scope);
+    // Deletions above all should still leave. If they cannot, `unsent` says so.
+    await Promise.allSettled([withDeadline(context.clock, LAST_ROUND, async () => runnerOf(row)?.now())]);
     const unsent = describe(row).outgoing;
     await restartAfter(() => {
       removeLink(store.state, row.id);

@@ -9,8 +9,13 @@ import type { OpenLink } from './open-link.ts';
 import type { Problem, Runner } from './runner.ts';
 import { type Reason, summarise } from './waiting.ts';
 
-/** `streams` are all of one machine, the last heard last. */
-function describeMachine(open: OpenLink, streams: StreamRow[], waiting: WaitingRun<Reason>[]): SyncMachine {
+/** `streams` are all of one machine, the last heard last. The link's own remedy is not repeated. */
+function describeMachine(
+  open: OpenLink,
+  streams: StreamRow[],
+  waiting: WaitingRun<Reason>[],
+  problem: Problem | null,
+): SyncMachine {
   const latest = streams.at(-1) as StreamRow;
   const { machine, machineName, personName } = namesOf(streams.findLast((row) => row.machine_name) ?? latest);
   const runs = waiting.filter((run) => streams.some(({ stream }) => stream === run.stream));
@@ -25,7 +30,7 @@ function describeMachine(open: OpenLink, streams: StreamRow[], waiting: WaitingR
     waiting: summarise(open, runs).map(({ reason, count, cause, remedy }) => ({
       reason,
       count,
-      message: `${cause} ${remedy}`,
+      message: remedy === problem?.remedy ? cause : `${cause} ${remedy}`,
     })),
   };
 }
@@ -44,7 +49,7 @@ export function describeLink(row: LinkRow, runner: Runner): SyncLink {
   const waiting = inGrove((grove) => listWaiting<Reason>(grove));
   // A member can put any machine's id in a stream's name, but not another member's name on it.
   const writers = Map.groupBy(inGrove(listStreams), ({ stream, member }) => `${machineOf(stream)} ${member}`);
-  const heard = Array.from(writers.values(), (streams) => describeMachine(runner.open, streams, waiting));
+  const heard = Array.from(writers.values(), (streams) => describeMachine(runner.open, streams, waiting, problem));
   const earlierSelf = heard.find((each) => each.id === machine.id && (member === null || each.member === member));
   const unsent = outgoing.count();
   const self: SyncMachine = {

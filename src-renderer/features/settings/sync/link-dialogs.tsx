@@ -117,7 +117,11 @@ export function StopSyncing({ link: { grove, outgoing }, onClose }: Props): Reac
         This machine keeps what it has, and so do the target and the other machines. What you forget or delete here from
         now on stays on them.
       </p>
-      {outgoing > 0 && <Notice tone="warning">{count(outgoing, 'change')} not sent yet will not reach them.</Notice>}
+      {outgoing > 0 && (
+        <Notice tone="warning">
+          {count(outgoing, 'change')} not sent yet will reach them only if one last try succeeds.
+        </Notice>
+      )}
       <p className="muted">To join again you need the key.</p>
     </FormDialog>
   );
