@@ -4,7 +4,7 @@ import { parseWithinLimits } from '../../base/json.ts';
 import { AGENTS } from '../agents/agents.ts';
 import { AUTHORITY } from '../capture/record/facts.ts';
 import { interpretCall } from '../capture/record/interpret-call.ts';
-import { renumber } from '../capture/record/prompts.ts';
+import { absorbEarlyAnswers, renumber } from '../capture/record/prompts.ts';
 import { retitle } from '../capture/record/titles.ts';
 import { saveAttachment } from '../capture/transcripts/attachments.ts';
 import { type CleanFact, fingerprintOf } from '../privacy/clean-facts.ts';
@@ -168,7 +168,12 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
         transcript_position: batch.transcript_position ?? turn.transcript_position,
       });
     }
-    const changes = [takePrompt(grove, batch, turn), takeAnswer(grove, batch, turn)];
+    const changes = [takePrompt(grove, batch, turn)];
+    // No record says that the machine which captured it has merged two turns, so the same is done here.
+    const isNewPrompt = follows && turn.prompt !== null && (!known || gainsKey);
+    if (isNewPrompt && absorbEarlyAnswers({ grove, sessionId }, { ...batch, turn_id: turn.turn_id }, taken))
+      renumber({ grove, sessionId });
+    changes.push(takeAnswer(grove, batch, turn));
     if (turn.rewound) changes.push(rows.markTurnRewound(grove, batch.id));
     if (turn.spore_forgotten) rows.markTurnForgotten(grove, batch.id);
     if (known) return changes.includes(true) ? 'updated' : 'unchanged';

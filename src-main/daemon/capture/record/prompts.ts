@@ -106,10 +106,14 @@ function findTwin(
 }
 
 /** A stop hook that overtook its prompt made a batch with only an answer. True if any has now found its prompt. */
-function absorbEarlyAnswers({ grove, sessionId }: Recording, batch: BatchIdentity): boolean {
+export function absorbEarlyAnswers(
+  { grove, sessionId }: Pick<Recording, 'grove' | 'sessionId'>,
+  batch: BatchIdentity,
+  spared?: Set<number>,
+): boolean {
   const early = batches
     .batchesLike(grove, sessionId, null)
-    .filter(({ response_source: source }) => source === 'hook')
+    .filter(({ id, response_source: source }) => source === 'hook' && !spared?.has(id))
     .filter((other) => (other.turn_id ? other.turn_id === batch.turn_id : isAfter(other.started_at, batch)));
   for (const { id } of early) {
     if (batch.response_source !== 'final') batches.setResponse(grove, batch.id, batches.responseOf(grove, id), 'hook');
