@@ -4,8 +4,8 @@ import type { Clock } from '../../base/clock.ts';
 export interface EventBus {
   publish(event: PushedEvent): void;
   changed(...topics: readonly Topic[]): void;
-  /** For the daemon's own parts. Called at once, perhaps inside a transaction, and needs no timer. */
-  onChange(topic: Topic, listener: () => void): void;
+  /** For the daemon's own parts. Called at once, perhaps inside a transaction, and needs no timer. Unsubscribes like `subscribe`. */
+  onChange(topic: Topic, listener: () => void): () => void;
   /** Returns a function that unsubscribes. */
   subscribe(listener: (event: PushedEvent) => void): () => void;
 }
@@ -15,7 +15,7 @@ const COALESCE_MS = 100;
 
 export function createEventBus(clock: Clock): EventBus {
   const listeners = new Set<(event: PushedEvent) => void>();
-  const watchers: { topic: Topic; listener: () => void }[] = [];
+  const watchers = new Set<{ topic: Topic; listener: () => void }>();
   const changedTopics = new Set<Topic>();
 
   function publish(event: PushedEvent): void {
@@ -30,7 +30,11 @@ export function createEventBus(clock: Clock): EventBus {
 
   return {
     publish,
-    onChange: (topic, listener) => void watchers.push({ topic, listener }),
+    onChange(topic, listener) {
+      const watcher = { topic, listener };
+      watchers.add(watcher);
+      return () => watchers.delete(watcher);
+    },
     changed(...topics) {
       for (const { topic, listener } of watchers) if (topics.includes(topic)) listener();
       if (listeners.size === 0 || topics.length === 0) return;

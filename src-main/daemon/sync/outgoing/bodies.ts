@@ -22,6 +22,8 @@ type Verdict = Outbound | 'withheld' | null;
 interface Made {
   verdict: Verdict;
   changes: Change[];
+  /** More of the session waits. */
+  isPartial?: boolean;
 }
 
 // A body is applied in one piece, and is held whole in memory at both ends.
@@ -133,21 +135,23 @@ export function createBodies(context: ExchangeContext, grove: Grove, link: Link)
     const { id } = change;
     const head = rows.exportedSession(grove, id);
     const changes: Change[] = [];
+    let isPartial = false;
     const lines = (first: Content): Content[] => {
       const linesOf = partReader(id);
       const records = [first];
       let characters = 0;
-      for (const part of sessionChanges(grove, id, PARTS_PER_BODY)) {
+      for (const part of sessionChanges(grove, id, PARTS_PER_BODY + 1)) {
         const more = linesOf(part);
         characters += JSON.stringify(more).length;
-        if (changes.length > 0 && characters > BODY_CHARACTERS) break;
+        isPartial = changes.length > 0 && (characters > BODY_CHARACTERS || changes.length === PARTS_PER_BODY);
+        if (isPartial) break;
         records.push(...more);
         changes.push(part);
       }
       return records;
     };
     const verdict = head ? content({ kind: 'session', id }, head.project, judge.session(id), () => lines(head)) : null;
-    return { verdict, changes: verdict === null ? sessionChanges(grove, id, PARTS_PER_BODY) : changes };
+    return { verdict, changes: verdict === null ? sessionChanges(grove, id, PARTS_PER_BODY) : changes, isPartial };
   }
 
   const makers = { spore, skill, blocks, tombstone };

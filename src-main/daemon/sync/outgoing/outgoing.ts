@@ -1,6 +1,6 @@
 // What a link has yet to send, a page at a time.
 import { listEntries } from '../../store/db/journal.ts';
-import { listRuleHistory } from '../../store/projects/projects.ts';
+import { listRuleHistory, projectById } from '../../store/projects/projects.ts';
 import type { Grove, Synchronous } from '../../store/store.ts';
 import * as rows from '../../store/sync/outgoing.ts';
 import type { ExchangeContext } from '../context.ts';
@@ -34,17 +34,22 @@ export function createOutgoing(context: ExchangeContext, link: Link): Outgoing {
     rows.startRecording(grove, { ...link, link: link.id }, clock);
     return grove.recorder;
   });
-  const announce = (): void => {
-    for (const listener of listeners) listener();
-  };
-  // An exclusion may have been lifted.
-  events.onChange('projects', announce);
+
+  /**
+   * Until a purge has been through the grove, its rows may still hold the string. Until a project has moved in whole,
+   * a skill may be here without the spore that keeps it from travelling, and a spore without its excluded session.
+   */
+  const isUnsettled = (): boolean =>
+    listEntries(store.state).some(({ kind, grove, project_id }) =>
+      kind === 'move'
+        ? projectById(store.state, project_id)?.grove === link.grove
+        : (kind === 'purge' || kind === 'purge-grove') && grove === link.grove,
+    );
 
   function readPage(grove: Grove, mostBytes: number): OutgoingPage | null {
     rows.unpark(grove, listRuleHistory(store.state).length);
-    // Until a purge has been through the grove, its rows may still hold the string.
-    const isPurging = listEntries(store.state).some((entry) => entry.kind === 'purge' && entry.grove === link.grove);
-    const waiting = rows.nextChanges(grove, CHANGES_PER_PAGE).filter(({ kind }) => !isPurging || kind === 'tombstone');
+    const isHeld = isUnsettled();
+    const waiting = rows.nextChanges(grove, CHANGES_PER_PAGE).filter(({ kind }) => !isHeld || kind === 'tombstone');
     if (waiting.length === 0) return null;
 
     const make = createBodies(context, grove, link);
@@ -55,7 +60,7 @@ export function createOutgoing(context: ExchangeContext, link: Link): Outgoing {
     for (const change of waiting) {
       if (change.kind === 'session' && sessionsSeen.has(change.id)) continue;
       if (change.kind === 'session') sessionsSeen.add(change.id);
-      const { verdict, changes } = make(change);
+      const { verdict, changes, isPartial } = make(change);
       if (verdict === 'withheld') {
         rows.park(grove, change);
         continue;
@@ -63,7 +68,8 @@ export function createOutgoing(context: ExchangeContext, link: Link): Outgoing {
       settled.push(...changes);
       if (verdict) records.push(verdict);
       bytes += JSON.stringify(verdict).length;
-      if (bytes >= mostBytes || settled.length >= CHANGES_PER_PAGE) break;
+      // A spore that overtook the rest of a session would arrive without the turn that it cites.
+      if (isPartial || bytes >= mostBytes || settled.length >= CHANGES_PER_PAGE) break;
     }
     return { records, done: () => inGrove((later) => rows.removeChanges(later, settled)) };
   }
@@ -77,7 +83,12 @@ export function createOutgoing(context: ExchangeContext, link: Link): Outgoing {
     count: () => inGrove(rows.countChanges),
     onChange(listener) {
       listeners.add(listener);
-      return () => listeners.delete(listener);
+      // An exclusion may have been lifted, or a purge or a move may have ended.
+      const unwatch = events.onChange('projects', listener);
+      return () => {
+        listeners.delete(listener);
+        unwatch();
+      };
     },
   };
 }
