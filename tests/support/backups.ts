@@ -6,8 +6,8 @@ import { restoreAlone } from '../../src-main/daemon/restore-alone.ts';
 import { CLI_ENTRY } from './process.ts';
 
 /** As `hypha restore` does it when no Hypha is running. */
-export const restoreStopped = (path: string, { wholly = false } = {}) =>
-  restoreAlone({ env: process.env, clock: systemClock, install: describeInstall(CLI_ENTRY) }, path, wholly);
+export const restoreStopped = (path: string, { wholly = false, env = process.env } = {}) =>
+  restoreAlone({ env, clock: systemClock, install: describeInstall(CLI_ENTRY) }, path, wholly);
 
 /** Overwrites one table's first page in a closed database, which still opens. */
 export function damageTable(file: string, table: string) {

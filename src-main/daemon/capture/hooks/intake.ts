@@ -4,7 +4,9 @@ import { SECOND, toIso } from '../../../base/clock.ts';
 import { isSafeName } from '../../../base/paths.ts';
 import { RecentMap } from '../../../base/recent-map.ts';
 import { decodeText } from '../../../base/text.ts';
+import { createPurgeFilter } from '../../privacy/purge-filter.ts';
 import type { Withholding } from '../../privacy/withholding.ts';
+import { purgedFromGrove } from '../grove-purges.ts';
 import type { CaptureContext } from '../jobs.ts';
 import { type CaptureObserver, MARKER_PREFIX } from '../observer.ts';
 import { guessOrigin } from '../payload-origin.ts';
@@ -110,7 +112,8 @@ export function createIntake(
       await committer.commit(sessionId);
       return event;
     }
-    const line = { id, at: toIso(delivery.at), ...event, facts: gate.admitFacts(event) };
+    const facts = createPurgeFilter(purgedFromGrove(context, event)).value(gate.admitFacts(event));
+    const line = { id, at: toIso(delivery.at), ...event, facts };
     delivery.onAdmitted?.(line, delivery.flags);
     const span = buffer(line);
     if (delivery.id) buffered.set(`${sessionId}/${id}`, true);

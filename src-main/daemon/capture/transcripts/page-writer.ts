@@ -4,6 +4,7 @@ import type { TranscriptSession } from '../../agents/agent.ts';
 import { AGENTS } from '../../agents/agents.ts';
 import { POSITIONAL_KEY_PREFIXES } from '../../agents/facts.ts';
 import type { CleanFact } from '../../privacy/clean-facts.ts';
+import { createPurgeFilter } from '../../privacy/purge-filter.ts';
 import { PRIVATE } from '../../privacy/redaction/private-passages.ts';
 import type { Withholding } from '../../privacy/withholding.ts';
 import type { Projects } from '../../projects/directory.ts';
@@ -19,8 +20,9 @@ import {
   saveTranscriptCursor,
   transcriptCursor,
 } from '../../store/capture/transcripts.ts';
-import { listPurgedStrings } from '../../store/privacy/purges.ts';
+import { listPurgedStrings, type PurgedString } from '../../store/privacy/purges.ts';
 import type { Grove } from '../../store/store.ts';
+import { purgedFromGrove } from '../grove-purges.ts';
 import type { CaptureContext } from '../jobs.ts';
 import {
   isFromEditor,
@@ -100,7 +102,12 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts, co
     return registry.withSession(sessionId, (grove) => sessions.sessionRow(grove, sessionId));
   }
 
-  async function saveAttachments(transcript: Transcript, facts: CleanFact[], folder: string): Promise<Attachments> {
+  async function saveAttachments(
+    transcript: Transcript,
+    facts: CleanFact[],
+    folder: string,
+    purgedHere: PurgedString[],
+  ): Promise<Attachments> {
     const byPromptKey: Attachments = new Map();
     for (const fact of facts) {
       if (fact.kind !== 'prompt' || !fact.key || !fact.attachments?.length) continue;
@@ -111,7 +118,7 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts, co
             attachment,
             transcriptPath: transcript.path,
             folder,
-            purged: listPurgedStrings(store.state),
+            purged: [...listPurgedStrings(store.state), ...purgedHere],
           };
           const saved = await jobs.run('saveAttachment', request);
           files.push({ mediaType: attachment.mediaType, ...saved });
@@ -192,7 +199,10 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts, co
   return async (transcript, { page, cursor }, { source, mainPath, ...known }, onQueued) => {
     const { sessionId, agent } = transcript;
     const place = { cwd: known.cwd ?? page.session.cwd, remote: known.remote ?? page.session.remote };
-    const facts = admitted(transcript, withholding.withoutPurged(page.facts), { ...known, ...place, source });
+    const purgedHere = purgedFromGrove(context, { sessionId, ...place });
+    const groveFilter = createPurgeFilter(purgedHere);
+    const withoutPurged = <Value>(value: Value): Value => groveFilter.value(withholding.withoutPurged(value));
+    const facts = admitted(transcript, withoutPurged(page.facts), { ...known, ...place, source });
     if (facts.length < page.facts.length || facts.some(hadPrivatePassage)) partlyWithheld.add(transcript);
     const isStored = storedRow(sessionId) !== undefined;
     function keepOut(): number {
@@ -204,7 +214,7 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts, co
 
     const groveName = (): string => registry.route(sessionId, place.cwd, place.remote).grove;
     const folder = store.withGrove(groveName(), (grove) => grove.attachments);
-    const attachments = await saveAttachments(transcript, facts, folder);
+    const attachments = await saveAttachments(transcript, facts, folder, purgedHere);
     // The user may have excluded the session while its attachments were saved.
     if (attachments.size > 0 && gate.whyNotIn({ sessionId })) return keepOut();
 
@@ -240,7 +250,7 @@ export function createPageWriter(context: CaptureContext, parts: MiningParts, co
       if (first) sessions.widenSession(grove, sessionId, first, later.at(-1) ?? first);
       if (source === 'imported') sessions.endImportedSession(grove, sessionId);
       if (sessions.isCompleted(grove, sessionId)) sessions.completeBatches(grove, sessionId);
-      const state = withholding.withoutPurged(cursor.parser_state);
+      const state = withoutPurged(cursor.parser_state);
       saveTranscriptCursor(grove, { ...cursor, parser_state: state, partly_withheld: withheld ? 1 : 0 });
       return added.length;
     }

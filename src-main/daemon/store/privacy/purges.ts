@@ -35,6 +35,12 @@ export function purgedSessions(state: Db): string[] {
   return tombstonesOfKind(state, 'session').flatMap(({ id, purged }) => (purged ? [id] : []));
 }
 
+/** The lasting ids of the spores, rules and skills that went with a purged session or project. */
+export function purgedMemories(db: Db): string[] {
+  const tombstones = [...tombstonesOfKind(db, 'spore'), ...tombstonesOfKind(db, 'skill')];
+  return tombstones.flatMap(({ id, purged }) => (purged ? [id] : []));
+}
+
 /** Everything that was ever deleted or purged. */
 export function allDoomed(state: Db): Doomed {
   return {

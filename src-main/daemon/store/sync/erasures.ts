@@ -13,6 +13,10 @@ export function purgesOf(state: Db, grove: string): GrovePurge[] {
     .map((row) => ({ ...row, strings: JSON.parse(row.strings) }));
 }
 
+export function hasReceivedPurges(state: Db): boolean {
+  return state.get("SELECT 1 FROM grove_purges WHERE status = 'received'") !== undefined;
+}
+
 /** Returns whether it is new. If so, the grove's streams are searched again from their start. */
 export function addGrovePurge(
   state: Db,
@@ -53,4 +57,10 @@ export function markErasures(state: Db, link: string, names: string[], status: '
 export function dueErasures(state: Db, link: string, limit: number): string[] {
   const sql = 'SELECT id FROM sync_erasures INDEXED BY sync_erasures_due WHERE link_id = ? AND is_due LIMIT ?';
   return state.all<{ id: string }>(sql, link, limit).map(({ id }) => id);
+}
+
+/** Drops what was kept for links that have gone. A grove's purges stay, since they still keep their strings out. */
+export function forgetUnlinked(state: Db): void {
+  state.run('DELETE FROM sync_erasures WHERE link_id NOT IN (SELECT id FROM sync_links)');
+  state.run('DELETE FROM sync_searches WHERE grove NOT IN (SELECT grove FROM sync_links)');
 }

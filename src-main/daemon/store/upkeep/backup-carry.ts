@@ -3,6 +3,7 @@ import { addEntry } from '../db/journal.ts';
 import { addTombstones, listTombstones } from '../db/tombstones.ts';
 import { isTextForgotten } from '../memory/forgotten.ts';
 import { type StoredSpore, sporeById } from '../memory/spores.ts';
+import { forgetUnlinked } from '../sync/erasures.ts';
 import { hasTable } from './backup-check.ts';
 import { eraseSpore } from './forgetting.ts';
 
@@ -78,6 +79,7 @@ export const STATE_CARRIERS: Record<string, (live: Db, restored: Db) => void> = 
     const links = rowsOf(live, 'sync_links');
     for (const { grove } of links) restored.run('INSERT OR IGNORE INTO groves (name) VALUES (?)', grove);
     insert(restored, 'sync_links', links);
+    forgetUnlinked(restored);
   },
   // The streams are searched again, and each grove is purged again, since the backup may come from elsewhere.
   grove_purges(live, restored) {

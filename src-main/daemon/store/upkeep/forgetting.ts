@@ -33,6 +33,12 @@ export function eraseForgotten(state: Db, grove: Db): void {
   }
 }
 
+/** Keeps the spores that are marked to stay from going with a session. */
+export function detachStaying(grove: Db, sessionId: string): void {
+  const sql = 'DELETE FROM spore_sources WHERE session_id = ? AND (SELECT stay FROM spores WHERE id = spore_id)';
+  grove.run(sql, sessionId);
+}
+
 export function ranElsewhere(grove: Db, sessionId: string): boolean {
   return grove.get('SELECT 1 FROM sessions WHERE id = ? AND machine IS NOT NULL', sessionId) !== undefined;
 }

@@ -1,12 +1,14 @@
 import Sqlite from 'better-sqlite3';
 import { type Db, wrap } from '../db/database.ts';
 import { ownedTables } from '../db/ownership.ts';
+import { type SkillRow, skillUid } from '../memory/skills.ts';
+import { deleteSpore, type StoredSpore } from '../memory/spores.ts';
 import type { Doomed } from '../privacy/purges.ts';
 import { deleteProject, forgetProject, forgetSession } from '../projects/projects.ts';
 import { hasTable } from './backup-check.ts';
 import { deleteDocument, deleteSession, sporesCiting } from './relocation.ts';
 import { mergeSomeSegments } from './retention.ts';
-import { forgetRunningRuns } from './run-retention.ts';
+import { forgetRunningRuns, forgetRunsQuoting } from './run-retention.ts';
 import { pause } from './wipe.ts';
 
 /** What a database holds of the things that are purged. */
@@ -204,6 +206,26 @@ export function removeOwners(db: Db, doomed: Doomed, isPurged: (sessionId: strin
   });
   if (hasTable(db, 'search_index')) rebuildWordIndex(db, new Map());
   return sessions.length + projects.length > 0;
+}
+
+/** Removes spores, rules and skills by their lasting ids. Returns whether there were any. */
+export function removeMemories(db: Db, uids: string[]): boolean {
+  if (uids.length === 0 || !hasTable(db, 'spores')) return false;
+  const named = new Set(uids);
+  const spores = db.all<{ id: number }>(`SELECT id FROM spores WHERE uid ${AMONG}`, JSON.stringify(uids));
+  const allSkills = hasTable(db, 'skills') ? db.all<SkillRow>('SELECT * FROM skills') : [];
+  const skills = allSkills.filter((skill) => named.has(skillUid(skill)));
+  if (spores.length + skills.length === 0) return false;
+  db.transaction(() => {
+    for (const { id } of skills) db.run('DELETE FROM skills WHERE id = ?', id);
+    for (const { id } of spores) {
+      const spore = db.get<Pick<StoredSpore, 'project_id' | 'content'>>('SELECT * FROM spores WHERE id = ?', id);
+      if (spore && hasTable(db, 'run_items')) forgetRunsQuoting(db, spore);
+      deleteSpore(db, id);
+    }
+  });
+  if (hasTable(db, 'search_index')) rebuildWordIndex(db, new Map());
+  return true;
 }
 
 /** Removes resolved alerts whose text names a purged session or project. An open alert stays, since its fault does. */

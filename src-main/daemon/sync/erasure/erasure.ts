@@ -10,6 +10,7 @@ import type { Keyring } from '../records/keyring.ts';
 import { placeOf, type SealedRecord } from '../records/record.ts';
 import type { Target } from '../targets/target.ts';
 import { withoutPurged } from './purged-content.ts';
+import { namesUnshared } from './unshared.ts';
 
 /** What upkeep does for a link. None of it reaches beyond the link's grove and its copies. */
 export interface Deleting {
@@ -29,8 +30,10 @@ export interface Erasure {
   covers(stream: string, sealed: SealedRecord): boolean;
   /** Call it before appending records, so that the next sweep erases what they name. */
   noteSending(stream: string, records: SealedRecord[]): void;
-  /** The body without the strings that were purged from this grove. */
-  clean(body: Body<'content'>): Body<'content'>;
+  /** A body that has arrived, without the strings that were purged from this grove. */
+  clean(stream: string, number: number, body: Body<'content'>): Body<'content'>;
+  /** The same for records that are about to leave. If one held such a string, the grove is purged again. */
+  cleanOutgoing(records: Outbound[]): Promise<Outbound[]>;
   /** Call it once all that waits has been sent. */
   sweep(target: Target, ownStreams: string[], send: Send): Promise<void>;
 }
@@ -51,6 +54,14 @@ export function createErasure(context: ExchangeContext, link: Link, keyring: Key
     return named.length > 0;
   }
 
+  /** Gives a body without the grove's purged strings, or null if it holds none. */
+  function cleaner(): (body: Body) => Body<'content'> | null {
+    const strings = purges().flatMap((purge) => purge.strings);
+    if (strings.length === 0) return () => null;
+    const filter = createPurgeFilter(strings);
+    return (body) => (body.type === 'content' ? withoutPurged(body, filter) : null);
+  }
+
   async function announce({ id, strings }: rows.GrovePurge, send: Send): Promise<void> {
     await send([{ body: { type: 'purge', strings } }]);
     rows.markPurgeSent(state, link.grove, id);
@@ -65,14 +76,14 @@ export function createErasure(context: ExchangeContext, link: Link, keyring: Key
     const untold = new Set(all.filter(({ status }) => status === 'unsent'));
     for (const purge of isFolder ? untold : []) await announce(purge, send);
     if (isFolder) untold.clear();
-    const filter = createPurgeFilter(all.flatMap(({ strings }) => strings));
+    const clean = cleaner();
     const searchesAll = !isFolder && all.some(({ status }) => status !== 'received');
 
-    async function replace(stream: string, record: SealedRecord): Promise<boolean> {
+    async function replace(stream: string, record: SealedRecord): Promise<void> {
       const opened = keyring.open(stream, record);
-      if (!opened.ok || opened.body.type !== 'content' || covers(stream, record)) return false;
-      const cleaned = withoutPurged(opened.body, filter);
-      if (!cleaned) return false;
+      if (!opened.ok || opened.body.type !== 'content' || covers(stream, record)) return;
+      const cleaned = clean(opened.body);
+      if (!cleaned) return;
       for (const purge of untold) {
         if (!withoutPurged(opened.body, createPurgeFilter(purge.strings))) continue;
         await announce(purge, send);
@@ -82,28 +93,25 @@ export function createErasure(context: ExchangeContext, link: Link, keyring: Key
         { body: ownStreams.includes(stream) ? cleaned : { ...cleaned, relayed: true }, subject: record.subject },
         { body: { type: 'erasure', stream, number: record.number } },
       ]);
-      return true;
     }
 
     for (const { stream, number: head } of await target.heads()) {
       const isOwn = ownStreams.includes(stream);
       if (!isOwn && !searchesAll) continue;
-      const start = rows.searchedTo(state, link.grove, stream);
-      for (let searched = start; searched < head; ) {
+      let hasGap = false;
+      for (let searched = rows.searchedTo(state, link.grove, stream); searched < head; ) {
         const page = await target.read(stream, searched + 1, SEARCH_BYTES);
         if (page.length === 0) break;
         for (const record of page) {
-          // This machine has stored the string anew since the purge.
-          if ((await replace(stream, record)) && isOwn && start > 0) {
-            await deleting.purgeAgain(link.grove);
-            hasDeleted = true;
-          }
+          await replace(stream, record);
+          // The reader does not come back for this machine's own records, so the search must.
+          hasGap ||= isOwn && record.number > searched + 1;
           searched = Math.max(searched + 1, record.number);
           await letHooksThrough();
         }
         // A purge that was made meanwhile starts the search again.
         if (purges().length !== all.length) return search(target, ownStreams, send);
-        rows.markSearched(state, link.grove, stream, searched);
+        if (!hasGap) rows.markSearched(state, link.grove, stream, searched);
       }
     }
   }
@@ -118,22 +126,38 @@ export function createErasure(context: ExchangeContext, link: Link, keyring: Key
     covers,
     async apply(body, sender) {
       if (body.type === 'erasure') return markDue([placeOf(body.stream, body.number)]);
-      await deleting.takeDeletion(link, body, sender);
-      hasDeleted = true;
+      if (body.type === 'purge' || !namesUnshared(context, link, body, sender)) {
+        await deleting.takeDeletion(link, body, sender);
+        hasDeleted = true;
+      }
       if (body.type === 'tombstone') markDue([keyring.subjectOf(body.kind, body.id)]);
     },
     noteSending(stream, records) {
       markDue(records.flatMap(({ erases }) => erases ?? []));
       for (const record of records) covers(stream, record);
     },
-    clean(body) {
-      const strings = purges().flatMap((purge) => purge.strings);
-      return (strings.length > 0 && withoutPurged(body, createPurgeFilter(strings))) || body;
+    clean(stream, number, body) {
+      const cleaned = cleaner()(body);
+      // A record that had to wait, as for a key, could not be opened when the search passed it.
+      if (cleaned && rows.searchedTo(state, link.grove, stream) >= number)
+        rows.markSearched(state, link.grove, stream, number - 1);
+      return cleaned ?? body;
+    },
+    async cleanOutgoing(records) {
+      const clean = cleaner();
+      const cleaned = records.map((record) => {
+        const body = clean(record.body);
+        return body ? { ...record, body } : record;
+      });
+      if (cleaned.some((record, index) => record !== records[index])) {
+        await deleting.purgeAgain(link.grove);
+        hasDeleted = true;
+      }
+      return cleaned;
     },
     async sweep(target, ownStreams, send) {
       await finishDeletions();
       await search(target, ownStreams, send);
-      await finishDeletions();
       for (;;) {
         const names = rows.dueErasures(state, link.id, NAMES_PER_REQUEST);
         if (names.length === 0) return;

@@ -7,6 +7,7 @@ import { linkTitle, type SyncLink } from '../../../../src-shared/operations/sync
 import { SECOND } from '../../../base/clock.ts';
 import { withDeadline } from '../../../base/deadline.ts';
 import { ensurePersonalProject } from '../../projects/personal.ts';
+import { forgetUnlinked } from '../../store/sync/erasures.ts';
 import { type LinkRow, linkOfGrove, listLinks, removeLink, saveLink } from '../../store/sync/links.ts';
 import { stopRecording } from '../../store/sync/outgoing.ts';
 import { forgetStreams } from '../../store/sync/streams.ts';
@@ -160,6 +161,7 @@ export function createLinks(context: LinkContext): Links {
     const unsent = describe(row).outgoing;
     await restartAfter(() => {
       removeLink(store.state, row.id);
+      forgetUnlinked(store.state);
       removeSecrets(paths, row.id);
       for (const kind of ALERTS) alerts.resolve(kind, row.id);
       store.withGrove(row.grove, forgetStreams);

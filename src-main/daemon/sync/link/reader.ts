@@ -59,7 +59,7 @@ export function createReader(open: OpenLink, onReceived: () => void): Reader {
       case 'key_changed':
         return keyring.has(body.key) ? null : 'key_changed';
       case 'content': {
-        const outcome = await incoming.apply(erasure.clean(body), senderOf(round, head));
+        const outcome = await incoming.apply(erasure.clean(head.stream, number, body), senderOf(round, head));
         return outcome === 'applied' ? null : explain(head, outcome.reason, outcome.message);
       }
       default:

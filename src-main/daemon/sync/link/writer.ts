@@ -127,7 +127,7 @@ export function createWriter(open: OpenLink, onSent: (records: number) => void):
       round.signal.throwIfAborted();
       const page = outgoing.next(PAGE_BYTES);
       if (!page) break;
-      if (page.records.length > 0) await append(round, stream, page.records);
+      if (page.records.length > 0) await append(round, stream, await open.erasure.cleanOutgoing(page.records));
       page.done();
       await letHooksThrough();
     }

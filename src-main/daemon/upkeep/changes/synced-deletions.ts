@@ -1,7 +1,7 @@
 // Deletions that another machine made. They touch only the linked grove, whatever they name.
 
 import { reportEffects } from '../../memory/rules/side-effects.ts';
-import { sessionRow } from '../../store/capture/sessions.ts';
+import type { Deletion } from '../../privacy/tombstones.ts';
 import { addEntry, listEntries } from '../../store/db/journal.ts';
 import { deleteRule, ruleById } from '../../store/memory/rules.ts';
 import { deleteSkill, listSkills, skillUid } from '../../store/memory/skills.ts';
@@ -9,7 +9,8 @@ import { sporeById, sporeWithUid } from '../../store/memory/spores.ts';
 import { forgetSession, projectById, routeOf } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
 import { addGrovePurge } from '../../store/sync/erasures.ts';
-import { eraseSpore, ranElsewhere } from '../../store/upkeep/forgetting.ts';
+import { unrecorded } from '../../store/sync/outgoing.ts';
+import { detachStaying, eraseSpore } from '../../store/upkeep/forgetting.ts';
 import type { Link, Sender } from '../../sync/link/link.ts';
 import type { Body } from '../../sync/records/body.ts';
 import type { UpkeepContext } from '../context.ts';
@@ -20,12 +21,17 @@ export function scheduleOnce({ store }: UpkeepContext, kind: 'wipe' | 'erase' | 
   if (!waits) addEntry(store.state, { kind, grove, project_id: null, target: null });
 }
 
-function takeSession(context: UpkeepContext, link: Link, { id, purged }: Body<'tombstone'>, sender: Sender): void {
+/** Its sender has told every machine, so it is not sent on. */
+function keepTombstone(context: UpkeepContext, { grove }: Link, deletion: Deletion, alongside?: () => void): void {
+  context.store.withGrove(grove, (db) =>
+    unrecorded(db, () => context.tombstones.add([deletion], { alongside, grove })),
+  );
+}
+
+function takeSession(context: UpkeepContext, link: Link, { id, purged }: Body<'tombstone'>): void {
   const { store, tombstones, registry } = context;
   const project = projectById(store.state, routeOf(store.state, id)?.project_id ?? '');
   if (project && project.grove !== link.grove) return;
-  const isUnshared = (grove: Grove): boolean => sessionRow(grove, id) !== undefined && !ranElsewhere(grove, id);
-  if (!sender.isOwnPerson && link.share !== 'sessions' && store.withGrove(link.grove, isUnshared)) return;
   const known = tombstones.find('session', id);
   if (known && (known.purged || !purged)) return;
   function alongside(): void {
@@ -33,7 +39,8 @@ function takeSession(context: UpkeepContext, link: Link, { id, purged }: Body<'t
     if (project) scheduleOnce(context, 'erase', link.grove);
     if (purged) scheduleOnce(context, 'purge-grove', link.grove);
   }
-  tombstones.add([{ kind: 'session', id, project_id: project?.id ?? null, purged }], { alongside, grove: link.grove });
+  store.withGrove(link.grove, (grove) => detachStaying(grove, id));
+  keepTombstone(context, link, { kind: 'session', id, project_id: project?.id ?? null, purged }, alongside);
   registry.forgetRoutes();
 }
 
@@ -45,7 +52,11 @@ function takeMemory(context: UpkeepContext, link: Link, { kind, id, purged }: Bo
   const rowId = store.withGrove(link.grove, rowIn);
   // A tombstone holds for the whole home, so none is kept for what lives in another grove.
   if (rowId === undefined && store.groveNames().some((name) => store.withGrove(name, rowIn) !== undefined)) return;
-  if (!tombstones.has(kind, id)) tombstones.add([{ kind, id, project_id: null, purged }], { grove: link.grove });
+  const known = tombstones.find(kind, id);
+  if (!known || (purged && !known.purged)) {
+    const alongside = purged ? () => scheduleOnce(context, 'purge-grove', link.grove) : undefined;
+    keepTombstone(context, link, { kind, id, project_id: null, purged }, alongside);
+  }
   if (rowId === undefined) return;
   scheduleOnce(context, 'wipe', link.grove);
   store.withGrove(link.grove, (grove) => {

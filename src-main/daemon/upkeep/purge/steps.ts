@@ -6,7 +6,7 @@ import { listFolder } from '../../../base/files.ts';
 import type { Paths } from '../../../base/paths.ts';
 import { bufferFile } from '../../capture/hooks/buffer.ts';
 import { type Change, type Entry, listEntries } from '../../store/db/journal.ts';
-import { type Doomed, purgedSessions } from '../../store/privacy/purges.ts';
+import { type Doomed, purgedMemories, purgedSessions } from '../../store/privacy/purges.ts';
 import type { Store } from '../../store/store.ts';
 import { purgesOf } from '../../store/sync/erasures.ts';
 import { sessionIdsOf } from '../../store/upkeep/relocation.ts';
@@ -112,8 +112,9 @@ export async function finishGrovePurge(context: UpkeepContext, grove: string): P
     roots: [],
     spared: [],
   };
+  const memories = store.withGrove(grove, purgedMemories);
   const sweepCopies = (places: string[]): Promise<Swept> =>
-    jobs.run('sweep', { ...target, places: places.filter(existsSync), live: false, dryRun: false });
+    jobs.run('sweep', { ...target, memories, places: places.filter(existsSync), live: false, dryRun: false });
   const sessions = store.withGrove(grove, (db) => sessionIdsOf(db, null));
   // Buffers first, or a replay would put back what has just been removed.
   const buffers = await sweepCopies(sessions.map((id) => bufferFile(paths, id)));

@@ -29,6 +29,8 @@ interface SweepRequest extends Doomed {
   spared: string[];
   /** Those of `sessions` that were only deleted. What other sessions also gave then stays. */
   onlyDeleted?: string[];
+  /** The lasting ids of spores, rules and skills that go as well. */
+  memories?: string[];
   /** Whether the daemon has these databases open. */
   live: boolean;
   /** The database that the caller wipes afterwards. Rewriting it here would keep the daemon from writing. */
@@ -190,6 +192,7 @@ export function sweep(request: SweepRequest): Swept {
     }
     if (hasOwners && rows.removeOwners(db, request, (id) => !onlyDeleted.has(id))) swept.held = true;
     if (hasOwners && rows.removePastAlerts(db, mentionsOwner)) swept.held = true;
+    if (rows.removeMemories(db, request.memories ?? [])) swept.held = true;
     if (strings.length > 0 && rows.removeStrings(db)) swept.held = true;
     // In the live home the journal removes unused attachments, since a new file has no row for a moment.
     if (grove && hasOwners && !live) {
