@@ -8,6 +8,7 @@ import type { MergeReport } from '../../../src-shared/operations/exchange.ts';
 import { DEFAULT_GROVE } from '../../../src-shared/operations/groves.ts';
 import { originDeletedAt } from '../privacy/origins.ts';
 import { redact, redactValue } from '../privacy/redaction/redact.ts';
+import { reviewable } from '../privacy/reviewable.ts';
 import { UNPLACED } from '../projects/directory.ts';
 import { folderHere } from '../projects/locate.ts';
 import { ensurePersonalProject, PERSONAL } from '../projects/personal.ts';
@@ -253,8 +254,9 @@ export function openProject(
 }
 
 function reviewableSkill({ choices }: Merging, skill: Exported<'skill'>): Exported<'skill'> {
+  const clean = choices.restoring ? String : reviewable;
   try {
-    const [description, body] = [choices.reviewable(skill.description), choices.reviewable(skill.body)];
+    const [description, body] = [clean(skill.description), clean(skill.body)];
     return { ...skill, description, body, concern: skill.concern && redact(skill.concern) };
   } catch (error) {
     throw new BadLine(errorMessage(error));

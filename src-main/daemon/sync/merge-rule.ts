@@ -1,13 +1,13 @@
 import { errorMessage } from '../../../src-shared/errors.ts';
 import type { Exported } from '../../../src-shared/export-format.ts';
-import { checkDraft, isSameRule, reportChange } from '../memory/rules/changes.ts';
+import { checkDraft, isSameRule, reportChange, whyNoRoom } from '../memory/rules/changes.ts';
 import { deleteRule, insertRule, listRules, unapprovedRules } from '../store/memory/rules.ts';
 import { sporeWithUid } from '../store/memory/spores.ts';
 import { copyProjectToGrove } from '../store/projects/projects.ts';
 import { freeSporeId } from '../store/sync/import-rows.ts';
 import { settledProject } from './context.ts';
 import { BadLine } from './export-lines.ts';
-import { type Arrival, isReadersOwn, teammateOf } from './incoming/arrival.ts';
+import { type Arrival, isReadersOwn, MustWait, teammateOf } from './incoming/arrival.ts';
 import type { Merging, Outcome } from './merging.ts';
 
 function checked(record: Exported<'rule'>): ReturnType<typeof checkDraft> {
@@ -39,7 +39,11 @@ function takeArrived(merging: Merging, record: Exported<'rule'>, arrival: Arriva
         created_at,
         last_fired_at,
       };
-      insertRule(grove, rule, isOwn ? 'enforced' : 'offered');
+      const others = listRules(grove, 'enforced').filter(({ project_id }) => project_id === project.id);
+      const added = insertRule(grove, rule, isOwn ? 'enforced' : 'offered');
+      if (isOwn && whyNoRoom(others, added)) {
+        throw new MustWait('rules_full', `${project.name} has no room for another rule, so it does not hold here.`);
+      }
       merging.events.changed('rules');
       return 'added';
     }),

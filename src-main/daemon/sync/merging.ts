@@ -7,8 +7,6 @@ export type Outcome = 'added' | 'updated' | 'kept_out' | 'unchanged';
 export interface Choices {
   approve_skills: boolean;
   drop_limits: boolean;
-  /** A skill's text as the user may be shown it. Throws if it may not be. */
-  reviewable(text: string): string;
   /** Set when the records come by sync. Then all machines must end equal, which an import does not promise. */
   arrival?: Arrival;
   /** Set when the records come from a copy of this home. */

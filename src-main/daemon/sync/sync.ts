@@ -16,11 +16,7 @@ import { reportLostLinks } from './link/secrets.ts';
 export interface Sync {
   /** `scope` is asked only for the first page. */
   exportPage(input: ParsedInput<'export'>, scope: () => ExportScope): Promise<Output<'export'>>;
-  /** `reviewable` cleans the text of each imported skill. */
-  importChunk(
-    input: ParsedInput<'import_export'>,
-    reviewable: (text: string) => string,
-  ): Promise<Output<'import_export'>>;
+  importChunk(input: ParsedInput<'import_export'>): Promise<Output<'import_export'>>;
   /** Loads them on first use. */
   links(): Promise<Links>;
   status(): Promise<Output<'sync'>>;
@@ -110,9 +106,9 @@ export function createSync(context: LinkContext): Sync {
       const { value, done } = pages.next();
       return { ...value, cursor: done ? null : exports.keep(pages) };
     },
-    async importChunk({ base64, last, cursor, ...choices }, reviewable) {
+    async importChunk({ base64, last, cursor, ...choices }) {
       const { createExportReader } = await import('./import.ts');
-      const read = cursor ? imports.take(cursor) : createExportReader(context, { ...choices, reviewable });
+      const read = cursor ? imports.take(cursor) : createExportReader(context, choices);
       const report = await readInSlices(read, Buffer.from(base64, 'base64'), last);
       if (!last) return { ...report, cursor: imports.keep(read) };
       const { complete, added, bad_lines } = report;

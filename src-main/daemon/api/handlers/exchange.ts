@@ -2,7 +2,6 @@ import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { exchangeOperations } from '../../../../src-shared/operations/exchange.ts';
 import type { importOperations } from '../../../../src-shared/operations/import.ts';
 import type { ParsedInput } from '../../../../src-shared/operations/index.ts';
-import { reviewable } from '../../privacy/reviewable.ts';
 import type { ExportScope } from '../../sync/export.ts';
 import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
@@ -25,7 +24,7 @@ export function exchangeHandlers(services: Services): Handlers<keyof typeof exch
     export: (input, caller) =>
       sync.exportPage(input, () => ({ ...scopeOf(input, caller), includeExcluded: input.include_excluded })),
     async import_export(input) {
-      const report = await sync.importChunk(input, reviewable);
+      const report = await sync.importChunk(input);
       if (input.last && report.added.skills + report.updated.skills > 0) services.harness.skills.refresh();
       return report;
     },

@@ -8,6 +8,7 @@ import type { Guarded } from '../../privacy/privacy.ts';
 import { redact } from '../../privacy/redaction/redact.ts';
 import { withProject } from '../../projects/project-grove.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
+import { reportDraft, reportOutdated } from '../../runtime/alerts/skill-alerts.ts';
 import type { Runtime } from '../../runtime/context.ts';
 import type { SkillRow } from '../../store/memory/skills.ts';
 import * as rows from '../../store/memory/skills.ts';
@@ -24,24 +25,6 @@ export function skillWith(context: Runtime, id: number): SkillRow {
   throw new HyphaError('not_found', `There is no skill with id ${id}. ${hint}`);
 }
 
-function tell(
-  { alerts }: Runtime,
-  kind: 'skill_drafted' | 'skill_outdated',
-  skill: SkillRow,
-  news: string,
-  action: string,
-): void {
-  const { id, name, project_id: projectId, project_name } = skill;
-  const suggestedAction = `Read it with \`hypha skills show ${id}\`. ${action}`;
-  alerts.raise({
-    kind,
-    key: String(id),
-    projectId,
-    message: `${name}, for ${project_name}: ${news}`,
-    suggestedAction,
-  });
-}
-
 export function decideSkill(context: Context, id: number, status: 'approved' | 'rejected'): Skill {
   const { skills } = context.harness;
   const skill = skillWith(context, id);
@@ -56,7 +39,7 @@ export function decideSkill(context: Context, id: number, status: 'approved' | '
 export function removeSkill(context: Context & Pick<Guarded, 'tombstones'>, id: number): Output<'skill_remove'> {
   const skill = skillWith(context, id);
   // Turning down a teammate's skill must not take it from them.
-  if (!skill.teammate || skill.status === 'approved')
+  if (!skill.teammate)
     context.tombstones.add([{ kind: 'skill', id: rows.skillUid(skill), project_id: skill.project_id }]);
   withProject(context.store, skill.project_id, (grove) => rows.deleteSkill(grove, id));
   return { removed: id, kept: context.harness.skills.refresh() };
@@ -72,7 +55,7 @@ export function verifySkill(
   if (run.rehearsal) return { id };
   const concern = text ? redact(text) : null;
   rows.markVerified(grove, id, concern, toIso(context.clock.now()));
-  if (concern) tell(context, 'skill_outdated', skill, concern, 'Approve its revision if there is one, or remove it.');
+  if (concern) reportOutdated(context, skill, concern);
   else context.alerts.resolve('skill_outdated', String(id));
   return { id };
 }
@@ -81,7 +64,7 @@ export function proposeSkill(context: Context, view: View, input: ParsedInput<'s
   const id = draftSkill(view, input, toIso(context.clock.now()));
   if (view.run.rehearsal) return { ...input, id, status: 'draft' };
   const skill = skillWith(context, id);
-  if (skill.status === 'draft') tell(context, 'skill_drafted', skill, skill.description, 'Then approve or reject it.');
+  if (skill.status === 'draft') reportDraft(context, skill);
   context.harness.skills.refresh();
   return skill;
 }

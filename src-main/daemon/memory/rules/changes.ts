@@ -85,25 +85,21 @@ export function checkDraft({
   return { text: sporeText(text), command, file, block };
 }
 
-/** `rules` are those of one project, with the new one last. */
-function refuseExcess(rules: Rule[]): void {
-  const added = rules.at(-1) as Rule;
+/** Why a project that has the `others` has no room for `added`, if it has none. Twins count once. */
+export function whyNoRoom(others: Rule[], added: Rule): string | null {
+  if (others.some((rule) => isSameRule(rule, added))) return null;
   const whose = added.personal ? 'Personal rules' : "A project's rules";
-  const alike = rules.filter((rule) => hasTrigger(rule) === hasTrigger(added));
+  const alike = [...others, added]
+    .filter((rule) => hasTrigger(rule) === hasTrigger(added))
+    .filter((rule, index, all) => all.findIndex((other) => isSameRule(other, rule)) === index);
   if (hasTrigger(added)) {
-    if (alike.length <= LIMITS.triggeredRules.most) return;
-    throw new HyphaError(
-      'too_large',
-      `${whose} with a trigger may number ${LIMITS.triggeredRules.most}. Remove one first.`,
-    );
+    const { most } = LIMITS.triggeredRules;
+    return alike.length > most ? `${whose} with a trigger may number ${most}. Remove one first.` : null;
   }
   const limit = BRIEFED_BYTES[added.personal ? 'personal' : 'project'];
   const bytes = Buffer.byteLength(alike.map(({ text }) => `- ${text}\n`).join(''));
-  if (bytes <= limit) return;
-  throw new HyphaError(
-    'too_large',
-    `${whose} without a trigger may take ${limit} bytes of a briefing, and with this one they would take ${bytes}. Shorten it, give it a trigger, or remove another.`,
-  );
+  if (bytes <= limit) return null;
+  return `${whose} without a trigger may take ${limit} bytes of a briefing, and with this one they would take ${bytes}. Shorten it, give it a trigger, or remove another.`;
 }
 
 export function createRuleChanges(context: MemoryContext, all: () => Rule[]): RuleChanges {
@@ -125,7 +121,8 @@ export function createRuleChanges(context: MemoryContext, all: () => Rule[]): Ru
       grove.transaction(() => {
         if (draft.id) rows.deleteRule(grove, draft.id);
         const rule = rows.insertRule(grove, draft);
-        refuseExcess([...others, rule]);
+        const refusal = whyNoRoom(others, rule);
+        if (refusal) throw new HyphaError('too_large', refusal);
         return rule;
       }),
     );
@@ -136,21 +133,26 @@ export function createRuleChanges(context: MemoryContext, all: () => Rule[]): Ru
     const rule = all().find((each) => each.id === id);
     if (!rule) throw new HyphaError('not_found', `There is no rule with id ${id}. \`hypha rules\` lists them.`);
     const enforced = eachGrove(context, (grove) => rows.listRules(grove, 'enforced')).flat();
-    const twins = enforced.filter((other) => other.id !== id && areTwins(other, rule));
-    tombstones.add([rule, ...twins].map(({ uid, project_id }) => ({ kind: 'spore', id: uid, project_id })));
+    const alike = [rule, ...enforced.filter((other) => other.id !== id && areTwins(other, rule))];
+    // A tombstone would take a teammate's rule from the whole team.
+    const own = alike.filter(({ teammate }) => !teammate);
+    tombstones.add(own.map(({ uid, project_id }) => ({ kind: 'spore', id: uid, project_id })));
     eachGrove(context, (grove) => {
-      for (const twin of twins) rows.deleteRule(grove, twin.id);
-      if (by.attended) rows.deleteRule(grove, id);
-      else rows.markRemoved(grove, id);
+      for (const each of alike) {
+        if (each.teammate) rows.withdrawApproval(grove, each.id);
+        else if (each === rule && !by.attended) rows.markRemoved(grove, id);
+        else rows.deleteRule(grove, each.id);
+      }
     });
     return announce('removed', rule, by);
   }
 
   function reinstate(id: number, by: Requester): Rule {
-    const rule = removedRules().find((each) => each.id === id);
+    const withdrawn = eachGrove(context, (grove) => rows.listRules(grove, 'dismissed')).flat();
+    const rule = [...removedRules(), ...withdrawn].find((each) => each.id === id);
     if (!rule) throw new HyphaError('not_found', 'That rule is gone for good. Add it again with `hypha rules add`.');
-    // Its old uid has a tombstone.
-    return insert({ ...rule, uid: undefined }, by);
+    // The uid of the user's own rule has a tombstone.
+    return insert(rule.teammate ? rule : { ...rule, uid: undefined }, by);
   }
 
   return {

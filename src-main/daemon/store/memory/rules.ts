@@ -40,6 +40,10 @@ export function markRemoved(db: Db, id: number): void {
   db.run("UPDATE spores SET status = 'removed' WHERE id = ? AND type = 'rule'", id);
 }
 
+export function withdrawApproval(db: Db, id: number): void {
+  db.run("UPDATE spores SET status = 'dismissed' WHERE id = ? AND type = 'rule'", id);
+}
+
 export function dismissOffer(db: Db, uid: string): void {
   db.run("UPDATE spores SET status = 'dismissed' WHERE uid = ? AND status = 'offered'", uid);
 }

@@ -14,7 +14,7 @@ export interface Arrival {
 
 type Origin = Pick<Exported<'session'>, 'machine' | 'teammate'>;
 
-export type WaitReason = 'other_grove' | 'less_limited' | 'moving' | 'excluded' | 'invalid';
+export type WaitReason = 'other_grove' | 'less_limited' | 'moving' | 'excluded' | 'rules_full' | 'invalid';
 
 /** The record cannot be applied until something changes on this machine. The message says what. */
 export class MustWait extends Error {

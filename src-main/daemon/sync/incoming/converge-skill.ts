@@ -1,7 +1,8 @@
 // A skill's name has one draft, one approved and one rejected revision at most. The latest of each counts everywhere.
 import type { Exported } from '../../../../src-shared/export-format.ts';
+import { reportDraft } from '../../runtime/alerts/skill-alerts.ts';
 import { isTextForgotten, skillText } from '../../store/memory/forgotten.ts';
-import { listSkills, type SkillRow, skillUid } from '../../store/memory/skills.ts';
+import { findSkill, listSkills, type SkillRow, skillUid } from '../../store/memory/skills.ts';
 import { sporeWithUid } from '../../store/memory/spores.ts';
 import { copyProjectToGrove, type ProjectRow } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
@@ -33,16 +34,6 @@ function isAhead(ours: Revision, theirs: Revision): boolean {
   return !outranks(rank(theirs), rank(ours));
 }
 
-function askForApproval({ alerts }: Merging, project: ProjectRow, id: number, skill: Skill): void {
-  alerts.raise({
-    kind: 'skill_drafted',
-    key: String(id),
-    projectId: project.id,
-    message: `${skill.name}, for ${project.name}, from ${skill.teammate}: ${skill.description}`,
-    suggestedAction: `Read it with \`hypha skills show ${id}\`. Then approve or reject it.`,
-  });
-}
-
 /** A teammate's decision is theirs alone: what they approved is a draft here, and what they rejected is nothing. */
 export function convergeSkill(
   merging: Merging,
@@ -72,6 +63,6 @@ export function convergeSkill(
     const sporeIds = skill.spores.flatMap((uid) => sporeWithUid(grove, uid) ?? []);
     return insertImportedSkill(grove, project.id, skill, sporeIds, same?.id);
   });
-  if (id !== undefined && !isOwn) askForApproval(merging, project, id, skill);
+  if (id !== undefined && !isOwn) reportDraft(merging, findSkill(grove, { id }) as SkillRow);
   return same ? 'updated' : id === undefined ? 'unchanged' : 'added';
 }

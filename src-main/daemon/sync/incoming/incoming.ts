@@ -2,7 +2,6 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Content } from '../../../../src-shared/export-format.ts';
-import { reviewable } from '../../privacy/reviewable.ts';
 import { ensurePersonalProject, PERSONAL } from '../../projects/personal.ts';
 import { unrecorded } from '../../store/sync/outgoing.ts';
 import type { ExchangeContext } from '../context.ts';
@@ -70,7 +69,7 @@ export function createIncoming(context: ExchangeContext, link: Link): Incoming {
       // A member can put any machine's id in a stream's name.
       const isEcho = sender.isOwnPerson && sender.machine === link.machine;
       const arrival = { grove: link.grove, sender, relayed, isEcho };
-      const choices = { approve_skills: false, drop_limits: false, dry_run: false, reviewable, arrival };
+      const choices = { approve_skills: false, drop_limits: false, dry_run: false, arrival };
       try {
         const content = records.filter((record) => !isMarker(record));
         const problem = await takeAll(createMerge(context, choices, emptyReport()), content);

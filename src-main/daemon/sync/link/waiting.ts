@@ -18,6 +18,7 @@ interface Traits {
 
 const RESEND = 'If it lasts, run `hypha sync now --resend` on the machine that sent it, and acknowledge the alert.';
 const BY_ITSELF = 'Sync then catches up by itself.';
+const MAKE_ROOM = 'Remove a rule with `hypha rules remove`, here or on the machine that sent it.';
 export const TAKE_KEY =
   'Get the key with `hypha sync key` on the machine that changed it, and run `hypha sync key set -` here.';
 
@@ -32,6 +33,7 @@ const REASONS = {
   key_changed: { alert: null, cause: 'The key has been changed.', remedy: TAKE_KEY },
   other_grove: { alert: 'sync_waiting', cause: 'Its project is in another grove here. Move it.', remedy: BY_ITSELF },
   less_limited: { alert: 'sync_waiting', cause: 'Its grove allows more providers here. Limit it.', remedy: BY_ITSELF },
+  rules_full: { alert: 'sync_waiting', cause: 'Its project has no room for another rule.', remedy: MAKE_ROOM },
   moving: { alert: 'sync_waiting', cause: 'Its project is being moved.', remedy: BY_ITSELF, passes: true },
   excluded: { alert: null, cause: 'Its project is excluded here.', remedy: 'It arrives if the exclusion is lifted.' },
 } as const satisfies Record<string, Traits>;

@@ -49,7 +49,7 @@ export async function mergeHome(
       const sporeId = (uid: string): number | undefined =>
         copy.withGrove(project.grove, (grove) => sporeWithUid(grove, uid));
       // The skills are the user's own, and were reviewed when they were written.
-      const choices = { approve_skills: true, drop_limits: false, dry_run: false, reviewable: String };
+      const choices = { approve_skills: true, drop_limits: false, dry_run: false };
       const merge = createMerge(context, { ...choices, restoring: { isOlder, sporeId } }, report);
       let merged = 0;
       for (const item of projectItems(source, project.id, undefined, wanted)) {
