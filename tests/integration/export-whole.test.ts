@@ -57,6 +57,7 @@ const CARRIED: Record<string, { same: string; relinked?: string; local?: string 
   skills: {
     same: 'name status description body concern verified_at created_at teammate stamp',
     relinked: 'id project_id spore_ids',
+    local: 'predecessors',
   },
   block_maps: {
     same: 'state curated ever_curated stamp',
@@ -75,7 +76,8 @@ const DERIVED = `search_profiles search_unprofiled
   canopy_trees canopy_backlog canopy_symbols canopy_imports canopy_import_keys canopy_declarations canopy_descriptions
   distilled_sessions settled_trees anchor_changes insight_trees commits commit_files recent_changes failure_lines`;
 const LOCAL = `transcripts injections injection_items hints_told task_runs agent_runs run_turns run_writes run_items
-  item_strikes call_backlog rule_suggestions sync_position sync_streams sync_waiting sync_recording sync_outgoing`;
+  item_strikes call_backlog rule_suggestions sync_position sync_streams sync_waiting sync_recording sync_outgoing
+  sync_awaited_turns`;
 
 const STATE_CARRIED = {
   groves: 'name providers takes_personal',

@@ -237,3 +237,73 @@ test("a teammate's session is never taken for the reader's own, whatever machine
   expect(text).toContain('Mend mine');
   expect(text).not.toContain('Ann');
 });
+
+const SESSION = { type: 'session', project: 'p', session: 's1', agent: 'codex', started_at: AT, last_event_at: AT };
+const turn = (number: number) => ({ started_at: AT, hook_key: `t${number}`, turn_id: `t${number}` });
+
+test('a spore that comes before its session gains each source as its turn arrives @slow', async () => {
+  const { apply, rows } = reader('a');
+  const cited = (number: number) => [{ session: 's1', turn: turn(number) }];
+  const piece = (number: number) =>
+    apply(ME, SESSION, {
+      type: 'turn',
+      session: 's1',
+      turn: number,
+      origin: 'human',
+      prompt: `Why ${number}?`,
+      ...turn(number),
+    });
+  const prompts = (table: string) =>
+    rows(`SELECT user_prompt FROM ${table} JOIN prompt_batches b ON b.id = prompt_batch_id`).flat();
+
+  await apply(ANN, spore('a', 'Use pnpm', '1', { sources: cited(2), overturns: cited(1) }));
+  await piece(1);
+  expect([prompts('overturned_turns'), prompts('spore_sources')]).toEqual([['Why 1?'], []]);
+  await piece(2);
+  expect(prompts('spore_sources')).toEqual(['Why 2?']);
+  expect(rows('SELECT * FROM sync_awaited_turns')).toEqual([]);
+});
+
+test('when two machines each edit another twin, the later edit stays active @slow', async () => {
+  const records = [
+    spore('a', 'Use yarn', '2'),
+    spore('b', 'Use pnpm', '1', { status: 'superseded', superseded_by: 'a' }),
+    spore('a', 'Use pnpm', '1', { status: 'superseded', superseded_by: 'b' }),
+    spore('b', 'Use bun', '3'),
+  ];
+  const ends = [];
+  for (const [name, order] of Object.entries({ forward: records, backward: records.toReversed() })) {
+    const { apply, rows } = reader(name);
+    for (const record of [...order, ...order]) await apply(ANN, record);
+    ends.push(rows("SELECT uid, content, teammate FROM spores WHERE status = 'active'"));
+  }
+  expect(ends[0]).toEqual([[expect.any(String), 'Use bun', 'Ann']]);
+  expect(ends[1]).toEqual(ends[0]);
+});
+
+test("removing a teammate's rule or skill withdraws the approval, and leaves no tombstone @slow", async () => {
+  const { apply, close } = reader('a');
+  const text = { name: 'deploy', description: 'How', body: 'Steps' };
+  await apply(ANN, rule('r1', 'Never push'), {
+    type: 'skill',
+    project: 'p',
+    status: 'approved',
+    ...text,
+    verified_at: AT,
+    created_at: AT,
+  });
+  await close();
+
+  const { call, column } = await machine('a');
+  const id = Number(column('SELECT id FROM skills')[0]);
+  await call('skill_approve', { id });
+  await call('skill_remove', { id });
+  const approved = await call('rules_approve', { id: 'r1' });
+  await call('rules_remove', { id: approved.id });
+  expect((await call('rules', { all: true })).rules).toEqual([]);
+  expect(column('SELECT id FROM skills')).toEqual([]);
+  expect(column('SELECT id FROM tombstones')).toEqual([]);
+
+  const removal = (await call('alerts', {})).alerts.find(({ message }) => message.includes('was removed'));
+  expect((await call('rules_undo', { alert: removal?.id ?? 0 })).rule).toMatchObject({ uid: 'r1', teammate: 'Ann' });
+});

@@ -21,6 +21,7 @@ import type { Grove } from '../store/store.ts';
 import { attachmentsOfBatch } from '../store/sync/export-rows.ts';
 import * as rows from '../store/sync/import-rows.ts';
 import { followSession, markOwnSession } from '../store/sync/incoming-rows.ts';
+import { citeAwaited } from './citations.ts';
 import { settledProject } from './context.ts';
 import { BadLine } from './export-lines.ts';
 import { MustWait, originOf } from './incoming/arrival.ts';
@@ -272,6 +273,7 @@ export function openSession(merging: Merging, given: Exported<'session'>): Sessi
     // A title or a summary may repeat a turn that is kept out, so they wait until all turns have been seen.
     const told = [...batchIds.values()].includes(null) ? { ...session, title: null, summary: null } : session;
     if (!stored && told.title) setTitle(grove, sessionId, told.title);
+    if (arrival) citeAwaited(grove, sessionId);
     if (follows) followSession(grove, told);
     if (arrival && session.teammate === null) markOwnSession(grove, session);
     if (session.machine && !stored?.captured) markSifted(grove, sessionId);

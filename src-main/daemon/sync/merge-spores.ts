@@ -14,12 +14,14 @@ import { hideTwins } from '../store/memory/twins.ts';
 import { copyProjectToGrove, type ProjectRow } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
 import * as rows from '../store/sync/import-rows.ts';
-import { dropRepeatedLosses } from '../store/sync/incoming-rows.ts';
+import { awaitTurn, dropRepeatedLosses } from '../store/sync/incoming-rows.ts';
+import { noteSpore } from '../store/sync/outgoing.ts';
 import { replaceAnchors } from '../store/watcher/anchors.ts';
+import { cite } from './citations.ts';
 import { settledProject } from './context.ts';
 import { BadLine } from './export-lines.ts';
 import { type Arrival, teammateOf } from './incoming/arrival.ts';
-import { convergeSpore, convergeSuccession } from './incoming/converge-spore.ts';
+import { convergeSpore, convergeSuccession, heirOfCircle } from './incoming/converge-spore.ts';
 import { matchTurn } from './match-turn.ts';
 import type { Merging, Outcome } from './merging.ts';
 
@@ -87,14 +89,14 @@ export function createSporeMerge(merging: Merging): SporeMerge {
   }
 
   function linkSources(grove: Grove, id: number, spore: Exported<'spore'>): void {
-    const here = (sources: ExportedSource[]): spores.SporeSource[] =>
-      sources.map((source) => sourceHere(grove, source)).filter((source) => typeof source === 'object');
-    for (const source of here(spore.sources)) spores.addSource(grove, id, source);
-    spores.markOverturned(
-      grove,
-      id,
-      here(spore.overturns).flatMap((source) => source.prompt_batch_id ?? []),
-    );
+    function link(cited: ExportedSource, overturns: 0 | 1): void {
+      const citation = { ...cited, spore_id: id, overturns };
+      const source = sourceHere(grove, cited);
+      if (typeof source === 'object') cite(grove, citation, source.prompt_batch_id);
+      else if (arrival && !source) awaitTurn(grove, citation);
+    }
+    for (const source of spore.sources) link(source, 0);
+    for (const source of spore.overturns) link(source, 1);
     if (spore.verdict) rows.keepVerdict(grove, id, spore.verdict);
   }
 
@@ -185,7 +187,17 @@ export function createSporeMerge(merging: Merging): SporeMerge {
     const project_id = known?.project_id ?? project.id;
     for (const content of new Set([spore.content, known?.content ?? spore.content]))
       hideTwins(grove, { project_id, content });
+    saveHeir(grove, project, id, from);
     return known ? 'updated' : 'added';
+  }
+
+  function saveHeir(grove: Grove, project: ProjectRow, id: number, from: Arrival): void {
+    const heir = heirOfCircle(grove, id);
+    if (!heir || tombstones.has('spore', heir.spore)) return;
+    const isNew = sporeWithUid(grove, heir.spore) === undefined;
+    // It is made of this machine's rows, which name their author already.
+    saveArrived(grove, project, heir, { ...from, relayed: false, sender: { ...from.sender, isOwnPerson: true } });
+    if (isNew) noteSpore(grove, heir.spore);
   }
 
   return {

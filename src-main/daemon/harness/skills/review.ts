@@ -38,9 +38,9 @@ export function decideSkill(context: Context, id: number, status: 'approved' | '
 
 export function removeSkill(context: Context & Pick<Guarded, 'tombstones'>, id: number): Output<'skill_remove'> {
   const skill = skillWith(context, id);
-  // Turning down a teammate's skill must not take it from them.
-  if (!skill.teammate)
-    context.tombstones.add([{ kind: 'skill', id: rows.skillUid(skill), project_id: skill.project_id }]);
+  const { project_id } = skill;
+  const uids = withProject(context.store, project_id, (grove) => rows.uidsEndingWith(grove, skill));
+  context.tombstones.add(uids.map((uid) => ({ kind: 'skill', id: uid, project_id })));
   withProject(context.store, skill.project_id, (grove) => rows.deleteSkill(grove, id));
   return { removed: id, kept: context.harness.skills.refresh() };
 }

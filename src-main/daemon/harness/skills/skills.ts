@@ -91,7 +91,7 @@ export function createSkills(context: HarnessContext): Skills {
     refresh,
     job,
     present(skill) {
-      const { body: _body, stamp: _stamp, ...fields } = skill;
+      const { body: _body, stamp: _stamp, predecessors: _predecessors, ...fields } = skill;
       const copies = copiesOf(skill).map(describeCopy);
       return { ...fields, text: skillDocument(skill), copies, served_only: whyServedOnly(skill) };
     },

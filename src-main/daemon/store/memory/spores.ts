@@ -222,7 +222,8 @@ export function deleteSpore(db: Db, id: number): void {
   const [twin] = twinsOf(db, id);
   if (twin) revealTwins(db, twin);
   db.run(
-    'UPDATE spores SET superseded_by = (SELECT superseded_by FROM spores WHERE id = @id) WHERE superseded_by = @id',
+    `UPDATE spores SET superseded_by = nullif((SELECT superseded_by FROM spores WHERE id = @id), id)
+     WHERE superseded_by = @id`,
     { id },
   );
   db.run('DELETE FROM spores WHERE id = ?', id);

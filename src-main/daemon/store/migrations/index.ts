@@ -36,6 +36,7 @@ import { GROVE_STREAMS } from './grove-035-streams.ts';
 import { GROVE_CONVERGENCE } from './grove-036-convergence.ts';
 import { GROVE_OUTGOING } from './grove-037-outgoing.ts';
 import { GROVE_SESSION_TEAMMATES } from './grove-038-session-teammates.ts';
+import { GROVE_ARRIVALS } from './grove-039-arrivals.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -112,4 +113,5 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_CONVERGENCE,
   GROVE_OUTGOING,
   GROVE_SESSION_TEAMMATES,
+  GROVE_ARRIVALS,
 ];

@@ -2,6 +2,7 @@ import type { Exported } from '../../../../src-shared/export-format.ts';
 import { STAMP } from '../capture/conversation.ts';
 import { wasReset } from '../capture/summaries.ts';
 import type { Db } from '../db/database.ts';
+import { addPredecessors, listSkills } from '../memory/skills.ts';
 import type { Grove } from '../store.ts';
 
 // An export's records as a grove's rows.
@@ -158,6 +159,7 @@ export function insertImportedSkill(
   sporeIds: number[],
   id: number = grove.nextId(),
 ): number {
+  const replaced = listSkills(grove, { project_id: projectId, name: skill.name, status: skill.status });
   grove.run(
     `INSERT OR REPLACE INTO skills (id, project_id, name, status, description, body, spore_ids, concern, verified_at, created_at,
        teammate, stamp)
@@ -165,5 +167,6 @@ export function insertImportedSkill(
        @teammate, @stamp)`,
     { ...skill, id, projectId, sporeIds: JSON.stringify(sporeIds) },
   );
+  addPredecessors(grove, id, replaced);
   return id;
 }

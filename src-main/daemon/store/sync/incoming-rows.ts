@@ -1,5 +1,5 @@
 // The writes by which a row comes to match what another machine sent.
-import type { Exported } from '../../../../src-shared/export-format.ts';
+import type { Exported, ExportedSource } from '../../../../src-shared/export-format.ts';
 import type { Db } from '../db/database.ts';
 
 type Spore = Exported<'spore'>;
@@ -81,4 +81,45 @@ export function followSession(db: Db, session: Exported<'session'>): void {
 /** A teammate may have sent the user's session on before its own machine was heard. */
 export function markOwnSession(db: Db, session: Exported<'session'>): void {
   db.run('UPDATE sessions SET machine = @machine, teammate = NULL WHERE id = @session AND teammate NOT NULL', session);
+}
+
+/** The spores that supersede one another in a circle through this one. Empty if there is no such circle. */
+export function circleThrough(db: Db, id: number): number[] {
+  const ids = db
+    .all<{ id: number }>(
+      `WITH RECURSIVE later (id) AS (SELECT superseded_by FROM spores WHERE id = ? AND NOT twin
+         UNION SELECT superseded_by FROM spores JOIN later USING (id) WHERE NOT twin)
+       SELECT id FROM later`,
+      id,
+    )
+    .map((row) => row.id);
+  return ids.includes(id) ? ids : [];
+}
+
+export interface Citation extends ExportedSource {
+  spore_id: number;
+  overturns: 0 | 1;
+}
+
+// A fingerprint is left out, since a guess at the prompt could be confirmed by it.
+const asRow = ({ turn, ...citation }: Citation): object => ({
+  ...citation,
+  turn: JSON.stringify(turn && { ...turn, fingerprint: null }),
+});
+
+export function awaitTurn(db: Db, citation: Citation): void {
+  db.run('INSERT OR IGNORE INTO sync_awaited_turns VALUES (@session, @spore_id, @turn, @overturns)', asRow(citation));
+}
+
+export function awaitedTurns(db: Db, session: string): Citation[] {
+  return db
+    .all<Omit<Citation, 'turn'> & { turn: string }>('SELECT * FROM sync_awaited_turns WHERE session = ?', session)
+    .map((row) => ({ ...row, turn: JSON.parse(row.turn) }));
+}
+
+export function stopAwaitingTurn(db: Db, citation: Citation): void {
+  db.run(
+    'DELETE FROM sync_awaited_turns WHERE (session, spore_id, turn, overturns) = (@session, @spore_id, @turn, @overturns)',
+    asRow(citation),
+  );
 }

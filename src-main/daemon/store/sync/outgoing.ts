@@ -244,6 +244,11 @@ export function unrecorded<Result>({ recorder }: Recorded, work: () => Result): 
   }
 }
 
+/** For a spore that this machine made while it applied another's records. */
+export function noteSpore(grove: Db, uid: string): void {
+  grove.run(noteSpores('uid = @uid'), { uid });
+}
+
 /** Each kind comes after those that it refers to. */
 export function notePast(grove: Db, { share }: Pick<SyncChoices, 'share'>): void {
   grove.transaction(() => {

@@ -54,6 +54,8 @@ export function memoriesOf(grove: Db, projectId: string | null, sessionId?: stri
   const skills = projectId === null ? [] : listSkills(grove, { project_id: projectId });
   return [
     ...spores.map(({ uid }) => ({ kind: 'spore' as const, id: uid })),
-    ...skills.map((skill) => ({ kind: 'skill' as const, id: skillUid(skill) })),
+    ...skills
+      .flatMap((skill) => [skillUid(skill), ...skill.predecessors])
+      .map((id) => ({ kind: 'skill' as const, id })),
   ];
 }

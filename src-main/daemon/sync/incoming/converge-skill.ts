@@ -2,7 +2,7 @@
 import type { Exported } from '../../../../src-shared/export-format.ts';
 import { reportDraft } from '../../runtime/alerts/skill-alerts.ts';
 import { isTextForgotten, skillText } from '../../store/memory/forgotten.ts';
-import { findSkill, listSkills, type SkillRow, skillUid } from '../../store/memory/skills.ts';
+import { addPredecessors, findSkill, listSkills, type SkillRow, skillUid } from '../../store/memory/skills.ts';
 import { sporeWithUid } from '../../store/memory/spores.ts';
 import { copyProjectToGrove, type ProjectRow } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
@@ -57,11 +57,18 @@ export function convergeSkill(
   const others = revisions.filter((each) => each !== same);
   const id = grove.transaction(() => {
     if (same) dropSkillRevision(grove, same.id);
-    if (others.some((other) => displaces(other, skill))) return undefined;
-    for (const other of others) if (displaces(skill, other)) dropSkillRevision(grove, other.id);
+    const successor = others.find((other) => displaces(other, skill));
+    if (successor) {
+      addPredecessors(grove, successor.id, [{ ...skill, predecessors: same?.predecessors ?? [] }]);
+      return undefined;
+    }
+    const displaced = others.filter((other) => displaces(skill, other));
+    for (const other of displaced) dropSkillRevision(grove, other.id);
     copyProjectToGrove(grove, project);
     const sporeIds = skill.spores.flatMap((uid) => sporeWithUid(grove, uid) ?? []);
-    return insertImportedSkill(grove, project.id, skill, sporeIds, same?.id);
+    const inserted = insertImportedSkill(grove, project.id, skill, sporeIds, same?.id);
+    addPredecessors(grove, inserted, same ? [same, ...displaced] : displaced);
+    return inserted;
   });
   if (id !== undefined && !isOwn) reportDraft(merging, findSkill(grove, { id }) as SkillRow);
   return same ? 'updated' : id === undefined ? 'unchanged' : 'added';

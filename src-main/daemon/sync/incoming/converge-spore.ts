@@ -1,4 +1,5 @@
 // Two versions of a spore become one, which is the same whichever came first and however often.
+import { hash } from 'node:crypto';
 import type { Exported } from '../../../../src-shared/export-format.ts';
 import type { Tombstones } from '../../privacy/tombstones.ts';
 import { setOrigin } from '../../store/memory/imported.ts';
@@ -70,4 +71,16 @@ export function convergeSuccession(grove: Grove, tombstones: Tombstones, id: num
   if (!successor) return;
   rows.awaitSuccessor(grove, id, successor);
   rows.linkAwaiting(grove, successor);
+}
+
+/**
+ * Two machines can each supersede the other's spore, as when each edits a different twin. Both stay superseded, and
+ * the later text goes on as a new spore, whose uid is the same on every machine.
+ */
+export function heirOfCircle(grove: Grove, id: number): Spore | undefined {
+  const circle = rows.circleThrough(grove, id).map((member) => exportedSpore(grove, member) as Spore);
+  if (circle.length === 0 || circle.some(({ stay }) => stay)) return undefined;
+  const latest = circle.reduce((one, other) => (outranks(textRank(other), textRank(one)) ? other : one));
+  const uid = hash('sha256', JSON.stringify(circle.map(({ spore }) => spore).sort())).slice(0, 32);
+  return { ...latest, spore: uid, status: 'active', superseded_by: null };
 }
