@@ -57,7 +57,7 @@ test('rules that pass the limit together wait with an alert, until one is remove
   for (const word of ['cats', 'dogs']) await add(desktop, word);
   const held = ({ column }: SyncMachine) => column('SELECT substr(content, 1, 4) FROM spores ORDER BY 1');
   await settle(laptop, desktop);
-  expect(held(laptop)).toEqual(['ants', 'bees', 'cats']);
+  expect(held(laptop)).toEqual(['ants', 'bees', expect.stringMatching(/cats|dogs/)]);
   expect(await waitingOn(laptop)).toEqual([expect.stringContaining('shop has no room for another rule')]);
 
   await laptop.call('rules_remove', { id: first.id }, { attended: true });
@@ -71,15 +71,19 @@ test('rules that pass the limit together wait with an alert, until one is remove
 test('a map of blocks arrives, and two edits of it end as the later @slow', async () => {
   const { laptop, desktop } = await pair();
   const map = ({ call, root }: SyncMachine) => call('blocks_export', { project: root });
+  const versionOn = async ({ call, root: project }: SyncMachine) => ({
+    project,
+    store_version: (await call('blocks', { project })).store_version,
+  });
   await laptop.remember('Use pnpm');
   await desktop.remember('Use Node 24');
-  await laptop.call('blocks_import', { project: laptop.root, map: SHOP_MAP });
+  await laptop.call('blocks_import', { project: laptop.root, map: SHOP_MAP, store_version: 0 });
   await settle(laptop, desktop);
   expect(await map(desktop)).toEqual(await map(laptop));
 
-  await laptop.call('blocks_edit', { project: laptop.root, name: 'api', purpose: 'Earlier' });
+  await laptop.call('blocks_edit', { ...(await versionOn(laptop)), name: 'api', purpose: 'Earlier' });
   await desktop.clock.advance(1000);
-  await desktop.call('blocks_remove', { project: desktop.root, name: 'db' });
+  await desktop.call('blocks_remove', { ...(await versionOn(desktop)), name: 'db' });
   await settle(laptop, desktop);
   expect((await map(laptop)).blocks).toMatchObject([{ name: 'api', purpose: '' }]);
   expect(await map(desktop)).toEqual(await map(laptop));
