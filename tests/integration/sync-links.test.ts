@@ -5,30 +5,16 @@ import { DAY, MINUTE } from '../../src-main/base/clock.ts';
 import { makeKey } from '../../src-main/daemon/sync/records/key.ts';
 import { inHome } from '../support/home.ts';
 import { hyphaJson, runHypha, serveHypha, spawnHypha } from '../support/process.ts';
-import { linkedMachines, type SyncMachine, settle, sharedFolder, syncMachine } from '../support/sync.ts';
+import { alertsOf, pair, replaceFolder, settle, sharedFolder, streamOf, syncMachine } from '../support/sync.ts';
 
 const PORT = 'The staging server listens on port 8443';
 const TAX = 'Invoices round tax for each line';
 const CACHE = 'Deploys must clear the price cache';
 
-async function pair() {
-  const { machines, ...rest } = await linkedMachines(['laptop', 'desktop']);
-  const [laptop, desktop] = machines as [SyncMachine, SyncMachine];
-  await settle(laptop, desktop);
-  return { laptop, desktop, ...rest };
-}
-
-const alertsOf = async (machine: SyncMachine) => (await machine.alerts()).filter(({ kind }) => kind.startsWith('sync'));
-const streamOf = (machine: SyncMachine) => machine.column('SELECT stream FROM sync_position')[0] as string;
 const filesIn = (folder: string) =>
   readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name));
-
-function replaceFolder(folder: string, copy: string) {
-  rmSync(folder, { recursive: true });
-  cpSync(copy, folder, { recursive: true });
-}
 
 test('a grove that starts late sends its past, and each machine lists the other', async () => {
   const [laptop, desktop] = [await syncMachine('laptop'), await syncMachine('desktop')];

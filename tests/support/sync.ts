@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import type { Input } from '../../src-shared/operations/index.ts';
 import type { FakeClock } from './clock.ts';
 import { clone, machine } from './exchange.ts';
@@ -78,4 +78,20 @@ export async function settle(...machines: Pick<SyncMachine, 'sync'>[]): Promise<
     if (quietRounds === 2) return;
   }
   throw new Error(`The machines were still sending after ${MOST_ROUNDS} rounds`);
+}
+
+export async function pair() {
+  const { machines, ...rest } = await linkedMachines(['laptop', 'desktop']);
+  const [laptop, desktop] = machines as [SyncMachine, SyncMachine];
+  await settle(laptop, desktop);
+  return { laptop, desktop, ...rest };
+}
+
+export const alertsOf = async (machine: SyncMachine) =>
+  (await machine.alerts()).filter(({ kind }) => kind.startsWith('sync'));
+export const streamOf = (machine: SyncMachine) => machine.column('SELECT stream FROM sync_position')[0] as string;
+
+export function replaceFolder(folder: string, copy: string) {
+  rmSync(folder, { recursive: true });
+  cpSync(copy, folder, { recursive: true });
 }

@@ -73,6 +73,7 @@ describe('a record', () => {
     { type: 'purge', strings: [longest] },
     { type: 'keys', secrets: [key.secret] },
     { type: 'key_changed', key: keyring.keyId },
+    { type: 'resent', stream: 'a-b', number: 3 },
   ])('of $type opens on another machine as it was sealed', (body) => {
     const reader = createKeyring(parseKey(key.text));
     expect(reader.open(STREAM, keyring.seal(STREAM, 1, { body }))).toEqual({ ok: true, body });

@@ -37,6 +37,7 @@ import { GROVE_CONVERGENCE } from './grove-036-convergence.ts';
 import { GROVE_OUTGOING } from './grove-037-outgoing.ts';
 import { GROVE_SESSION_TEAMMATES } from './grove-038-session-teammates.ts';
 import { GROVE_ARRIVALS } from './grove-039-arrivals.ts';
+import { GROVE_RESENDING } from './grove-040-resending.ts';
 import { STATE_SPINE } from './state-001-spine.ts';
 import { STATE_PROJECTS } from './state-002-projects.ts';
 import { STATE_HISTORY } from './state-003-history.ts';
@@ -114,4 +115,5 @@ export const GROVE_MIGRATIONS: readonly string[] = [
   GROVE_OUTGOING,
   GROVE_SESSION_TEAMMATES,
   GROVE_ARRIVALS,
+  GROVE_RESENDING,
 ];

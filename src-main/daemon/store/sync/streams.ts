@@ -10,6 +10,8 @@ export interface Position {
   unsure_header: Buffer | null;
   greeting: string | null;
   synced_at: string | null;
+  resending: string | null;
+  checked_to: number;
 }
 
 export interface StreamRow {
@@ -18,6 +20,7 @@ export interface StreamRow {
   head: number;
   heard_at: string | null;
   read_to: number;
+  resent_to: number;
   machine_name: string | null;
   person_name: string | null;
 }
@@ -76,6 +79,10 @@ export function noteHead(
 
 export function markRead(grove: Db, stream: string, number: number): void {
   grove.run('UPDATE sync_streams SET read_to = ? WHERE stream = ?', number, stream);
+}
+
+export function markResent(grove: Db, stream: string, number: number): void {
+  grove.run('UPDATE sync_streams SET resent_to = max(resent_to, ?) WHERE stream = ?', number, stream);
 }
 
 /** A record that waited may be applied after a later one, whose names stay. */

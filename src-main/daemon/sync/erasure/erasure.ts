@@ -34,6 +34,8 @@ export interface Erasure {
   clean(stream: string, number: number, body: Body<'content'>): Body<'content'>;
   /** The same for records that are about to leave. If one held such a string, the grove is purged again. */
   cleanOutgoing(records: Outbound[]): Promise<Outbound[]>;
+  /** The purges that this machine has announced, for when those records may be lost. */
+  announced(): Outbound[];
   /** Call it once all that waits has been sent. */
   sweep(target: Target, ownStreams: string[], send: Send): Promise<void>;
 }
@@ -155,6 +157,10 @@ export function createErasure(context: ExchangeContext, link: Link, keyring: Key
       }
       return cleaned;
     },
+    announced: () =>
+      purges().flatMap(({ status, strings }): Outbound[] =>
+        status === 'sent' ? [{ body: { type: 'purge', strings } }] : [],
+      ),
     async sweep(target, ownStreams, send) {
       await finishDeletions();
       await search(target, ownStreams, send);

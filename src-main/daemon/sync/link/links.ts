@@ -180,7 +180,7 @@ export function createLinks(context: LinkContext): Links {
         const runner = runnerOf(row);
         if (!runner)
           throw new Error(`${linkTitle(row.grove)} cannot sync. ${broken.get(row.id)?.message ?? 'Try again.'}`);
-        if (resend) runner.open.outgoing.sendPast();
+        if (resend) runner.resend();
         return runner.now();
       }),
     );

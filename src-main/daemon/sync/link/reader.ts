@@ -6,7 +6,7 @@ import { toIso } from '../../../base/clock.ts';
 import { letHooksThrough } from '../../runtime/turns.ts';
 import * as rows from '../../store/sync/streams.ts';
 import type { Body } from '../records/body.ts';
-import type { SealedRecord } from '../records/record.ts';
+import { machineOf, type SealedRecord } from '../records/record.ts';
 import type { StreamHead } from '../targets/target.ts';
 import type { Sender } from './link.ts';
 import { namesOf } from './machine.ts';
@@ -58,6 +58,13 @@ export function createReader(open: OpenLink, onReceived: () => void): Reader {
         return null;
       case 'key_changed':
         return keyring.has(body.key) ? null : 'key_changed';
+      case 'resent': {
+        // Only a stream's own writer can say that it has made good its losses.
+        const named = inGrove((grove) => rows.streamRow(grove, body.stream));
+        if (named?.member === head.member && machineOf(body.stream) === machineOf(head.stream))
+          inGrove((grove) => rows.markResent(grove, body.stream, body.number));
+        return null;
+      }
       case 'content': {
         const outcome = await incoming.apply(erasure.clean(head.stream, number, body), senderOf(round, head));
         return outcome === 'applied' ? null : explain(head, outcome.reason, outcome.message);

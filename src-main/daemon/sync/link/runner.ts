@@ -29,6 +29,8 @@ export interface Runner {
   soon(): void;
   /** Runs a whole round that starts after this call. Rejects with its problem. */
   now(): Promise<Traffic>;
+  /** Has the next round send all that is shared again. */
+  resend(): void;
   /** Ends the round under way, and lets go of the target and of every timer, until the next round. */
   rest(): Promise<void>;
   /** For good. */
@@ -198,6 +200,7 @@ export function createRunner(open: OpenLink): Runner {
     open,
     condition: () => ({ isBusy, problem, member }),
     soon,
+    resend: writer.resend,
     async now() {
       const before = { ...traffic };
       const found = await enqueue(true);

@@ -1,13 +1,13 @@
 import { PERSONAL_GROVE } from '../../../../src-shared/operations/groves.ts';
 import type { SyncLink, SyncMachine } from '../../../../src-shared/operations/sync.ts';
 import type { LinkRow } from '../../store/sync/links.ts';
-import { listStreams, listWaiting, positionOf, type StreamRow, type WaitingRun } from '../../store/sync/streams.ts';
+import { listStreams, positionOf, type StreamRow, type WaitingRun } from '../../store/sync/streams.ts';
 import { machineOf } from '../records/record.ts';
 import { isPostgresUrl } from '../targets/postgres/address.ts';
 import { namesOf, personOf } from './machine.ts';
 import type { OpenLink } from './open-link.ts';
 import type { Problem, Runner } from './runner.ts';
-import { type Reason, summarise } from './waiting.ts';
+import { outstanding, type Reason, summarise } from './waiting.ts';
 
 /** `streams` are all of one machine, the last heard last. The link's own remedy is not repeated. */
 function describeMachine(
@@ -46,7 +46,7 @@ export function describeLink(row: LinkRow, runner: Runner): SyncLink {
   const { context, machine, outgoing, inGrove } = runner.open;
   const { isBusy, problem, member = null } = runner.condition();
   const { synced_at } = inGrove((grove) => positionOf(grove, row.id));
-  const waiting = inGrove((grove) => listWaiting<Reason>(grove));
+  const waiting = outstanding(runner.open);
   // A member can put any machine's id in a stream's name, but not another member's name on it.
   const writers = Map.groupBy(inGrove(listStreams), ({ stream, member }) => `${machineOf(stream)} ${member}`);
   const heard = Array.from(writers.values(), (streams) => describeMachine(runner.open, streams, waiting, problem));

@@ -16,7 +16,7 @@ interface Traits {
   passes?: true;
 }
 
-const RESEND = 'If it lasts, run `hypha sync now --resend` on the machine that sent it, and acknowledge the alert.';
+const RESEND = 'If it lasts, run `hypha sync now --resend` on the machine that sent it.';
 const BY_ITSELF = 'Sync then catches up by itself.';
 const MAKE_ROOM = 'Remove a rule with `hypha rules remove`, here or on the machine that sent it.';
 export const TAKE_KEY =
@@ -62,10 +62,18 @@ export function summarise({ details }: OpenLink, runs: WaitingRun<Reason>[]): Su
   });
 }
 
-/** What waits in the streams that the target has. */
-export function waitingIn({ inGrove }: OpenLink, { heads }: Round): WaitingRun<Reason>[] {
+/** What waits, but for losses that their writer has made good. Those are still fetched, in case they come back. */
+export function outstanding({ inGrove }: OpenLink): WaitingRun<Reason>[] {
+  const resentTo = new Map(inGrove(listStreams).map((row) => [row.stream, row.resent_to]));
+  return inGrove((grove) => listWaiting<Reason>(grove)).filter(
+    ({ stream, last, reason }) => traitsOf(reason).alert !== 'sync_damaged' || last > (resentTo.get(stream) ?? 0),
+  );
+}
+
+/** What is outstanding in the streams that the target has. */
+export function waitingIn(open: OpenLink, { heads }: Round): WaitingRun<Reason>[] {
   const present = new Set(heads.map(({ stream }) => stream));
-  return inGrove((grove) => listWaiting<Reason>(grove)).filter(({ stream }) => present.has(stream));
+  return outstanding(open).filter(({ stream }) => present.has(stream));
 }
 
 export const awaitsKey = (runs: WaitingRun<Reason>[]): boolean => runs.some(({ reason }) => reason === 'key_changed');

@@ -3,7 +3,15 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { MINUTE } from '../../../base/clock.ts';
 import { letHooksThrough } from '../../runtime/turns.ts';
-import { markRead, noteHead, type Position, positionOf, updatePosition } from '../../store/sync/streams.ts';
+import {
+  listStreams,
+  markRead,
+  markResent,
+  noteHead,
+  type Position,
+  positionOf,
+  updatePosition,
+} from '../../store/sync/streams.ts';
 import type { Outbound } from '../records/body.ts';
 import { parseKey } from '../records/key.ts';
 import { createKeyring, type Keyring } from '../records/keyring.ts';
@@ -18,6 +26,8 @@ export interface Writer {
   send(round: Round, stream: string): Promise<void>;
   /** Sends these at once, all or none. */
   append(round: Round, stream: string, records: Outbound[]): Promise<void>;
+  /** Has the past sent again, in place of whatever has been lost from this machine's streams. */
+  resend(): void;
   /** Has the next round check the stream's last record, and not only its number. */
   distrust(): void;
 }
@@ -25,7 +35,21 @@ export interface Writer {
 // Each mark is a file that a folder's service must copy, so a machine with nothing to say makes few.
 const HEARD_EVERY = 10 * MINUTE;
 
-const NO_STREAM = { stream: null, number: 0, header: null, unsure_number: null, unsure_header: null, greeting: null };
+// A page at this pace goes through a year's history in a day.
+const CHECKED_EVERY = 10 * MINUTE;
+
+const NO_STREAM = {
+  stream: null,
+  number: 0,
+  header: null,
+  unsure_number: null,
+  unsure_header: null,
+  greeting: null,
+  checked_to: 0,
+};
+
+/** For each stream, a number. */
+type Places = Record<string, number>;
 
 export function createWriter(open: OpenLink, onSent: (records: number) => void): Writer {
   const { context, link, machine, keyring, outgoing, inGrove } = open;
@@ -36,11 +60,26 @@ export function createWriter(open: OpenLink, onSent: (records: number) => void):
     update({ number, header, unsure_number: null, unsure_header: null });
   let isTrusted = false;
   let heardAt: number | undefined;
+  let checkedAt = clock.uptime();
 
   async function holds({ target }: Round, stream: string, number: number, header: Buffer | null): Promise<boolean> {
     if (!header) return true;
     const [record] = await target.read(stream, number, 1);
     return record?.number === number && record.header.equals(header);
+  }
+
+  /** A folder can lose any file. Each look takes the next page of the stream, so it costs the same however long that is. */
+  async function findsGap({ target, member, isAsked }: Round, stream: string): Promise<boolean> {
+    const { number, checked_to } = position();
+    const isFolder = member === null;
+    if (!isFolder || number === 0 || !(isAsked || clock.uptime() - checkedAt >= CHECKED_EVERY)) return false;
+    const from = checked_to + 1;
+    const page = await target.read(stream, from, PAGE_BYTES);
+    checkedAt = clock.uptime();
+    const last = from + page.length - 1;
+    if (page.at(-1)?.number !== last) return true;
+    update({ checked_to: last < number ? last : 0 });
+    return false;
   }
 
   /** `ahead` has all that was written and more, as after a restore. `lost` lacks some of it. */
@@ -52,7 +91,32 @@ export function createWriter(open: OpenLink, onSent: (records: number) => void):
     const { number, header } = position();
     if (head?.isForked || last < number) return 'lost';
     if ((!isTrusted || last > number) && !(await holds(round, stream, number, header))) return 'lost';
+    if (await findsGap(round, stream)) return 'lost';
     return last === number ? 'same' : 'ahead';
+  }
+
+  function sendPastFor(places: Places): void {
+    inGrove((grove) =>
+      grove.transaction(() => {
+        outgoing.sendPast();
+        update({
+          greeting: null,
+          resending: JSON.stringify({ ...JSON.parse(position().resending ?? '{}'), ...places }),
+        });
+        for (const [stream, number] of Object.entries(places)) markResent(grove, stream, number);
+      }),
+    );
+  }
+
+  /** Once all of the past has left, tells the others which records they need not miss. */
+  async function finishResending(round: Round, own: string): Promise<void> {
+    const { resending } = position();
+    if (resending === null || outgoing.count() > 0) return;
+    const notices = Object.entries<number>(JSON.parse(resending)).map(
+      ([stream, number]): Outbound => ({ body: { type: 'resent', stream, number } }),
+    );
+    await append(round, own, [...open.erasure.announced(), ...notices]);
+    if (position().resending === resending) update({ resending: null });
   }
 
   function begin(): string {
@@ -74,12 +138,12 @@ export function createWriter(open: OpenLink, onSent: (records: number) => void):
     if (copy === 'same' && isOurs) return stream;
 
     log.warn('sync.stream_left', { grove: link.grove, stream, copy, is_ours: isOurs });
-    if (copy === 'lost') outgoing.sendPast();
     const { number } = position();
     return inGrove((grove) =>
       grove.transaction(() => {
         if (head) noteHead(grove, head);
-        if (copy !== 'lost') markRead(grove, stream, number);
+        if (copy === 'lost') sendPastFor({ [stream]: number });
+        else markRead(grove, stream, number);
         return begin();
       }),
     );
@@ -131,6 +195,7 @@ export function createWriter(open: OpenLink, onSent: (records: number) => void):
       page.done();
       await letHooksThrough();
     }
+    await finishResending(round, stream);
     if (heardAt !== undefined && clock.uptime() - heardAt < HEARD_EVERY) return;
     await round.target.append(stream, []);
     heardAt = clock.uptime();
@@ -140,6 +205,14 @@ export function createWriter(open: OpenLink, onSent: (records: number) => void):
     claim,
     append,
     send,
+    resend() {
+      const { stream, number } = position();
+      const earlier = inGrove(listStreams).filter((row) => machineOf(row.stream) === machine.id);
+      sendPastFor({
+        ...Object.fromEntries(earlier.map((row) => [row.stream, row.head])),
+        ...(stream && { [stream]: number }),
+      });
+    },
     distrust() {
       isTrusted = false;
     },

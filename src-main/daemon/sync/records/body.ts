@@ -55,7 +55,19 @@ const keys = z.object({ type: z.literal('keys'), secrets: z.array(hex.length(64)
 /** The last record under a key. `key` is the id of the one that follows it. */
 const keyChanged = z.object({ type: z.literal('key_changed'), key: hex.length(16) });
 
-export const recordBody = z.discriminatedUnion('type', [content, machine, tombstone, erasure, purge, keys, keyChanged]);
+/** The sender's past, just before this, stands in for its `stream` up to `number`. */
+const resent = z.object({ type: z.literal('resent'), stream: id, number: z.int().min(0) });
+
+export const recordBody = z.discriminatedUnion('type', [
+  content,
+  machine,
+  tombstone,
+  erasure,
+  purge,
+  keys,
+  keyChanged,
+  resent,
+]);
 
 type AnyBody = z.output<typeof recordBody>;
 export type Body<Type extends AnyBody['type'] = AnyBody['type']> = Extract<AnyBody, { type: Type }>;
