@@ -307,3 +307,13 @@ test("removing a teammate's rule or skill withdraws the approval, and leaves no 
   const removal = (await call('alerts', {})).alerts.find(({ message }) => message.includes('was removed'));
   expect((await call('rules_undo', { alert: removal?.id ?? 0 })).rule).toMatchObject({ uid: 'r1', teammate: 'Ann' });
 });
+
+test("one's own replaced skill is not offered back by a teammate who approved it late @slow", async () => {
+  const { apply, rows } = reader('a');
+  const skill = { type: 'skill', project: 'p', name: 'deploy', status: 'approved', description: 'How' };
+  const revision = (body: string, stamp: string) => ({ ...skill, body, stamp, verified_at: AT, created_at: AT });
+  await apply(ME, revision('First', '1'));
+  await apply(ME, revision('Second', '2'));
+  await apply(ANN, { ...revision('First', '3'), teammate: 'Me' });
+  expect(rows('SELECT status, body FROM skills')).toEqual([['approved', 'Second']]);
+});

@@ -48,6 +48,8 @@ export function convergeSkill(
   const revisions = listSkills(grove, { project_id: project.id, name: skill.name });
   const same = revisions.find((each) => skillUid(each) === skillUid(skill));
   if (same && (!isOwn || isAhead(same, skill))) return 'unchanged';
+  // A teammate who approves one of the reader's revisions sends it on, perhaps after the reader has replaced it.
+  if (!isOwn && revisions.some(({ predecessors }) => predecessors.includes(skillUid(skill)))) return 'unchanged';
   const isUnwanted =
     given.status === 'rejected' || isTextForgotten(grove, skillText({ ...skill, project_id: project.id }));
   // A draft repeats its spores, so it is forgotten with them.
