@@ -263,3 +263,47 @@ test("in PostgreSQL, a teammate's text is erased while they are away, even under
   expect([ann.memories(), back.memories()]).toEqual([['The code is [purged]'], ['The code is [purged]']]);
   expect((await back.status())?.machines.flatMap(({ waiting }) => waiting)).toEqual([]);
 });
+
+test("a deleted project's map leaves the target and the other machine, and a later map travels @slow", async () => {
+  const { ann, bob, atTarget } = await pair();
+  const draw = (purpose: string) => {
+    const map = {
+      format: 1,
+      state: 'candidate',
+      blocks: [{ name: 'till', purpose, members: [{ glob: 'till/**' }], requires: [] }],
+    };
+    return ann.call('blocks_import', { project: ann.root, store_version: 0, map });
+  };
+  await ann.remember('The till opens at nine');
+  await draw('Takes the money');
+  await settle(ann, bob);
+  expect(bob.column('SELECT purpose FROM blocks')).toEqual(['Takes the money']);
+  await ann.call('projects_delete', { project: ann.root });
+  await settle(ann, bob);
+  expect(bob.column('SELECT purpose FROM blocks')).toEqual([]);
+  expect(await atTarget()).not.toContain('Takes the money');
+
+  await ann.remember('The till opens at ten');
+  await draw('Gives change');
+  await settle(ann, bob);
+  expect(bob.column('SELECT purpose FROM blocks')).toEqual(['Gives change']);
+});
+
+test("a deleted session's text leaves the older records of a spore that outlasts it @slow", async () => {
+  const { ann, bob, folder, key, atTarget } = await pair({ share: 'sessions' });
+  await importSession(ann, 'Count the till', distilled(`The code is ${SECRET}`));
+  await settle(ann, bob);
+  await bob.call('spore_edit', { id: bob.idOf(`The code is ${SECRET}`), text: 'Ask for the code' });
+  await settle(ann, bob);
+  await ann.call('sessions_delete', { ids: ['s1'] });
+  await settle(ann, bob);
+  const late = await syncMachine('late');
+  await late.link(folder, { key });
+  await settle(late);
+
+  expect(await atTarget()).not.toContain(SECRET);
+  for (const machine of [ann, bob, late]) {
+    expect(machine.memories()).toEqual(['Ask for the code']);
+    expect(machine.column('SELECT content FROM spore_revisions')).toEqual([]);
+  }
+});

@@ -19,6 +19,7 @@ import { copyProjectToGrove, type ProjectRow } from '../store/projects/projects.
 import type { Grove } from '../store/store.ts';
 import { insertImportedSkill } from '../store/sync/import-rows.ts';
 import { setMapStamp } from '../store/sync/incoming-rows.ts';
+import { mapFingerprint } from '../store/upkeep/forgetting.ts';
 import { addReceipt, mapOf, receiptsOf, type StoredMap, saveMap } from '../store/watcher/blocks.ts';
 import { definitionOf } from '../watcher/blocks/document.ts';
 import { type ExchangeContext, settledProject } from './context.ts';
@@ -168,6 +169,7 @@ function requireInScope(
 function hasTombstone({ tombstones }: ExchangeContext, part: ProjectPart): boolean {
   if (part.type === 'rule') return tombstones.has('spore', part.rule);
   if (part.type === 'skill') return tombstones.has('skill', skillUid(part));
+  if (part.type === 'blocks') return tombstones.has('blocks', mapFingerprint(part));
   if (part.type !== 'spore') return false;
   const sessions = part.sources.map(({ session }) => tombstones.find('session', session));
   const isDerived = ['hypha', 'task'].includes(part.author) && sessions.length > 0;

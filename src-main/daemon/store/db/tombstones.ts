@@ -4,9 +4,10 @@ import type { Db } from './database.ts';
 
 /**
  * A turn is named by the agent's id for it, which a fork repeats in another session. An origin is a hash of a deleted
- * project's folder or remote, by which an export's project is recognised.
+ * project's folder or remote, by which an export's project is recognised. A map of blocks has two: its id, which names
+ * this machine's records of it, and its fingerprint, by which other machines know their copy.
  */
-export type TombstoneKind = 'project' | 'origin' | 'session' | 'turn' | 'spore' | 'skill';
+export type TombstoneKind = 'project' | 'origin' | 'session' | 'turn' | 'spore' | 'skill' | 'blocks';
 
 export interface Tombstone {
   kind: TombstoneKind;

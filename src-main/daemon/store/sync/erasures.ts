@@ -25,8 +25,17 @@ export function addGrovePurge(
   status: GrovePurge['status'],
 ): boolean {
   const [first] = strings;
+  return first !== undefined && addSearch(state, grove, { id: first.salt, strings, status });
+}
+
+/** Has the streams searched for the texts that a deleted session took from the history of spores that remain. */
+export function searchForSession(state: Db, grove: string, sessionId: string): void {
+  addSearch(state, grove, { id: sessionId, strings: [], status: 'sent' });
+}
+
+function addSearch(state: Db, grove: string, { id, strings, status }: GrovePurge): boolean {
   const sql = 'INSERT OR IGNORE INTO grove_purges VALUES (?, ?, ?, ?)';
-  if (!first || state.run(sql, grove, first.salt, JSON.stringify(strings), status) === 0) return false;
+  if (state.run(sql, grove, id, JSON.stringify(strings), status) === 0) return false;
   state.run('DELETE FROM sync_searches WHERE grove = ?', grove);
   return true;
 }

@@ -59,7 +59,7 @@ const noteSessions = (where: string): string =>
 const noteTombstones = (where: string): string =>
   note('tombstone', 'id', {
     part: 'kind',
-    from: `tombstones WHERE kind IN ('spore', 'skill', 'session') AND ${where}`,
+    from: `tombstones WHERE kind IN ('spore', 'skill', 'session', 'blocks') AND ${where}`,
   });
 
 const noteTurns = (where: string): string =>

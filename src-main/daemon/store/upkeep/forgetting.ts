@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Db } from '../db/database.ts';
 import { findTombstone, type Tombstone, tombstonesOfKind } from '../db/tombstones.ts';
 import { closeSourceTurns, markTextForgotten } from '../memory/forgotten.ts';
@@ -5,6 +6,7 @@ import { revisionsOf } from '../memory/revisions.ts';
 import { deleteRule } from '../memory/rules.ts';
 import { deleteSkill, listSkills, skillUid } from '../memory/skills.ts';
 import { deleteSpore, type StoredSpore, sporeById } from '../memory/spores.ts';
+import { mapOf } from '../watcher/blocks.ts';
 import { forgetRunsQuoting } from './run-retention.ts';
 
 /** Deletes a spore, its earlier texts and the runs that quote any, and leaves hashes so that none is learned again. */
@@ -58,4 +60,38 @@ export function memoriesOf(grove: Db, projectId: string | null, sessionId?: stri
       .flatMap((skill) => [skillUid(skill), ...skill.predecessors])
       .map((id) => ({ kind: 'skill' as const, id })),
   ];
+}
+
+interface MapVersion {
+  stamp: string;
+  blocks: { name: string; purpose: string; members: { glob: string }[] }[];
+}
+
+/** The same on every machine that has this version of a map. */
+export function mapFingerprint({ stamp, blocks }: MapVersion): string {
+  const outline = blocks.map(({ name, purpose, members }) => [name, purpose, members.map(({ glob }) => glob)]);
+  return hash('sha256', JSON.stringify([stamp, outline]));
+}
+
+export function mapTombstones(grove: Db, projectId: string): Pick<Tombstone, 'kind' | 'id'>[] {
+  const map = mapOf(grove, projectId);
+  return map ? [map.id, mapFingerprint(map)].map((id) => ({ kind: 'blocks', id })) : [];
+}
+
+export function mapWithFingerprint(grove: Db, fingerprint: string): { id: string; project_id: string } | undefined {
+  return grove
+    .all<{ project_id: string }>('SELECT project_id FROM block_maps')
+    .flatMap(({ project_id }) => mapOf(grove, project_id) ?? [])
+    .find((map) => mapFingerprint(map) === fingerprint);
+}
+
+export function deleteMap(grove: Db, id: string): void {
+  grove.run('DELETE FROM block_maps WHERE id = ?', id);
+}
+
+/** The uids of the spores that cite a session, and have earlier texts that may go with it. */
+export function sporesWithDerivedTexts(grove: Db, sessionId: string): string[] {
+  const sql = `SELECT uid FROM spores WHERE id IN (SELECT spore_id FROM spore_sources WHERE session_id = ?)
+    AND EXISTS (SELECT 1 FROM spore_revisions r WHERE spore_id = spores.id AND r.author != 'user')`;
+  return grove.all<{ uid: string }>(sql, sessionId).map(({ uid }) => uid);
 }

@@ -9,6 +9,7 @@ import type { Body, Outbound } from '../records/body.ts';
 import type { Keyring } from '../records/keyring.ts';
 import { placeOf, type SealedRecord } from '../records/record.ts';
 import type { Target } from '../targets/target.ts';
+import { withoutDroppedTexts } from './dropped-texts.ts';
 import { withoutPurged } from './purged-content.ts';
 import { namesUnshared } from './unshared.ts';
 
@@ -69,7 +70,7 @@ export function createErasure(context: ExchangeContext, link: Link, keyring: Key
     rows.markPurgeSent(state, link.grove, id);
   }
 
-  /** Sends each record that holds a purged string again without it, and names the original for erasure. */
+  /** Sends each record that holds a purged string or a dropped text again without it, and names the original for erasure. */
   async function search(target: Target, ownStreams: string[], send: Send): Promise<void> {
     const all = purges();
     if (all.length === 0) return;
@@ -84,16 +85,19 @@ export function createErasure(context: ExchangeContext, link: Link, keyring: Key
     async function replace(stream: string, record: SealedRecord): Promise<void> {
       const opened = keyring.open(stream, record);
       if (!opened.ok || opened.body.type !== 'content' || covers(stream, record)) return;
-      const cleaned = clean(opened.body);
+      const masked = clean(opened.body);
+      const cleaned = withoutDroppedTexts(context, link.grove, masked ?? opened.body) ?? masked;
       if (!cleaned) return;
       for (const purge of untold) {
         if (!withoutPurged(opened.body, createPurgeFilter(purge.strings))) continue;
         await announce(purge, send);
         untold.delete(purge);
       }
+      const erasure: Outbound = { body: { type: 'erasure', stream, number: record.number } };
+      if (cleaned === 'obsolete') return send([erasure]);
       await send([
         { body: ownStreams.includes(stream) ? cleaned : { ...cleaned, relayed: true }, subject: record.subject },
-        { body: { type: 'erasure', stream, number: record.number } },
+        erasure,
       ]);
     }
 

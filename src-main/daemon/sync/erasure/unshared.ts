@@ -2,7 +2,7 @@
 import { sporeById } from '../../store/memory/spores.ts';
 import { projectById, routeOf } from '../../store/projects/projects.ts';
 import { sporeTraits } from '../../store/sync/outgoing.ts';
-import { ranElsewhere } from '../../store/upkeep/forgetting.ts';
+import { mapWithFingerprint, ranElsewhere } from '../../store/upkeep/forgetting.ts';
 import type { ExchangeContext } from '../context.ts';
 import type { Link, Sender } from '../link/link.ts';
 import { createJudge } from '../outgoing/staying.ts';
@@ -23,6 +23,10 @@ export function namesUnshared(
       if (!project) return false;
       if (project.grove !== link.grove) return true;
       return !ranElsewhere(grove, id) && (judge.session(id) ?? judge.project(project)) !== null;
+    }
+    if (kind === 'blocks') {
+      const project = projectById(store.state, mapWithFingerprint(grove, id)?.project_id ?? '');
+      return project !== undefined && judge.project(project) !== null;
     }
     const spore = kind === 'spore' ? sporeTraits(grove, id) : undefined;
     if (!spore) return false;

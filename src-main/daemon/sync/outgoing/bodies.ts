@@ -9,6 +9,7 @@ import { projectById } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
 import * as rows from '../../store/sync/export-rows.ts';
 import { attachmentById, type Change, sessionChanges, sporeTraits, turnOfPart } from '../../store/sync/outgoing.ts';
+import { mapHead } from '../../store/watcher/blocks.ts';
 import type { ExchangeContext } from '../context.ts';
 import { exportedProject } from '../export.ts';
 import type { Link } from '../link/link.ts';
@@ -41,7 +42,7 @@ export function createBodies(context: ExchangeContext, grove: Grove, link: Link)
     lines: () => Content[],
   ): Verdict {
     const project = projectById(context.store.state, projectId);
-    const isDeleted = about.kind !== 'blocks' && context.tombstones.has(about.kind, about.id);
+    const isDeleted = context.tombstones.has(about.kind, about.id);
     if (project?.grove !== link.grove || isDeleted) return null;
     if (staying === 'withheld' || judge.project(project)) return 'withheld';
     const records = staying ? [] : lines();
@@ -90,11 +91,13 @@ export function createBodies(context: ExchangeContext, grove: Grove, link: Link)
 
   function blocks({ id }: Change): Verdict {
     const line = rows.exportedBlocks(grove, id);
-    return line ? content({ kind: 'blocks', id }, id, null, () => [line]) : null;
+    // Named by the map's id, since a project that is deleted and listed again may get the same id.
+    const head = mapHead(grove, id);
+    return line && head ? content({ kind: 'blocks', id: head.id }, id, null, () => [line]) : null;
   }
 
   function tombstone({ id, part }: Change): Verdict {
-    const kind = part as Exclude<SubjectKind, 'blocks'>;
+    const kind = part as SubjectKind;
     const found = findTombstone(grove, kind, id);
     return found ? { body: { type: 'tombstone', kind, id, purged: found.purged === 1 } } : null;
   }

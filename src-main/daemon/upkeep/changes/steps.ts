@@ -18,8 +18,9 @@ import {
   routeSession,
 } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
+import { searchForSession } from '../../store/sync/erasures.ts';
 import { linkOfGrove } from '../../store/sync/links.ts';
-import { memoriesOf } from '../../store/upkeep/forgetting.ts';
+import { mapTombstones, memoriesOf, sporesWithDerivedTexts } from '../../store/upkeep/forgetting.ts';
 import * as vault from '../../store/upkeep/relocation.ts';
 import type { UpkeepContext } from '../context.ts';
 import { returnFreeSpace } from '../retention/stages.ts';
@@ -175,8 +176,10 @@ function* eraseSessionSteps(context: UpkeepContext, name: string, id: string): S
     grove.transaction(() => {
       // Other machines may not have the session, so each memory that goes with it needs a tombstone of its own.
       const before = linkOfGrove(store.state, name) ? memoriesOf(grove, project_id, id) : [];
+      const rewritten = before.length > 0 ? sporesWithDerivedTexts(grove, id) : [];
       vault.deleteSession(grove, id, purged);
       if (before.length === 0) return;
+      if (rewritten.some((uid) => sporeWithUid(grove, uid) !== undefined)) searchForSession(store.state, name, id);
       const skills = new Set(memoriesOf(grove, project_id, id).map((memory) => memory.id));
       const gone = before.filter((memory) => !skills.has(memory.id) && sporeWithUid(grove, memory.id) === undefined);
       tombstones.add(
@@ -208,7 +211,9 @@ export function* eraseSteps(context: UpkeepContext, entry: Entry & { kind: 'eras
   for (const id of deleted) yield* eraseSessionSteps(context, name, id);
   if (project_id) {
     // A project's own tombstone does not travel, since it would take a teammate's unshared work.
-    const memories = linkOfGrove(state, name) ? withGrove(name, (grove) => memoriesOf(grove, project_id)) : [];
+    const memories = linkOfGrove(state, name)
+      ? withGrove(name, (grove) => [...memoriesOf(grove, project_id), ...mapTombstones(grove, project_id)])
+      : [];
     const purged = context.tombstones.find('project', project_id)?.purged === 1;
     context.tombstones.add(
       memories.map((memory) => ({ ...memory, project_id, purged })),

@@ -10,7 +10,7 @@ import { forgetSession, projectById, routeOf } from '../../store/projects/projec
 import type { Grove } from '../../store/store.ts';
 import { addGrovePurge } from '../../store/sync/erasures.ts';
 import { unrecorded } from '../../store/sync/outgoing.ts';
-import { detachStaying, eraseSpore } from '../../store/upkeep/forgetting.ts';
+import { deleteMap, detachStaying, eraseSpore, mapWithFingerprint } from '../../store/upkeep/forgetting.ts';
 import type { Link, Sender } from '../../sync/link/link.ts';
 import type { Body } from '../../sync/records/body.ts';
 import type { UpkeepContext } from '../context.ts';
@@ -46,7 +46,6 @@ function takeSession(context: UpkeepContext, link: Link, { id, purged }: Body<'t
 
 function takeMemory(context: UpkeepContext, link: Link, { kind, id, purged }: Body<'tombstone'>, sender: Sender): void {
   const { store, tombstones, events } = context;
-  if (kind !== 'spore' && kind !== 'skill') return;
   const rowIn = (grove: Grove): number | undefined =>
     kind === 'spore' ? sporeWithUid(grove, id) : listSkills(grove, {}).find((skill) => skillUid(skill) === id)?.id;
   const rowId = store.withGrove(link.grove, rowIn);
@@ -69,6 +68,21 @@ function takeMemory(context: UpkeepContext, link: Link, { kind, id, purged }: Bo
   events.changed('memory', 'rules', 'skills');
 }
 
+/** A map that has been changed here since is another version, and stays. */
+function takeMap(context: UpkeepContext, link: Link, { id, purged }: Body<'tombstone'>): void {
+  const { store, tombstones, events } = context;
+  keepTombstone(context, link, { kind: 'blocks', id, project_id: null, purged });
+  store.withGrove(link.grove, (grove) => {
+    const map = mapWithFingerprint(grove, id);
+    if (!map) return;
+    // Only this machine knows the name of its own records of the map.
+    tombstones.add([{ kind: 'blocks', id: map.id, project_id: map.project_id, purged }]);
+    scheduleOnce(context, 'wipe', link.grove);
+    deleteMap(grove, map.id);
+  });
+  events.changed('blocks');
+}
+
 export function takeDeletion(
   context: UpkeepContext,
   link: Link,
@@ -77,7 +91,8 @@ export function takeDeletion(
 ): void {
   const { store, alerts } = context;
   if (deletion.type === 'tombstone') {
-    (deletion.kind === 'session' ? takeSession : takeMemory)(context, link, deletion, sender);
+    const takers = { session: takeSession, spore: takeMemory, skill: takeMemory, blocks: takeMap };
+    takers[deletion.kind](context, link, deletion, sender);
     return;
   }
   store.state.transaction(() => {
