@@ -321,3 +321,17 @@ test('what had not been sent when a backup was restored is sent after it @slow',
     ['Done: One'],
   ]);
 });
+
+test('a past that takes several slices is counted and sent whole @slow', async () => {
+  const [a, folder] = [await syncMachine('a'), sharedFolder()];
+  await a.remember('Note 0');
+  a.sql(`WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 1100)
+    INSERT INTO spores (id, project_id, type, author, created_at, updated_at, content)
+    SELECT id + n, project_id, type, author, created_at, updated_at, 'Note ' || n FROM numbers, spores`);
+  expect((await a.call('sync_preview', {})).leaving.spores).toBe(1101);
+  const key = await a.link(folder);
+  expect((await a.status())?.outgoing).toBe(1101);
+  await a.sync();
+  expect((await sentTo(folder, key, a)).match(/"Note \d+"/g)).toHaveLength(1101);
+  expect(a.sql('SELECT * FROM sync_outgoing')).toEqual([]);
+});

@@ -221,7 +221,8 @@ export function startRecording(grove: Recorded, recording: Recording, clock: Clo
        SET (machine, share, fixes, imported) = (excluded.machine, excluded.share, excluded.fixes, excluded.imported)`,
       ...[link, machine, share, Number(fixes), Number(imported)],
     );
-    if (share === 'memories') grove.run("DELETE FROM sync_outgoing WHERE kind = 'session'");
+    if (share === 'memories')
+      grove.run("DELETE FROM sync_outgoing WHERE kind = 'session' OR (kind = 'past' AND id = 'sessions')");
     if (before?.link !== link || (share === 'sessions' && before.share !== share)) notePast(grove, recording);
     else if (fixes > before.fixes || imported > before.imported) notePast(grove, { share: 'memories' });
   });
@@ -249,19 +250,58 @@ export function noteSpore(grove: Db, uid: string): void {
   grove.run(noteSpores('uid = @uid'), { uid });
 }
 
-/** Each kind comes after those that it refers to. */
+// The tables that grow with use are noted a slice at a time. Meanwhile each has a row of kind `past`, with no
+// position, whose `part` is the last key noted.
+const LONG_TABLES = {
+  sessions: { key: 'id', noteRows: noteSessions },
+  spores: { key: 'uid', noteRows: noteSpores },
+};
+const ROWS_PER_SLICE = 1000;
+
+/** Sessions come first. */
+const unnotedPast = (grove: Db): { table: keyof typeof LONG_TABLES; after: string }[] =>
+  grove.all(`SELECT id AS "table", part AS after FROM sync_outgoing WHERE kind = 'past' ORDER BY id`);
+
+/** Begins to note all that the grove holds. `noteMorePast` does the work. */
 export function notePast(grove: Db, { share }: Pick<SyncChoices, 'share'>): void {
   grove.transaction(() => {
     grove.run(noteTombstones('TRUE'));
-    if (share === 'sessions') grove.run(noteSessions('TRUE'));
-    grove.run(noteSpores('TRUE'));
-    grove.run(noteSkills('TRUE'));
-    grove.run(note('blocks', 'project_id', { from: 'block_maps WHERE TRUE' }));
+    for (const table of share === 'sessions' ? ['sessions', 'spores'] : ['spores']) {
+      grove.run("DELETE FROM sync_outgoing WHERE kind = 'past' AND id = ?", table);
+      grove.run("INSERT INTO sync_outgoing VALUES ('past', ?, 0, '', 0, NULL, 0)", table);
+    }
   });
 }
 
+/** Notes one slice, each kind after those that it refers to. False if none was left. */
+export function noteMorePast(grove: Db): boolean {
+  const [next] = unnotedPast(grove);
+  if (!next) return false;
+  const { table, after } = next;
+  const { key, noteRows } = LONG_TABLES[table];
+  const slice = `SELECT ${key} FROM ${table} WHERE ${key} > @after ORDER BY ${key} LIMIT ${ROWS_PER_SLICE}`;
+  const last = grove.get<{ last: string | null }>(`SELECT max(${key}) AS last FROM (${slice})`, { after })?.last;
+  grove.transaction(() => {
+    if (last) {
+      grove.run(noteRows(`${key} > @after AND ${key} <= @last`), { after, last });
+      grove.run("UPDATE sync_outgoing SET part = ? WHERE kind = 'past' AND id = ?", last, table);
+      return;
+    }
+    grove.run("DELETE FROM sync_outgoing WHERE kind = 'past' AND id = ?", table);
+    if (table !== 'spores') return;
+    grove.run(noteSkills('TRUE'));
+    grove.run(note('blocks', 'project_id', { from: 'block_maps WHERE TRUE' }));
+  });
+  return true;
+}
+
 export function countChanges(grove: Db): number {
-  return grove.get<{ n: number }>('SELECT count(*) AS n FROM sync_outgoing WHERE position >= 0')?.n ?? 0;
+  const count = (rows: string, ...params: string[]): number =>
+    grove.get<{ n: number }>(`SELECT count(*) AS n FROM ${rows}`, ...params)?.n ?? 0;
+  return unnotedPast(grove).reduce(
+    (sum, { table, after }) => sum + count(`${table} WHERE ${LONG_TABLES[table].key} > ?`, after),
+    count('sync_outgoing WHERE position >= 0'),
+  );
 }
 
 export function nextChanges(grove: Db, most: number): Change[] {

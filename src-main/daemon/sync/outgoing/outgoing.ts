@@ -9,7 +9,7 @@ import type { Outbound } from '../records/body.ts';
 import { createBodies } from './bodies.ts';
 
 export interface OutgoingPage {
-  /** Empty if all that was looked at stays. There may be more behind it. */
+  /** Empty if all that was looked at stays, or while the past is being noted. There may be more behind it. */
   records: Outbound[];
   /** Call it once the target has the records. Until then, `next` gives the same changes again. */
   done(): void;
@@ -47,6 +47,7 @@ export function createOutgoing(context: ExchangeContext, link: Link): Outgoing {
     );
 
   function readPage(grove: Grove, mostBytes: number): OutgoingPage | null {
+    if (rows.noteMorePast(grove)) return { records: [], done() {} };
     rows.unpark(grove, listRuleHistory(store.state).length);
     const isHeld = isUnsettled();
     const waiting = rows.nextChanges(grove, CHANGES_PER_PAGE).filter(({ kind }) => !isHeld || kind === 'tombstone');
