@@ -1,5 +1,4 @@
-import type { PurgedString } from '../store/privacy/purges.ts';
-import { hasReceivedPurges, purgesOf } from '../store/sync/erasures.ts';
+import { hasReceivedPurges, type PurgedString, purgesOf } from '../store/privacy/purges.ts';
 import type { CaptureContext } from './jobs.ts';
 
 /** The strings that other machines have purged from the grove where a session is, or will be once it is stored. */

@@ -17,9 +17,9 @@ import { listSkills, setSkillStatus, skillUid } from '../store/memory/skills.ts'
 import { groveTakesPersonal, limitGrove, providersOfGrove, setTakesPersonal } from '../store/projects/grove-limits.ts';
 import { copyProjectToGrove, type ProjectRow } from '../store/projects/projects.ts';
 import type { Grove } from '../store/store.ts';
+import { mapFingerprint } from '../store/sync/erasures.ts';
 import { insertImportedSkill } from '../store/sync/import-rows.ts';
 import { setMapStamp } from '../store/sync/incoming-rows.ts';
-import { mapFingerprint } from '../store/upkeep/forgetting.ts';
 import { addReceipt, mapOf, receiptsOf, type StoredMap, saveMap } from '../store/watcher/blocks.ts';
 import { definitionOf } from '../watcher/blocks/document.ts';
 import { type ExchangeContext, settledProject } from './context.ts';

@@ -49,3 +49,19 @@ export function allDoomed(state: Db): Doomed {
     strings: listPurgedStrings(state),
   };
 }
+
+export interface GrovePurge {
+  id: string;
+  strings: PurgedString[];
+  status: 'unsent' | 'sent' | 'received';
+}
+
+export function purgesOf(state: Db, grove: string): GrovePurge[] {
+  return state
+    .all<Omit<GrovePurge, 'strings'> & { strings: string }>('SELECT * FROM grove_purges WHERE grove = ?', grove)
+    .map((row) => ({ ...row, strings: JSON.parse(row.strings) }));
+}
+
+export function hasReceivedPurges(state: Db): boolean {
+  return state.get("SELECT 1 FROM grove_purges WHERE status = 'received'") !== undefined;
+}

@@ -1,21 +1,7 @@
+import { hash } from 'node:crypto';
 import type { Db } from '../db/database.ts';
-import type { PurgedString } from '../privacy/purges.ts';
-
-export interface GrovePurge {
-  id: string;
-  strings: PurgedString[];
-  status: 'unsent' | 'sent' | 'received';
-}
-
-export function purgesOf(state: Db, grove: string): GrovePurge[] {
-  return state
-    .all<Omit<GrovePurge, 'strings'> & { strings: string }>('SELECT * FROM grove_purges WHERE grove = ?', grove)
-    .map((row) => ({ ...row, strings: JSON.parse(row.strings) }));
-}
-
-export function hasReceivedPurges(state: Db): boolean {
-  return state.get("SELECT 1 FROM grove_purges WHERE status = 'received'") !== undefined;
-}
+import type { GrovePurge, PurgedString } from '../privacy/purges.ts';
+import { mapOf } from '../watcher/blocks.ts';
 
 /** Returns whether it is new. If so, the grove's streams are searched again from their start. */
 export function addGrovePurge(
@@ -72,4 +58,26 @@ export function dueErasures(state: Db, link: string, limit: number): string[] {
 export function forgetUnlinked(state: Db): void {
   state.run('DELETE FROM sync_erasures WHERE link_id NOT IN (SELECT id FROM sync_links)');
   state.run('DELETE FROM sync_searches WHERE grove NOT IN (SELECT grove FROM sync_links)');
+}
+
+export function ranElsewhere(grove: Db, sessionId: string): boolean {
+  return grove.get('SELECT 1 FROM sessions WHERE id = ? AND machine IS NOT NULL', sessionId) !== undefined;
+}
+
+interface MapVersion {
+  stamp: string;
+  blocks: { name: string; purpose: string; members: { glob: string }[] }[];
+}
+
+/** The same on every machine that has this version of a map. */
+export function mapFingerprint({ stamp, blocks }: MapVersion): string {
+  const outline = blocks.map(({ name, purpose, members }) => [name, purpose, members.map(({ glob }) => glob)]);
+  return hash('sha256', JSON.stringify([stamp, outline]));
+}
+
+export function mapWithFingerprint(grove: Db, fingerprint: string): { id: string; project_id: string } | undefined {
+  return grove
+    .all<{ project_id: string }>('SELECT project_id FROM block_maps')
+    .flatMap(({ project_id }) => mapOf(grove, project_id) ?? [])
+    .find((map) => mapFingerprint(map) === fingerprint);
 }

@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import type { Db } from '../db/database.ts';
 import { findTombstone, type Tombstone, tombstonesOfKind } from '../db/tombstones.ts';
 import { closeSourceTurns, markTextForgotten } from '../memory/forgotten.ts';
@@ -6,6 +5,7 @@ import { revisionsOf } from '../memory/revisions.ts';
 import { deleteRule } from '../memory/rules.ts';
 import { deleteSkill, listSkills, skillUid } from '../memory/skills.ts';
 import { deleteSpore, type StoredSpore, sporeById } from '../memory/spores.ts';
+import { mapFingerprint } from '../sync/erasures.ts';
 import { mapOf } from '../watcher/blocks.ts';
 import { forgetRunsQuoting } from './run-retention.ts';
 
@@ -41,10 +41,6 @@ export function detachStaying(grove: Db, sessionId: string): void {
   grove.run(sql, sessionId);
 }
 
-export function ranElsewhere(grove: Db, sessionId: string): boolean {
-  return grove.get('SELECT 1 FROM sessions WHERE id = ? AND machine IS NOT NULL', sessionId) !== undefined;
-}
-
 /** The lasting ids of a project's spores, rules and skills. With `sessionId`, only the spores that cite that session. */
 export function memoriesOf(grove: Db, projectId: string | null, sessionId?: string): Pick<Tombstone, 'kind' | 'id'>[] {
   const spores = sessionId
@@ -62,27 +58,9 @@ export function memoriesOf(grove: Db, projectId: string | null, sessionId?: stri
   ];
 }
 
-interface MapVersion {
-  stamp: string;
-  blocks: { name: string; purpose: string; members: { glob: string }[] }[];
-}
-
-/** The same on every machine that has this version of a map. */
-export function mapFingerprint({ stamp, blocks }: MapVersion): string {
-  const outline = blocks.map(({ name, purpose, members }) => [name, purpose, members.map(({ glob }) => glob)]);
-  return hash('sha256', JSON.stringify([stamp, outline]));
-}
-
 export function mapTombstones(grove: Db, projectId: string): Pick<Tombstone, 'kind' | 'id'>[] {
   const map = mapOf(grove, projectId);
   return map ? [map.id, mapFingerprint(map)].map((id) => ({ kind: 'blocks', id })) : [];
-}
-
-export function mapWithFingerprint(grove: Db, fingerprint: string): { id: string; project_id: string } | undefined {
-  return grove
-    .all<{ project_id: string }>('SELECT project_id FROM block_maps')
-    .flatMap(({ project_id }) => mapOf(grove, project_id) ?? [])
-    .find((map) => mapFingerprint(map) === fingerprint);
 }
 
 export function deleteMap(grove: Db, id: string): void {

@@ -2,6 +2,7 @@
 
 import { createPurgeFilter } from '../../privacy/purge-filter.ts';
 import { letHooksThrough } from '../../runtime/turns.ts';
+import { type GrovePurge, purgesOf } from '../../store/privacy/purges.ts';
 import * as rows from '../../store/sync/erasures.ts';
 import type { ExchangeContext } from '../context.ts';
 import type { Link, Sender } from '../link/link.ts';
@@ -47,7 +48,7 @@ const SEARCH_BYTES = 1024 * 1024;
 export function createErasure(context: ExchangeContext, link: Link, keyring: Keyring, deleting: Deleting): Erasure {
   const { state } = context.store;
   const markDue = (names: string[]): void => rows.markErasures(state, link.id, names, 'due');
-  const purges = (): rows.GrovePurge[] => rows.purgesOf(state, link.grove);
+  const purges = (): GrovePurge[] => purgesOf(state, link.grove);
   let hasDeleted = false;
 
   function covers(stream: string, { subject, number, body }: SealedRecord): boolean {
@@ -65,7 +66,7 @@ export function createErasure(context: ExchangeContext, link: Link, keyring: Key
     return (body) => (body.type === 'content' ? withoutPurged(body, filter) : null);
   }
 
-  async function announce({ id, strings }: rows.GrovePurge, send: Send): Promise<void> {
+  async function announce({ id, strings }: GrovePurge, send: Send): Promise<void> {
     await send([{ body: { type: 'purge', strings } }]);
     rows.markPurgeSent(state, link.grove, id);
   }

@@ -1,8 +1,8 @@
 // A tombstone can name anything. Spores cite their sessions' ids, and an export may have carried any other id.
 import { sporeById } from '../../store/memory/spores.ts';
 import { projectById, routeOf } from '../../store/projects/projects.ts';
+import { mapWithFingerprint, ranElsewhere } from '../../store/sync/erasures.ts';
 import { sporeTraits } from '../../store/sync/outgoing.ts';
-import { mapWithFingerprint, ranElsewhere } from '../../store/upkeep/forgetting.ts';
 import type { ExchangeContext } from '../context.ts';
 import type { Link, Sender } from '../link/link.ts';
 import { createJudge } from '../outgoing/staying.ts';

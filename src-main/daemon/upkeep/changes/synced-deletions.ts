@@ -8,9 +8,9 @@ import { deleteSkill, listSkills, skillUid } from '../../store/memory/skills.ts'
 import { sporeById, sporeWithUid } from '../../store/memory/spores.ts';
 import { forgetSession, projectById, routeOf } from '../../store/projects/projects.ts';
 import type { Grove } from '../../store/store.ts';
-import { addGrovePurge } from '../../store/sync/erasures.ts';
+import { addGrovePurge, mapWithFingerprint } from '../../store/sync/erasures.ts';
 import { unrecorded } from '../../store/sync/outgoing.ts';
-import { deleteMap, detachStaying, eraseSpore, mapWithFingerprint } from '../../store/upkeep/forgetting.ts';
+import { deleteMap, detachStaying, eraseSpore } from '../../store/upkeep/forgetting.ts';
 import type { Link, Sender } from '../../sync/link/link.ts';
 import type { Body } from '../../sync/records/body.ts';
 import type { UpkeepContext } from '../context.ts';
