@@ -80,6 +80,23 @@ test('a forgotten spore leaves the other machine, and never reaches a new one', 
   expect((await late.status())?.machines.flatMap(({ waiting }) => waiting)).toEqual([]);
 });
 
+test('a spore that is marked to stay after it has left is taken back, and can be shared again @slow', async () => {
+  const { ann, bob, atTarget } = await pair();
+  const text = 'The till opens at nine';
+  await ann.remember(text);
+  await settle(ann, bob);
+  const id = ann.idOf(text);
+
+  await ann.call('spore_edit', { id, stay: true });
+  await settle(ann, bob);
+  expect([ann.memories(), bob.memories()]).toEqual([[text], []]);
+  expect(await atTarget()).not.toContain('The till');
+
+  await ann.call('spore_edit', { id, stay: false });
+  await settle(ann, bob);
+  expect([ann.memories(), bob.memories()]).toEqual([[text], [text]]);
+});
+
 test("another machine's purge touches only the linked grove @slow", async () => {
   const { machines, folder, key } = await linkedMachines(['ann', 'bob']);
   const [ann, bob] = machines as [SyncMachine, SyncMachine];

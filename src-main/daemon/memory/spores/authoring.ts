@@ -3,9 +3,11 @@
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Proposal } from '../../../../src-shared/operations/spores.ts';
 import { toIso } from '../../../base/clock.ts';
+import type { Guarded } from '../../privacy/privacy.ts';
 import { withProject } from '../../projects/project-grove.ts';
 import { eachGrove } from '../../runtime/alerts/each-grove.ts';
 import type { Runtime } from '../../runtime/context.ts';
+import { sporeUid } from '../../store/memory/forgotten.ts';
 import { markPinnedByUser } from '../../store/memory/pins.ts';
 import { deleteProposal, isUsers, revisionsOf } from '../../store/memory/revisions.ts';
 import { ruleById } from '../../store/memory/rules.ts';
@@ -27,7 +29,7 @@ import {
   supersedeSpore,
 } from './spores.ts';
 
-type Context = Runtime & AnchoringContext;
+type Context = Runtime & AnchoringContext & Pick<Guarded, 'tombstones'>;
 
 /** Who is writing, and the worktree in which they see the code. */
 export interface Writer {
@@ -71,12 +73,25 @@ function adopted(grove: Grove, spore: StoredSpore, { author }: Writer): StoredSp
 }
 
 /** Marking a spore takes it from the other machines, and unmarking sends it to them, so only the user does either. */
-function withStay(grove: Grove, { author }: Writer, spore: StoredSpore, stay: boolean | undefined): StoredSpore {
+function withStay(
+  { tombstones }: Context,
+  grove: Grove,
+  { author }: Writer,
+  spore: StoredSpore,
+  stay: boolean | undefined,
+): StoredSpore {
   if (stay === undefined || stay === spore.stay) return spore;
   if (author !== 'user') {
     throw new HyphaError('forbidden', `Only the user can change whether spore ${spore.id} stays on this machine.`);
   }
-  rows.setStay(grove, spore.id, stay);
+  grove.transaction(() => {
+    rows.setStay(grove, spore.id, stay);
+    if (!stay || spore.teammate || !grove.recorder.isOn) return;
+    // The other machines are told to forget the uid that they know, and the spore goes on here under another.
+    const sent = sporeUid(grove, spore.id);
+    rows.renewUid(grove, spore.id);
+    tombstones.add([{ kind: 'spore', id: sent, project_id: spore.project_id }]);
+  });
   return { ...spore, stay };
 }
 
@@ -110,7 +125,7 @@ export async function rememberSpore(
       const spore = keepSpore(grove, { ...draft, ...provenance(context, grove, writer) });
       if (said.pinned && writer.author === 'user') markPinnedByUser(grove, spore.id);
       // Saying again what stays does not release it.
-      return adopted(grove, withStay(grove, writer, spore, spore.stay || said.stay), writer);
+      return adopted(grove, withStay(context, grove, writer, spore, spore.stay || said.stay), writer);
     }),
   );
   // Only in a watched tree can the spore be seen to go stale. No folder is named, so a home folder stays unwatched.
@@ -160,7 +175,7 @@ export async function editSpore(
   if (Object.values(corrections).every((value) => value === undefined)) {
     // A superseded spore cannot be corrected, and yet it travels.
     if (stay !== undefined)
-      return withSpore(context, earlier.id, (grove, spore) => withStay(grove, writer, spore, stay));
+      return withSpore(context, earlier.id, (grove, spore) => withStay(context, grove, writer, spore, stay));
     throw new HyphaError('invalid_input', 'Say what to change: the text, the type, the files, the symbols or the pin.');
   }
   const { content, type, pinned, files, symbols, author } = changes;
@@ -173,7 +188,6 @@ export async function editSpore(
       guardUsersSpore(context, grove, writer, spore, { ...change, action: 'edit' });
     const { sources, at } = provenance(context, grove, writer);
     return grove.transaction(() => {
-      withStay(grove, writer, spore, stay);
       if (change.content) for (const source of sources) rows.addSource(grove, spore.id, source);
       const corrected = correctSpore(
         grove,
@@ -182,7 +196,9 @@ export async function editSpore(
         at,
       );
       if (pinned && writer.author === 'user') markPinnedByUser(grove, spore.id);
-      return content && !author ? adopted(grove, corrected, writer) : corrected;
+      // After all that can be refused, because a tombstone is not rolled back with this transaction.
+      const marked = { ...corrected, stay: withStay(context, grove, writer, spore, stay).stay };
+      return content && !author ? adopted(grove, marked, writer) : marked;
     });
   });
 }

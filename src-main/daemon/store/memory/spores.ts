@@ -151,6 +151,10 @@ export function updateSpore(db: Db, spore: Pick<Spore, 'id' | 'type' | 'pinned' 
   db.run('UPDATE spores SET content = @content WHERE id = @id AND content != @content', values);
 }
 
+export function renewUid(db: Db, id: number): void {
+  db.run('UPDATE spores SET uid = lower(hex(randomblob(16))) WHERE id = ?', id);
+}
+
 export function setStay(db: Db, id: number, stay: boolean): void {
   db.run('UPDATE spores SET stay = @stay WHERE id = @id AND stay != @stay', { id, stay: Number(stay) });
 }

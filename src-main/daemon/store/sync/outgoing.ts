@@ -6,12 +6,14 @@ import type { Db } from '../db/database.ts';
 
 /** What the triggers of one grove consult. It outlasts the grove's connection. */
 export interface Recorder {
+  /** Whether the grove is linked, so that what it holds may have left. */
+  isOn: boolean;
   silenced: number;
   /** Called inside the transaction of a change, so they must not use the database. */
   listeners: Set<() => void>;
 }
 
-export const createRecorder = (): Recorder => ({ silenced: 0, listeners: new Set() });
+export const createRecorder = (): Recorder => ({ isOn: false, silenced: 0, listeners: new Set() });
 
 interface Recorded extends Db {
   recorder: Recorder;
@@ -186,6 +188,7 @@ function dropTriggers(grove: Db): void {
 function createTriggers(grove: Recorded, { machine, share }: Recording, clock: Clock): void {
   const { recorder } = grove;
   dropTriggers(grove);
+  recorder.isOn = true;
   grove.define('sync_stamp', (last) => stampAfter(String(last), clock.now(), machine));
   grove.define('sync_announce', () => {
     if (recorder.silenced > 0) return 0;
@@ -229,8 +232,9 @@ export function startRecording(grove: Recorded, recording: Recording, clock: Clo
   createTriggers(grove, recording, clock);
 }
 
-export function stopRecording(grove: Db): void {
+export function stopRecording(grove: Recorded): void {
   dropTriggers(grove);
+  grove.recorder.isOn = false;
   grove.run('DELETE FROM sync_recording');
   grove.run('DELETE FROM sync_outgoing');
 }
