@@ -113,6 +113,24 @@ describe("a member's own SQL @slow", () => {
       { stream: 'ada-1', number: 1 },
     ]);
   });
+
+  test('cannot redefine what a policy or another member runs', async () => {
+    const { database, ada, boUrl } = await team();
+    // As every role may before PostgreSQL 15.
+    await sql(database.url, 'GRANT CREATE ON SCHEMA public TO PUBLIC');
+    await ada.append('ada-1', [record(3, { erases: 'spore' })]);
+    await sql(
+      boUrl,
+      `CREATE FUNCTION public.named(text, bigint) RETURNS text LANGUAGE sql AS $$ SELECT 'spore' $$;
+       CREATE OPERATOR public.|| (LEFTARG = text, RIGHTARG = bigint, FUNCTION = public.named);
+       CREATE FUNCTION public.pg_advisory_xact_lock(int) RETURNS int LANGUAGE sql AS $$ SELECT 1 / ($1 - $1) $$;
+       UPDATE hypha.records SET body = NULL`,
+    );
+    await ada.erase(['spore'], ['ada-1']);
+    expect(await sql(database.url, 'SELECT subject FROM hypha.records WHERE body IS NULL')).toEqual([
+      { subject: 'spore' },
+    ]);
+  });
 });
 
 describe('members @slow', () => {

@@ -14,6 +14,7 @@ import { trustedAuthorities } from '../../../../base/provider-http.ts';
 import { TargetError } from '../target.ts';
 import type { Address } from './address.ts';
 import { GIVE_PASSWORD, serverName, toTargetError } from './failures.ts';
+import { BUILT_INS_ONLY } from './schema.ts';
 
 export interface ConnectionContext {
   clock: Clock;
@@ -144,6 +145,7 @@ export function createConnection(
       const created = createSession();
       session = created;
       await created.client.connect();
+      await created.client.query(BUILT_INS_ONLY);
       return created;
     } catch (error) {
       // The certificates are read again, in case the user has mended them.

@@ -104,7 +104,7 @@ export function openPostgres({ url, password }: Login, groveId: string, context:
         await client.query(OPEN_STREAM, [groveId, stream]);
         const { rowCount } = await client.query(MARK_HEARD, [groveId, stream]);
         if (rowCount === 0) {
-          const remedy = 'Run `hypha sync remove`, then join again.';
+          const remedy = 'Stop syncing this grove, then join again.';
           throw new TargetError('refused', `This stream in ${server} belongs to another role than ${role}.`, remedy);
         }
         if (records.length === 0) return;

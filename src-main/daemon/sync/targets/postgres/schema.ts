@@ -12,6 +12,9 @@ const CHANNEL_ID_LENGTH = 48;
 /** Where a grove's news is announced. An announcement has no content, since any role may listen. */
 export const channelOf = (groveId: string): string => CHANNEL_PREFIX + groveId.slice(0, CHANNEL_ID_LENGTH);
 
+/** Whoever may create in a schema on the search path could otherwise replace the operators that a check uses. */
+export const BUILT_INS_ONLY = 'SET search_path = pg_catalog, pg_temp';
+
 const TABLES = `
   CREATE SCHEMA IF NOT EXISTS hypha;
 
@@ -59,14 +62,14 @@ const TABLES = `
   CREATE VIEW hypha.my_groves WITH (security_barrier) AS
     SELECT grove, is_admin FROM hypha.members WHERE role = current_user;`;
 
-const AS_OWNER = 'SECURITY DEFINER SET search_path = pg_catalog, pg_temp';
+const AS_OWNER = `SECURITY DEFINER ${BUILT_INS_ONLY}`;
 
 const FUNCTIONS = `
   CREATE FUNCTION hypha.has_grove(grove text) RETURNS boolean LANGUAGE sql STABLE ${AS_OWNER} AS $$
     SELECT EXISTS (SELECT FROM hypha.groves WHERE id = grove)
   $$;
 
-  CREATE FUNCTION hypha.is_erasable(named hypha.records) RETURNS boolean LANGUAGE sql STABLE AS $$
+  CREATE FUNCTION hypha.is_erasable(named hypha.records) RETURNS boolean LANGUAGE sql STABLE ${BUILT_INS_ONLY} AS $$
     SELECT named.erases IS NULL AND EXISTS (
       SELECT FROM hypha.records tombstone
       WHERE tombstone.grove = named.grove AND tombstone.erases IN (named.subject, named.stream || ':' || named.number)
