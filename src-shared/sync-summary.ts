@@ -1,6 +1,6 @@
 // The words about sync that the window and the command line share.
 import { count } from './count.ts';
-import type { SyncMachine, SyncPreview } from './operations/sync.ts';
+import type { SyncLink, SyncMachine, SyncPreview } from './operations/sync.ts';
 
 function tally(amounts: Parameters<typeof count>[]): string {
   return amounts
@@ -36,4 +36,12 @@ export function describePerson({ person, member }: Pick<SyncMachine, 'person' | 
 export function describeBehind({ is_this, behind }: SyncMachine): string | null {
   if (behind === 0) return null;
   return is_this ? `${count(behind, 'change')} to send` : `${count(behind, 'record')} to fetch`;
+}
+
+export const isPartlySynced = ({ state, machines }: SyncLink): boolean =>
+  state === 'synced' && machines.some(({ waiting }) => waiting.length > 0);
+
+export function stateLabel(link: SyncLink): string {
+  if (isPartlySynced(link)) return 'Partly synced';
+  return { synced: 'Up to date', syncing: 'Syncing', asleep: 'Asleep', failing: 'Not syncing' }[link.state];
 }

@@ -41,6 +41,8 @@ export const syncMemberOperations = {
       ...linkScope,
     }),
     output: member.extend({
+      /** Its name on this machine. */
+      grove: z.string(),
       /** What they give to `sync add`. */
       url: z.string(),
       /** Only of a role that was made just now. It is kept nowhere. */

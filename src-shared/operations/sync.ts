@@ -11,6 +11,9 @@ export const LONGEST_NAME = 100;
 export const linkTitle = (grove: string): string =>
   grove === PERSONAL_GROVE ? 'Personal memory' : `The "${grove}" grove`;
 
+/** How a command names the link. */
+export const linkFlag = (grove: string): string => (grove === PERSONAL_GROVE ? '--personal' : `--grove ${grove}`);
+
 /** Every confirmation of a deletion says this. */
 export const REACHES_OTHERS = 'In a grove that syncs, this reaches every other machine too.';
 

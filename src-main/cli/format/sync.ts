@@ -1,13 +1,23 @@
-import { linkTitle, type SyncLink, type SyncMachine, type SyncPreview } from '../../../src-shared/operations/sync.ts';
-import { describeBehind, describePerson, tallyPreview } from '../../../src-shared/sync-summary.ts';
+import { DEFAULT_GROVE, PERSONAL_GROVE } from '../../../src-shared/operations/groves.ts';
+import {
+  linkFlag,
+  linkTitle,
+  type SyncLink,
+  type SyncMachine,
+  type SyncPreview,
+} from '../../../src-shared/operations/sync.ts';
+import { describeBehind, describePerson, stateLabel, tallyPreview } from '../../../src-shared/sync-summary.ts';
 import { timeAgo } from '../../../src-shared/time.ts';
 import { quoted } from '../../base/shell-quote.ts';
 import { count, type Formatters, indent, lines, oneLine, paragraphs, table } from './layout.ts';
 
-function describeState({ state, synced_at }: SyncLink, now: number): string {
+// A new member's default grove holds all their work, so they are told to make another.
+const TEAM_GROVE = 'team';
+
+function describeState(link: SyncLink, now: number): string {
+  const { synced_at } = link;
   const last = synced_at ? `last synced ${timeAgo(synced_at, now)}` : 'not synced yet';
-  if (state === 'synced') return `Up to date, ${last}.`;
-  return `${{ syncing: 'Syncing', asleep: 'Asleep', failing: 'Failing' }[state]}, ${last}.`;
+  return `${stateLabel(link)}, ${last}.`;
 }
 
 function machineRow(machine: SyncMachine, now: number): string[] {
@@ -51,6 +61,13 @@ function formatPreview(preview: SyncPreview): string {
   ]);
 }
 
+/** Without the grove's flag, the command would send the joiner's whole default grove. */
+function joiningCommands(grove: string, target: string, withPassword: boolean): string {
+  const isBuiltIn = grove === DEFAULT_GROVE || grove === PERSONAL_GROVE;
+  const flags = lines([grove !== DEFAULT_GROVE && linkFlag(grove), '--key -', withPassword && '--password -'], ' ');
+  return indent(lines([!isBuiltIn && `hypha groves create ${grove}`, `hypha sync add ${quoted(target)} ${flags}`]));
+}
+
 export const syncFormatters: Formatters = {
   sync: formatLinks,
   sync_preview: formatPreview,
@@ -58,8 +75,9 @@ export const syncFormatters: Formatters = {
     paragraphs([
       `${linkTitle(link.grove)} syncs through ${link.target}. Its key is:`,
       indent(key),
-      'To join, run `hypha sync add TARGET --key -` on another machine and paste the key. ' +
-        'Keep it safe: with the target, it opens all that is shared.',
+      'Keep it safe: with the target, it opens all that is shared. On your other machines, run this and paste it:',
+      joiningCommands(link.grove, link.target, link.kind === 'postgres'),
+      link.kind === 'postgres' && !link.personal && 'To invite a teammate, run `hypha sync members add ROLE`.',
     ]),
   sync_now: (result, now) =>
     paragraphs([`Sent ${count(result.sent, 'record')}, and received ${result.received}.`, formatLinks(result, now)]),
@@ -77,10 +95,11 @@ export const syncFormatters: Formatters = {
     ]),
   sync_key_set: formatLinks,
   sync_members: ({ members }) => table(members.map(({ role, admin }) => [role, admin ? 'admin' : 'member'])),
-  sync_members_add: ({ role, admin, url, password }) =>
+  sync_members_add: ({ role, admin, grove, url, password }) =>
     paragraphs([
       `${role} is ${admin ? 'an admin' : 'a member'}. On each of their machines they run:`,
-      indent(`hypha sync add ${quoted(url)} --key - --password -`),
+      joiningCommands(grove === DEFAULT_GROVE ? TEAM_GROVE : grove, url, true),
+      'They share only the projects that they put in that grove, with `hypha projects move`.',
       password
         ? 'Give them the key, which `hypha sync key` shows, and this password, which is shown only once:'
         : "Give them the key, which `hypha sync key` shows. The password is their role's own.",

@@ -8,13 +8,15 @@ import type { Caller, Handlers } from '../dispatcher.ts';
 import type { Services } from '../services.ts';
 import { callerPath } from './scope.ts';
 
+// A mistyped URL, one with no scheme, or a key in the wrong place. It must not become a folder, nor be quoted.
+const MAY_HOLD_SECRET = /^[\w+.-]{2,}:(\/|.*@)|\bpassword=|^hypha-key\d/;
+
 export function syncHandlers(services: Services): Handlers<keyof typeof syncOperations> {
   const { sync } = services;
 
   function addressOf(target: string, caller: Caller): string {
     if (isPostgresUrl(target)) return target;
-    // A mistyped URL must not become a folder, nor be quoted, since it may hold a password.
-    if (!/^[\w+.-]{2,}:\/|\bpassword=/.test(target)) return callerPath(services, caller, target);
+    if (!MAY_HOLD_SECRET.test(target)) return callerPath(services, caller, target);
     throw new HyphaError('invalid_input', 'The target must be a folder, or a URL that begins with postgres://.');
   }
 
@@ -46,7 +48,8 @@ export function syncMemberHandlers(services: Services): Handlers<keyof typeof sy
   return {
     sync_members: async (scope) => ({ members: await inTeam(scope, (members) => members.list()) }),
     async sync_members_add({ role, admin, ...scope }) {
-      return { role, admin, ...(await inTeam(scope, (members) => members.add({ role, admin }))) };
+      const { grove } = (await services.sync.links()).find(scope).link;
+      return { role, admin, grove, ...(await inTeam(scope, (members) => members.add({ role, admin }))) };
     },
     async sync_members_remove({ role, ...scope }) {
       await inTeam(scope, (members) => members.remove(role));

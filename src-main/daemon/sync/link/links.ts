@@ -3,7 +3,7 @@
 import { errorSentence, HyphaError } from '../../../../src-shared/errors.ts';
 import { DEFAULT_GROVE, PERSONAL_GROVE } from '../../../../src-shared/operations/groves.ts';
 import type { Output, ParsedInput } from '../../../../src-shared/operations/index.ts';
-import { linkTitle, type SyncLink } from '../../../../src-shared/operations/sync.ts';
+import { linkFlag, linkTitle, type SyncLink } from '../../../../src-shared/operations/sync.ts';
 import { SECOND } from '../../../base/clock.ts';
 import { withDeadline } from '../../../base/deadline.ts';
 import { ensurePersonalProject } from '../../projects/personal.ts';
@@ -71,6 +71,13 @@ export function createLinks(context: LinkContext): Links {
     const link = linkOfGrove(store.state, grove);
     if (link) return link;
     throw new HyphaError('not_found', `${linkTitle(grove)} does not sync. \`hypha sync\` lists what does.`);
+  }
+
+  /** A guess could hand out or change the wrong key, and leave a removed member's key working. */
+  function namedLink(scope: Scope): LinkRow {
+    const flags = listLinks(store.state).map(({ grove }) => linkFlag(grove));
+    if (flags.length < 2 || scope.grove || scope.personal) return linkOf(scope);
+    throw new HyphaError('invalid_input', `Several groves sync. Say which: ${flags.join(', or ')}.`);
   }
 
   function secretsOf({ id }: LinkRow): Secrets {
@@ -195,7 +202,7 @@ export function createLinks(context: LinkContext): Links {
 
   async function replaceKey(scope: Scope, next: (present: Key) => Key): Promise<string> {
     const row = await inTurn(async () => {
-      const link = linkOf(scope);
+      const link = namedLink(scope);
       await restartAfter(() => {
         const secrets = secretsOf(link);
         writeSecrets(paths, link.id, withKey(secrets, next(parseKey(secrets.key))));
@@ -219,7 +226,7 @@ export function createLinks(context: LinkContext): Links {
     now,
     remove: (scope) => inTurn(() => remove(scope)),
     find(scope) {
-      const link = linkOf(scope);
+      const link = namedLink(scope);
       return { link, secrets: secretsOf(link) };
     },
     changeKey: (scope) => replaceKey(scope, makeKey),

@@ -52,11 +52,16 @@ export function personOf(machine: Machine, member: string | null): string {
 /** Of a stream's writer, who goes by its id until its names have been read. */
 export function namesOf(row: StreamRow): Pick<Sender, 'machine' | 'machineName' | 'personName'> {
   const machine = machineOf(row.stream);
-  const shown = (name: string | null): string | undefined =>
+  const shown = (name?: string | null): string | undefined =>
     name
       ?.replace(/[\s\p{C}]+/gu, ' ')
       .trim()
       .slice(0, LONGEST_NAME);
   const machineName = shown(row.machine_name) || machine;
-  return { machine, machineName, personName: shown(row.person_name) || row.member || machineName };
+  // Parentheses after a person's name are for what the server vouches for.
+  return {
+    machine,
+    machineName,
+    personName: shown(row.person_name?.replace(/[()]/g, '')) || row.member || machineName,
+  };
 }

@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { sep } from 'node:path';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { ParsedInput } from '../../../../src-shared/operations/index.ts';
-import { DEFAULT_CHOICES, linkTitle, type SyncChoices } from '../../../../src-shared/operations/sync.ts';
+import { DEFAULT_CHOICES, linkFlag, linkTitle, type SyncChoices } from '../../../../src-shared/operations/sync.ts';
 import { type LinkRow, linkOfGrove, listLinks } from '../../store/sync/links.ts';
 import type { ExchangeContext } from '../context.ts';
 import { type Key, makeKey, parseKey } from '../records/key.ts';
@@ -27,7 +27,7 @@ export function withKey(secrets: Secrets, key: Key): Secrets {
   if (!isSameGrove(key, secrets)) {
     throw new HyphaError(
       'invalid_input',
-      'This key is for another grove. To join that one, first run `hypha sync remove`.',
+      'This key is for another grove. To join that one, first stop syncing this one.',
     );
   }
   if (secrets.earlier.includes(key.secret)) {
@@ -88,7 +88,10 @@ export async function setUpLink(
       // The target has lost the grove, and the machines will send their past again.
       if (isSameTarget) return target.create();
       const linked = `${linkTitle(grove)} already syncs through ${existing.target}.`;
-      throw new HyphaError('conflict', `${linked} To begin elsewhere, first run \`hypha sync remove\`.`);
+      throw new HyphaError(
+        'conflict',
+        `${linked} To begin elsewhere, first run \`hypha sync remove ${linkFlag(grove)}\`.`,
+      );
     });
   } catch (error) {
     if (!(error instanceof TargetError)) throw error;

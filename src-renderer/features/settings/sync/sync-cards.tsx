@@ -2,7 +2,7 @@ import { Folder, Laptop, RefreshCw, Server } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { count } from '../../../../src-shared/count.ts';
 import type { SyncLink, SyncMachine } from '../../../../src-shared/operations/sync.ts';
-import { describeBehind, describePerson } from '../../../../src-shared/sync-summary.ts';
+import { describeBehind, describePerson, isPartlySynced, stateLabel } from '../../../../src-shared/sync-summary.ts';
 import { useAction } from '../../../app/daemon/use-action.ts';
 import { useQuery } from '../../../app/daemon/use-query.ts';
 import { Badge, type Tone } from '../../../ui/badge.tsx';
@@ -18,11 +18,11 @@ import { ChangeKey, EnterKey, ShowKey, StopSyncing } from './link-dialogs.tsx';
 import { groveLabel, scopeOf } from './links.ts';
 import { SetUpDialog } from './set-up-dialog.tsx';
 
-const STATES: Record<SyncLink['state'], { label: string; tone: Tone }> = {
-  synced: { label: 'Up to date', tone: 'accent' },
-  syncing: { label: 'Syncing', tone: 'neutral' },
-  asleep: { label: 'Asleep', tone: 'neutral' },
-  failing: { label: 'Not syncing', tone: 'danger' },
+const TONES: Record<SyncLink['state'], Tone> = {
+  synced: 'accent',
+  syncing: 'neutral',
+  asleep: 'neutral',
+  failing: 'danger',
 };
 const DIALOGS = { change: SetUpDialog, key: ShowKey, enterKey: EnterKey, changeKey: ChangeKey, stop: StopSyncing };
 
@@ -97,7 +97,7 @@ function LinkCard({ link }: { link: SyncLink }): ReactNode {
           </>
         }
       >
-        <Badge tone={STATES[state].tone}>{STATES[state].label}</Badge>
+        <Badge tone={isPartlySynced(link) ? 'warning' : TONES[state]}>{stateLabel(link)}</Badge>
         <Button isPending={syncNow.pending} onPress={sync}>
           Sync now
         </Button>
