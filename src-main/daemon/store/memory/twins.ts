@@ -33,5 +33,7 @@ export function hideTwins(db: Db, { project_id, content }: Text): void {
 
 /** The spores that are hidden behind this one. */
 export function twinsOf(db: Db, id: number): (Text & { id: number })[] {
+  // A backup is purged in the schema that it was made with.
+  if (!db.get("SELECT 1 FROM pragma_table_info('spores') WHERE name = 'twin'")) return [];
   return db.all('SELECT id, project_id, content FROM spores WHERE twin AND superseded_by = ?', id);
 }
