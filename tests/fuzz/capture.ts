@@ -19,7 +19,10 @@ const BAD_ID = /session id may hold only/;
 /** Gives each case ids of its own, so that one daemon takes them all and none is a fork of another. */
 function withIds(text: string, copy: number): string {
   const stamp = copy.toString(16).padStart(4, '0').slice(-4);
-  return text.replace(/(?<=[0-9a-f]{8}-)[0-9a-f]{4}(?=-)|(?<=\b(?:ses|msg|prt|\d{13})_)\w{4}/g, stamp);
+  return text.replace(
+    /(?<=[0-9a-f]{8}-)[0-9a-f]{4}(?=-)|(?<=\b(?:ses|msg|prt|\d{13})_)\w{4}|(?<=(?:"id|Id)":")[0-9a-f]{4}(?=[0-9a-f]{4}")/g,
+    stamp,
+  );
 }
 
 const storedOf = (session: string): Stored => ({
