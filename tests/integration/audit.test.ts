@@ -30,7 +30,7 @@ function afterRemovals(files: Record<string, string>) {
   return shop;
 }
 
-test('hypha audit names the line, what is gone and what it became, in a repository with no session, and changes nothing', async () => {
+test('hypha audit names the line, what is gone and what it became, in a repository with no session, and changes nothing @slow', async () => {
   const text = '# Shop\n\nTotals are in `src/cart.ts`.\nRates come from `taxRate()`.\nRun `npm test`.\n';
   const shop = afterRemovals({ 'CLAUDE.md': text });
   shop.rename('src/cart.ts', 'src/basket.ts');

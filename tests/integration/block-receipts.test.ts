@@ -37,7 +37,7 @@ test('a receipt by hand is refused while the index is behind the disk', async ()
   await expect(shop.change('blocks_receipt', { name: 'db', check: 'tests' })).rejects.toThrow('src/db/pool.ts');
 });
 
-test('a captured run earns the receipt, for the content of its own worktree, and moves no version', async () => {
+test('a captured run earns the receipt, for the content of its own worktree, and moves no version @slow', async () => {
   const shop = await mappedShop();
   const side = shop.addWorktree('side');
   side.write({ 'src/db/pool.ts': 'export const pool = 2;\n' });

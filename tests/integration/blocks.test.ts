@@ -98,7 +98,7 @@ describe('the map', () => {
     expect(await release('bob')).toMatchObject({ lease: null });
   });
 
-  test("an agent reads its own project's map, and no other", async () => {
+  test("an agent reads its own project's map, and no other @slow", async () => {
     const shop = await mappedShop();
     const bank = await watchedProject(shop.daemon, {}, 'bank');
     const { use, refusal } = await mcpOverHttp(shop.daemon.origin, { project: shop.root });

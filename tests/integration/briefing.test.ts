@@ -182,7 +182,7 @@ describe('nothing is told', () => {
     expect(await shop.told(shop.session('new').start())).toBeNull();
   });
 
-  test("when a project's switch is off, which overrides the default and is kept in config.toml", async () => {
+  test("when a project's switch is off, which overrides the default and is kept in config.toml @slow", async () => {
     const shop = await startShop();
     const { project_id } = await shop.remember('Prices are whole cents');
     const turn = (flag) => runHypha(['injection', 'briefing', flag, '--project', shop.cwd]);

@@ -37,7 +37,7 @@ test('entries are listed by path, filtered and paged', async () => {
   expect(await paths({ path: ['src/tax.ts', 'gone.ts'] })).toEqual(['src/tax.ts']);
 });
 
-test("an agent gets a file's outline and importers, by a path from its folder or from the root", async () => {
+test("an agent gets a file's outline and importers, by a path from its folder or from the root @slow", async () => {
   const { daemon, repository } = await shop();
   const { use } = await mcpOverHttp(daemon.origin, { project: repository.path('src') });
   expect(await use('file_outline', { file: 'cart.ts' })).toEqual({
@@ -54,7 +54,7 @@ test("an agent gets a file's outline and importers, by a path from its folder or
   expect([first.importers[0], first.total, second.importers]).toEqual(['src/cart.ts', 21, ['use9.js']]);
 });
 
-test('each agent is answered from its own worktree', async () => {
+test('each agent is answered from its own worktree @slow', async () => {
   const { daemon, repository } = await shop();
   const branch = repository.addWorktree('vat');
   branch.commit({ 'src/tax.ts': 'export function vat() {}\n' });

@@ -73,7 +73,7 @@ describe('bash', () => {
     expect(existsSync(shop.path('made'))).toBe(false);
   });
 
-  test('refuses other programs, other places, and options that reach them', async () => {
+  test('refuses other programs, other places, and options that reach them @slow', async () => {
     const shop = await shopWithSecrets();
     const refusals = {
       'sh -c ls': 'may not be run',

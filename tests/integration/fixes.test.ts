@@ -185,7 +185,7 @@ test('a prompt reads only the fixes that it may be quoting, and a new failure we
   expect(quoted(errorOf(0))).toHaveLength(1);
 });
 
-test('a fix is retired when its turn is taken back', async () => {
+test('a fix is retired when its turn is taken back @slow', async () => {
   const { daemon, session, work } = await startShop();
   const s = session('one');
   await work(s.prompt('Go', 't1'), s.fail('c1', 'npm test'), s.pass('c2', 'npm ci'), s.pass('c3', 'npm test'));
@@ -267,7 +267,7 @@ test('an imported fix has its own date, moves with its project, and goes with it
   expect(filesHolding('zanzibar')).toEqual([]);
 });
 
-test("Codex's failure, which only its transcript tells, makes a fix with every file of the patch", async () => {
+test("Codex's failure, which only its transcript tells, makes a fix with every file of the patch @slow", async () => {
   const daemon = await startTestDaemon();
   const cwd = makeRepository(inHome('shop'));
   const patch = '*** Begin Patch\n*** Update File: a.ts\n@@\n-x\n+y\n*** Add File: lib/b.ts\n+z\n*** End Patch\n';

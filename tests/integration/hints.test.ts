@@ -56,7 +56,7 @@ test('a failed edit, and a session that has edited the test, are told nothing', 
   expect(await reply(editing('src/cart.ts'))).toBe('');
 });
 
-test('each kind has its switch, and only the test companion is on by default', async () => {
+test('each kind has its switch, and only the test companion is on by default @slow', async () => {
   const { daemon, shop, editing, reply } = await start();
   commitOften(shop, ['model.py', 'schema.sql'], 5, { message: 'Fix a crash', daysAgo: 0 });
   await caughtUp(daemon);

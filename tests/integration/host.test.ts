@@ -39,7 +39,7 @@ async function hosted() {
   return { ...scene, host, backOff };
 }
 
-test('a host that the system is about to end leaves no daemon.json, and says why', async () => {
+test('a host that the system is about to end leaves no daemon.json, and says why @slow', async () => {
   const { paths, host } = await hosted();
   host.abandon();
   expect(existsSync(paths.daemonFile)).toBe(false);
@@ -61,7 +61,7 @@ test("the daemon reaches the shell's window", async () => {
   expect(shell.showWindow).toHaveBeenCalledOnce();
 });
 
-test('with no successor to start, a restart says why and the daemon goes on', async () => {
+test('with no successor to start, a restart says why and the daemon goes on @slow', async () => {
   const { client, shell } = await hosted();
   await expect(client.call('restart', {})).rejects.toThrow(/cannot restart.*ENOENT/);
   expect(await client.call('status', {})).toMatchObject({ host: 'desktop' });

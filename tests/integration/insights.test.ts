@@ -52,7 +52,7 @@ test('tests are found by the naming rules of each language', async () => {
   await expect(testsOf('nothing.ts')).rejects.toThrow('is not in the index');
 });
 
-test('a burst is judged whole, and a test committed with earlier work covers no later edit', async () => {
+test('a burst is judged whole, and a test committed with earlier work covers no later edit @slow', async () => {
   const { daemon, shop, after, edit } = await watchedShop();
   shop.write({ 'src/cart.test.ts': '// 2\n', 'src/cart.ts': '// 2\n' });
   for (const _slice of [1, 2]) await daemon.call('watch_tick', { project: shop.root, max_files: 1 });
@@ -80,7 +80,7 @@ test('co-change needs five joint commits and nine in ten, and follows a rewritte
   expect(await partners()).toHaveLength(1);
 });
 
-test('trust drops after several fixes, and recovers with time', async () => {
+test('trust drops after several fixes, and recovers with time @slow', async () => {
   const { daemon, shop, after } = await watchedShop();
   const fix = (times: number, message: string) => () => commitOften(shop, ['model.py'], times, { message, daysAgo: 0 });
   expect(await after(fix(2, 'fix: crash'), 'trust_drop')).toEqual([]);
@@ -112,7 +112,7 @@ test('captured failures that an edit put right are defects of the file', async (
   expect(alert.evidence).toEqual(Array(3).fill(expect.stringContaining('a command failed')));
 });
 
-test('a file is a tremor when its change speeds up, not when it is always busy', async () => {
+test('a file is a tremor when its change speeds up, not when it is always busy @slow', async () => {
   const { daemon, shop, after } = await watchedShop();
   const alerts = await after(() => {
     commitOften(shop, ['schema.sql'], 9, { daysAgo: 20 });
@@ -135,7 +135,7 @@ test('a vanished file is drift until it returns or its removal is committed; a r
   expect(await after(() => shop.commit())).toEqual([]);
 });
 
-test('a rename that is undone, or followed by an edit, is no drift', async () => {
+test('a rename that is undone, or followed by an edit, is no drift @slow', async () => {
   const { shop, after, edit } = await watchedShop();
   await after(() => shop.rename('model.py', 'models.py'));
   expect(await after(() => shop.rename('models.py', 'model.py'))).toEqual([]);
@@ -150,7 +150,7 @@ test('a file that becomes ignored has not vanished', async () => {
   expect(await edit({ '.gitignore': 'notes.txt\n' })).toEqual([]);
 });
 
-test('alerts go when their project is excluded', async () => {
+test('alerts go when their project is excluded @slow', async () => {
   const { daemon, shop, edit } = await watchedShop();
   expect(await edit({ 'src/cart.ts': '// 2\n' })).toHaveLength(1);
   await daemon.call('settings_set', { key: 'projects.rules', value: [{ path: shop.root, exclude: true }] });

@@ -30,7 +30,7 @@ async function mergedAfterBackup() {
   return { daemon, backup };
 }
 
-test('a project that was merged into a deleted one is purged with it', async () => {
+test('a project that was merged into a deleted one is purged with it @slow', async () => {
   const { daemon } = await mergedAfterBackup();
   await daemon.call('projects_delete', { project: '/w/shop' });
   await daemon.call('purge', { project: '/w/shop' });

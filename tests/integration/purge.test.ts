@@ -201,7 +201,7 @@ describe('purging a home that has used every feature', () => {
 });
 
 describe('purge', () => {
-  test('reaches the backups of a project and a session that were deleted before', async () => {
+  test('reaches the backups of a project and a session that were deleted before @slow', async () => {
     const daemon = await startTestDaemon();
     await leak(daemon, 'one', '/w/shop');
     await leak(daemon, 'two', '/w/blog');

@@ -73,7 +73,7 @@ function plantSecret(folder: string) {
 
 const pending = () => column('SELECT id FROM sessions WHERE unredacted UNION SELECT id FROM projects WHERE unredacted');
 
-test('the upgrade redacts what is stored, and keeps its private tags and its pairing', async () => {
+test('the upgrade redacts what is stored, and keeps its private tags and its pairing @slow', async () => {
   const { paths, clock } = await unpackHome('0.1.0');
   plantSecret(paths.home);
   const buffer = join(paths.buffers, readdirSync(paths.buffers)[0]);

@@ -157,7 +157,7 @@ test('going back wholly names a project that leaves a limited grove, which other
   expect((await (await startTestDaemon()).call('projects', {})).projects).toMatchObject([{ grove: 'work' }]);
 });
 
-test('one damaged grove does not cost what was added to another', async () => {
+test('one damaged grove does not cost what was added to another @slow', async () => {
   const { daemon, paths, project, work, backUp } = await startHome();
   await daemon.call('groves_create', { name: 'work' });
   await work('w', 'At work', '/w/work');

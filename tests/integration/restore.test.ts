@@ -205,7 +205,7 @@ test('a backup from another home brings its attachments, settings and tasks into
   expect(readFileSync(paths.config, 'utf8')).toContain('automatic = false');
 });
 
-test('a backup of the first format, with no manifest, is migrated and left as it was', async () => {
+test('a backup of the first format, with no manifest, is migrated and left as it was @slow', async () => {
   const old = inHome('old');
   mkdirSync(join(old, 'groves/default'), { recursive: true });
   const files = { 'state.db': STATE_MIGRATIONS[0], 'groves/default/hypha.db': GROVE_MIGRATIONS[0] };

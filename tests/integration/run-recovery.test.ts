@@ -59,7 +59,7 @@ describe('checkpoints', () => {
     expect(endings()).toEqual(['discover finished', 'write model_failed', 'write finished']);
   });
 
-  test('a run starts again if its definition has changed', async () => {
+  test('a run starts again if its definition has changed @slow', async () => {
     const { run, model, daemon, failed } = await halfWritten();
     writeLearningTask({ turnBudget: 10 });
     expect((await run('learn')).id).not.toBe(failed.id);
@@ -120,7 +120,7 @@ describe('stopping', () => {
     expect(endings()).toEqual(['left cancelled', 'right cancelled']);
   });
 
-  test('cancel ends a child process', async () => {
+  test('cancel ends a child process @slow', async () => {
     needs('a POSIX shell');
     const pidFile = inHome('pid');
     const program = writeFile(inHome('bin', 'ponder'), `#!/bin/sh\necho $$ > ${pidFile}\nexec sleep 60\n`);

@@ -95,7 +95,7 @@ describe('skill-lifecycle', () => {
     expect(await shop.alerts()).toEqual([]);
   });
 
-  test('checks the approved skills in rotation, and a correction waits for approval too', async () => {
+  test('checks the approved skills in rotation, and a correction waits for approval too @slow', async () => {
     const shop = await shopWithSpores();
     for (const name of ['a', 'b', 'c', 'd']) await shop.approved({ name, body: `Steps of ${name}` });
     async function checked(concerning = '') {
@@ -125,7 +125,7 @@ describe('skill-lifecycle', () => {
 });
 
 describe('a draft', () => {
-  test('is one row when repeated, and a new text cannot be approved by the old id', async () => {
+  test('is one row when repeated, and a new text cannot be approved by the old id @slow', async () => {
     const shop = await shopWithSpores();
     const { id } = await shop.draft();
     expect((await shop.draft()).id).toBe(id);
@@ -134,7 +134,7 @@ describe('a draft', () => {
     expect(await shop.alerts()).toEqual(['skill_drafted']);
   });
 
-  test('that was rejected stays away until it is removed, and one goes with a forgotten spore', async () => {
+  test('that was rejected stays away until it is removed, and one goes with a forgotten spore @slow', async () => {
     const shop = await shopWithSpores();
     const { id } = await shop.call('skill_reject', { id: (await shop.draft()).id });
     expect((await shop.draft({ body: 'Again' })).error).toContain('has rejected');
@@ -194,7 +194,7 @@ describe('the copies of an approved skill', () => {
     expect(readdirSync(dotfiles.path('skills'))).toEqual([]);
   });
 
-  test('that cannot be written are an alert, and are tried again', async () => {
+  test('that cannot be written are an alert, and are tried again @slow', async () => {
     const shop = await shopWithSpores();
     writeFile(inHome('.claude/skills'), 'A file in the way');
     expect((await shop.approved()).copies).toMatchObject([{ reason: expect.stringContaining('ENOTDIR') }]);

@@ -220,7 +220,7 @@ test('what 0.1.0 anchored gains the sketch by which a rewrite is told', async ()
 });
 
 describe('what the index has not seen', () => {
-  test('a spore written straight after an edit is about the new code', async () => {
+  test('a spore written straight after an edit is about the new code @slow', async () => {
     const shop = await shopWith();
     shop.write({ 'src/price.ts': FLOORED, 'src/cart.ts': CART });
     const spore = await shop.remember('roundPrice and Cart.total floor', { file: ['src/price.ts', 'src/cart.ts'] });
@@ -259,7 +259,7 @@ describe('what the index has not seen', () => {
     expect(await freshness()).toBe('needs_check');
   });
 
-  test('with a backlog a missing file is unknown, and an ignored or imaginary one always is', async () => {
+  test('with a backlog a missing file is unknown, and an ignored or imaginary one always is @slow', async () => {
     const shop = await shopWith({ '.gitignore': '.env\n', '.env': 'PORT=1', 'a.txt': 'a', 'b.txt': 'b' });
     const spore = await shop.remember();
     const loose = await shop.remember('The port is set here', { file: ['.env', 'never.ts'] });
@@ -303,7 +303,7 @@ describe('agents', () => {
     expect(await everywhere('three')).toMatchObject(heard(RULE, null));
   });
 
-  test('in two worktrees each hear what holds in their own', async () => {
+  test('in two worktrees each hear what holds in their own @slow', async () => {
     const shop = await shopWith();
     const spore = await shop.remember();
     const other = shop.addWorktree('other');
@@ -322,7 +322,7 @@ describe('agents', () => {
     expect(await shop.told(shop.session('one').start())).toMatch(/pinned.*Needs a check \(.* is gone/);
   });
 
-  test('lose no place in a briefing or a page to what is withheld', async () => {
+  test('lose no place in a briefing or a page to what is withheld @slow', async () => {
     const shop = await shopWith();
     await shop.remember('Yen invoices are printed twice', { file: [] });
     for (let index = 0; index < 6; index++) await shop.remember(`Yen invoices, yen invoices, rule ${index}`);
@@ -333,7 +333,7 @@ describe('agents', () => {
     expect(page).toMatchObject({ hits: [{ text: 'Yen invoices are printed twice' }], more: false });
   });
 
-  test('get an earlier fix with a warning, and not once its code is gone', async () => {
+  test('get an earlier fix with a warning, and not once its code is gone @slow', async () => {
     const shop = await shopWith();
     const error = "Exit code 1\nTypeError: roundPrice received undefined (reading 'currency')";
     const command = { command: 'npm test' };

@@ -55,7 +55,7 @@ test('a rollout that grows while its hooks are untrusted names the hook layer, f
   expect(await daemon.attention()).toEqual(HEALTHY);
 });
 
-test('silent sessions share one alert, which a session that was healthy all along does not resolve', async () => {
+test('silent sessions share one alert, which a session that was healthy all along does not resolve @slow', async () => {
   const daemon = await connected();
   const [healthy, first, second] = ['s0', 's1', 's2'].map((id) => pastSession(id, []));
   await daemon.send(healthy.start(), first.prompt('One', 'One'), first.stop('Done', 'One'));

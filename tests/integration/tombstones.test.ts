@@ -81,7 +81,7 @@ test('a text that was written again after it was forgotten is restored @slow', a
   expect(column(SPORES)).toEqual(['Keep me', FORGOTTEN]);
 });
 
-test('a forgotten text keeps out its own respellings, and no text with other signs', async () => {
+test('a forgotten text keeps out its own respellings, and no text with other signs @slow', async () => {
   const [a, b, project] = [await machine('a'), await machine('b'), clone('shop')];
   for (const each of [a, b]) await each.call('projects_add', { path: project });
   const others = ['retries < 0 in C#', 'retries > 0 in C', 'retries >= 0 in C++'];

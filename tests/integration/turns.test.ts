@@ -254,7 +254,7 @@ If you need specific details from before compaction, read the transcript.\nPleas
   });
 });
 
-test('an upgrade corrects stored turns in place, from the transcript or else from the rows', async () => {
+test('an upgrade corrects stored turns in place, from the transcript or else from the rows @slow', async () => {
   const names = ['two-endings', 'claude-rewind', 'teammates'];
   const paths = names.map((name) => written(rowsOf(fixture(name)), inHome('elsewhere', `${name}.jsonl`)));
   const first = await startTestDaemon();

@@ -106,7 +106,7 @@ test("what is the user's stays, and is named", async () => {
   for (const path of theirs) expect(left.join('\n')).toContain(path);
 });
 
-test('a broken settings file is named, stops nothing else, and holds back the deletion', async () => {
+test('a broken settings file is named, stops nothing else, and holds back the deletion @slow', async () => {
   const before = install();
   const settings = inHome('.gemini/settings.json');
   const connected = readFileSync(settings, 'utf8');

@@ -124,7 +124,7 @@ test.each<[string, (shop: Shop) => unknown]>([
   expect((await shop.spore()).status).toBe('active');
 });
 
-test('a spore about uncommitted work in another worktree is left alone, even once that work has changed', async () => {
+test('a spore about uncommitted work in another worktree is left alone, even once that work has changed @slow', async () => {
   const shop = await shopWithSpore();
   const side = shop.addWorktree('side');
   side.write({ 'tax.ts': 'export function taxOf(net: number) {\n  return net * 0.1;\n}\n' });

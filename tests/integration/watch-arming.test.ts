@@ -126,7 +126,7 @@ test('an excluded project is let go and cannot be started, and a deleted one lea
   expect([await allWatches(daemon), indexed(), await daemon.alerts()]).toEqual([[], [], []]);
 });
 
-test('the index of a merged folder that has gone is dropped', async () => {
+test('the index of a merged folder that has gone is dropped @slow', async () => {
   const daemon = await startTestDaemon();
   const shop = await watchedProject(daemon, { 'a.txt': 'a' });
   const old = await watchedProject(daemon, { 'old.txt': 'o' }, 'old');

@@ -48,7 +48,7 @@ test('20 files with a slice of 6 are one detection, 6 done and 14 waiting, then 
   await expect.poll(() => watchOf(client)).toMatchObject({ files: 21, backlog: { done: 20, waiting: 0, total: 20 } });
 });
 
-test('a burst is one detection after 500 ms of silence, and its backlog drains with no timer', async () => {
+test('a burst is one detection after 500 ms of silence, and its backlog drains with no timer @slow', async () => {
   const daemon = await startTestDaemon();
   const shop = scratchRepository({ 'src/a.txt': 'a' });
   await listening(daemon, shop.root);
