@@ -1,34 +1,23 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { isDeepStrictEqual } from 'node:util';
-import { errorMessage } from '../../../src-shared/errors.ts';
 import type { Exported } from '../../../src-shared/export-format.ts';
-import type { BlockDefinition } from '../../../src-shared/operations/blocks.ts';
 import type { MergeReport } from '../../../src-shared/operations/exchange.ts';
 import { DEFAULT_GROVE } from '../../../src-shared/operations/groves.ts';
 import { originDeletedAt } from '../privacy/origins.ts';
-import { redact, redactValue } from '../privacy/redaction/redact.ts';
-import { reviewable } from '../privacy/reviewable.ts';
 import { UNPLACED } from '../projects/directory.ts';
 import { folderHere } from '../projects/locate.ts';
 import { ensurePersonalProject, PERSONAL } from '../projects/personal.ts';
-import { addForgottenHash, isSporeUid, isTextForgotten, skillText } from '../store/memory/forgotten.ts';
-import { listSkills, setSkillStatus, skillUid } from '../store/memory/skills.ts';
+import { addForgottenHash, isSporeUid } from '../store/memory/forgotten.ts';
+import { skillUid } from '../store/memory/skills.ts';
 import { groveTakesPersonal, limitGrove, providersOfGrove, setTakesPersonal } from '../store/projects/grove-limits.ts';
 import { copyProjectToGrove, type ProjectRow } from '../store/projects/projects.ts';
-import type { Grove } from '../store/store.ts';
 import { mapFingerprint } from '../store/sync/erasures.ts';
-import { insertImportedSkill } from '../store/sync/import-rows.ts';
-import { setMapStamp } from '../store/sync/incoming-rows.ts';
-import { addReceipt, mapOf, receiptsOf, type StoredMap, saveMap } from '../store/watcher/blocks.ts';
-import { definitionOf } from '../watcher/blocks/document.ts';
 import { type ExchangeContext, settledProject } from './context.ts';
-import { BadLine } from './export-lines.ts';
-import { type Arrival, MustWait, outranks } from './incoming/arrival.ts';
-import { convergeSkill } from './incoming/converge-skill.ts';
+import { type Arrival, MustWait } from './incoming/arrival.ts';
 import { type Match, matchProject } from './match-project.ts';
+import { mergeBlocks } from './merge-blocks.ts';
 import { mergeRule } from './merge-rule.ts';
 import { openSession, type SessionMerge } from './merge-session.ts';
+import { mergeSkill } from './merge-skill.ts';
 import { createSporeMerge, type SporeMerge } from './merge-spores.ts';
 import type { Choices, Merging, Outcome } from './merging.ts';
 
@@ -253,114 +242,4 @@ export function openProject(
       });
     },
   };
-}
-
-function reviewableSkill({ choices }: Merging, skill: Exported<'skill'>): Exported<'skill'> {
-  const clean = choices.restoring ? String : reviewable;
-  try {
-    const [description, body] = [clean(skill.description), clean(skill.body)];
-    return { ...skill, description, body, concern: skill.concern && redact(skill.concern) };
-  } catch (error) {
-    throw new BadLine(errorMessage(error));
-  }
-}
-
-/** Agents follow an approved skill as instructions, so a file approves none unless the user says so. */
-function mergeSkill(
-  merging: Merging,
-  grove: Grove,
-  project: ProjectRow,
-  spores: SporeMerge,
-  given: Exported<'skill'>,
-): Outcome {
-  const skill = reviewableSkill(merging, given);
-  if (merging.choices.arrival) return convergeSkill(merging, grove, project, skill, merging.choices.arrival);
-  const { name, body, description, created_at } = skill;
-  const status = skill.status === 'approved' && !merging.choices.approve_skills ? 'draft' : skill.status;
-  const revisions = listSkills(grove, { project_id: project.id, name });
-  if (merging.choices.restoring?.isOlder && revisions.length > 0) return 'unchanged';
-  const same = revisions.find((each) => each.body === body && each.description === description);
-  const outdated = revisions.some(
-    (each) => each !== same && [status, 'approved'].includes(each.status) && each.created_at >= created_at,
-  );
-  if (same && status === 'approved' && same.status === 'draft' && !outdated) {
-    setSkillStatus(grove, same.id, status);
-    return 'updated';
-  }
-  if (same || (outdated && (status !== 'rejected' || revisions.some((each) => each.status === status))))
-    return 'unchanged';
-
-  const sporeIds = skill.spores.map(spores.idOf);
-  const removed =
-    merging.tombstones.has('skill', skillUid(skill)) ||
-    isTextForgotten(grove, skillText({ project_id: project.id, name, body }));
-  if (removed || sporeIds.includes(null)) return 'kept_out';
-  copyProjectToGrove(grove, project);
-  insertImportedSkill(
-    grove,
-    project.id,
-    { ...skill, status },
-    sporeIds.filter((id) => typeof id === 'number'),
-  );
-  if (status !== skill.status) {
-    merging.notice(
-      'Approved skills came as drafts. Read them with `hypha skills`, or import again with --approve-skills.',
-    );
-  }
-  return 'added';
-}
-
-function mapRank({ ever_curated, stamp, state, curated, blocks }: StoredMap | Exported<'blocks'>): string[] {
-  const isUsers = Number(Boolean(ever_curated || curated));
-  return [String(isUsers), stamp, `${Number(curated)} ${state}`, JSON.stringify(blocks.map(definitionOf))];
-}
-
-/** A map is taken whole or not at all. By sync the later one wins, and an import replaces only an unedited scan. */
-function mergeBlocks(merging: Merging, grove: Grove, project: ProjectRow, map: Exported<'blocks'>): Outcome {
-  const known = mapOf(grove, project.id);
-  if (merging.choices.restoring?.isOlder && known?.curated) return 'unchanged';
-  const blocks = map.blocks.map((block) => ({ ...block, ...(redactValue(definitionOf(block)) as BlockDefinition) }));
-  const same = known && isDeepStrictEqual(known.blocks.map(definitionOf), blocks.map(definitionOf));
-  const replaces =
-    !known ||
-    (merging.choices.arrival ? outranks(mapRank({ ...map, blocks }), mapRank(known)) : map.curated && !known.curated);
-  if (!replaces && !same) {
-    if (map.curated) {
-      merging.notice(
-        `${project.name} keeps its own map of blocks. \`hypha blocks export\` and \`import\` replace one.`,
-      );
-    }
-    return 'unchanged';
-  }
-
-  grove.transaction(() => {
-    if (replaces) {
-      copyProjectToGrove(grove, project);
-      const head = { id: known?.id ?? randomUUID(), project_id: project.id, state: map.state };
-      saveMap(grove, {
-        ...head,
-        curated: map.curated ? 1 : 0,
-        // A block that has not changed keeps its receipts.
-        blocks: blocks.map(
-          (block) =>
-            known?.blocks.find((each) => isDeepStrictEqual(definitionOf(each), definitionOf(block))) ?? {
-              ...block,
-              id: randomUUID(),
-            },
-        ),
-      });
-      setMapStamp(grove, project.id, map);
-    }
-    for (const [position, { id, boundary_version }] of (mapOf(grove, project.id)?.blocks ?? []).entries()) {
-      const held = receiptsOf(grove, id);
-      for (const { check, evidence, ...receipt } of blocks[position]?.receipts ?? []) {
-        if (held.some((each) => each.check_name === check && each.content_hash === receipt.content_hash)) continue;
-        // Each machine counts boundaries by itself, so only the distance from the present one carries over.
-        const behind = (blocks[position]?.boundary_version ?? 0) - receipt.boundary_version;
-        const row = { ...receipt, block_id: id, check_name: check, evidence: evidence && redact(evidence) };
-        addReceipt(grove, { ...row, boundary_version: boundary_version - behind });
-      }
-    }
-  });
-  return !replaces ? 'unchanged' : known ? 'updated' : 'added';
 }
