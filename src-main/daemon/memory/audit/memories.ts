@@ -1,8 +1,9 @@
 // Sorts other programs' memories by project as an import would, whether or not they have been imported.
-import { setImmediate } from 'node:timers/promises';
+
 import type { JobRunner } from '../../../base/job-runner.ts';
 import type { FoundMemory } from '../../agents/memories/found-memory.ts';
 import { withProject } from '../../projects/project-grove.ts';
+import { letHooksThrough } from '../../runtime/turns.ts';
 import { isTextForgotten } from '../../store/memory/forgotten.ts';
 import { listProjects } from '../../store/projects/projects.ts';
 import type { MemoryContext } from '../context.ts';
@@ -52,7 +53,7 @@ export async function memoriesOf(
     const withheldNames = new Set<string | undefined>();
     const unplaced: FoundMemory[] = [];
     for (const [index, memory] of read.memories.entries()) {
-      if (index % SLICE === 0) await setImmediate();
+      if (index % SLICE === 0) await letHooksThrough();
       const placement = placer.place(memory);
       if ('destination' in placement) keep(homes.get(placement.destination.root), memory);
       else if ('withheld' in placement) withheldNames.add(memory.projectName);
@@ -61,7 +62,7 @@ export async function memoriesOf(
     // An import asks about a bare name. The audit stores nothing, so it takes the only project that is called so.
     let unchecked = 0;
     for (const [index, memory] of unplaced.entries()) {
-      if (index % SLICE === 0) await setImmediate();
+      if (index % SLICE === 0) await letHooksThrough();
       const [only, another] = byName.get(memory.projectName?.split('/')[0] ?? '') ?? [];
       if (only && !another && !withheldNames.has(memory.projectName)) keep(only, memory);
       else unchecked++;

@@ -1,10 +1,11 @@
 // The memory that other programs keep: what there is, making spores of it, and following an agent's own.
-import { setImmediate as letOthersRun } from 'node:timers/promises';
+
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { MemorySource } from '../../../../src-shared/memory-sources.ts';
 import type { SourceReport } from '../../../../src-shared/operations/memories.ts';
 import { PERSONAL } from '../../projects/personal.ts';
 import type { RecurringJob } from '../../runtime/power/scheduler.ts';
+import { letHooksThrough } from '../../runtime/turns.ts';
 import * as rows from '../../store/memory/imported.ts';
 import { listProjects, type ProjectRow } from '../../store/projects/projects.ts';
 import type { MemoryContext } from '../context.ts';
@@ -65,7 +66,7 @@ export function createImportedMemories(context: MemoryContext): ImportedMemories
       const memories: CleanMemory[] = [];
       for (const page of pages) {
         memories.push(...JSON.parse(page));
-        await letOthersRun();
+        await letHooksThrough();
       }
       read.push({ ...rest, store, memories });
     }

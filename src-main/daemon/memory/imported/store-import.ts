@@ -1,9 +1,10 @@
 // Brings the spores in line with one store, or only works out what that would do.
-import { setImmediate as letOthersRun } from 'node:timers/promises';
+
 import { isDeepStrictEqual } from 'node:util';
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import { PERSONAL } from '../../projects/personal.ts';
 import { withProjectIfAny } from '../../projects/project-grove.ts';
+import { letHooksThrough } from '../../runtime/turns.ts';
 import { isTextForgotten, sporeUid } from '../../store/memory/forgotten.ts';
 import * as records from '../../store/memory/imported.ts';
 import { sporeWithText } from '../../store/memory/spores.ts';
@@ -156,7 +157,7 @@ export async function importStore(
 
   let done = 0;
   async function mayGoOn(): Promise<void> {
-    if (++done % SLICE === 0) await letOthersRun();
+    if (++done % SLICE === 0) await letHooksThrough();
     if (run.signal.aborted) throw new HyphaError('unavailable', 'Hypha is closing. Import again to bring in the rest.');
     hold.refuse();
   }

@@ -1,8 +1,9 @@
 // Applies the content that other machines sent, through the merge that an import uses.
-import { setImmediate as yieldToEvents } from 'node:timers/promises';
+
 import { HyphaError } from '../../../../src-shared/errors.ts';
 import type { Content } from '../../../../src-shared/export-format.ts';
 import { ensurePersonalProject, PERSONAL } from '../../projects/personal.ts';
+import { letHooksThrough } from '../../runtime/turns.ts';
 import { unrecorded } from '../../store/sync/outgoing.ts';
 import type { ExchangeContext } from '../context.ts';
 import { BadLine } from '../export-lines.ts';
@@ -49,7 +50,7 @@ export function createIncoming(context: ExchangeContext, link: Link): Incoming {
       };
       const step = (): void => (isInSession() ? merge.together(() => takeWhile(isInSession, take)) : take());
       silently(() => takeWhile(() => next < records.length, step));
-      await yieldToEvents();
+      await letHooksThrough();
     }
     silently(() => merge.finish());
     return problem;
