@@ -207,6 +207,8 @@ function recordingOf(grove: Db): Recording | undefined {
 
 /** For a grove that has just been opened. A restored one may have been recording for a link that has gone. */
 export function resumeRecording(grove: Recorded, linkId: () => string | undefined, clock: Clock): void {
+  // The recorder may have served an earlier grove of this name.
+  grove.recorder.isOn = false;
   const recording = recordingOf(grove);
   if (!recording) return;
   if (recording.link === linkId()) createTriggers(grove, recording, clock);
